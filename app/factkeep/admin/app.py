@@ -1,0 +1,37 @@
+"""The admin API, with the health and metrics routes."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import Lifespan
+
+from factkeep.admin import audit, beliefs, configuration, problems
+from factkeep.admin.bodies import JsonBodies
+from factkeep.proxy.services import Services
+from factkeep.store.store import DEFAULT_PROJECT
+
+
+def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) -> FastAPI:
+    app = FastAPI(title="Factkeep admin API", version=version("factkeep"), lifespan=lifespan, redoc_url=None)
+    app.state.services, app.state.admin_token = services, token
+    app.add_middleware(JsonBodies)
+    problems.install(app)
+    for router in (beliefs.router, configuration.router, audit.router):
+        app.include_router(router, prefix="/admin/v1/projects/{project}")
+
+    @app.get("/healthz", tags=["health"])
+    async def is_alive() -> dict[str, str]:
+        return {"status": "alive"}
+
+    @app.get("/readyz", tags=["health"])
+    async def is_ready() -> dict[str, str]:
+        """The port opens only once the database is migrated and the model is loaded."""
+        await services.store.book(DEFAULT_PROJECT)
+        return {"status": "ready"}
+
+    @app.get("/metrics", tags=["health"], response_class=Response)
+    async def metrics() -> Response:
+        return Response(services.metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+    return app

@@ -1,0 +1,76 @@
+"""Routes for beliefs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from factkeep.admin.context import Acting, Paging
+from factkeep.admin.schemas import BeliefIn, BeliefOut, Key, LedgerEntry, Paged, Reasoned
+from factkeep.beliefs.belief import Claim, Scope, Status
+from factkeep.errors import Invalid
+from factkeep.store import beliefs, configuration, queries
+
+router = APIRouter(prefix="/beliefs", tags=["beliefs"])
+
+
+@router.post(
+    "", response_model=BeliefOut, status_code=201, responses={200: {"description": "A repeat of a stored claim."}}
+)
+async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
+    testimony = beliefs.Testimony(
+        Claim(given.statement, given.subject, given.attribute, given.value),
+        given.source,
+        Scope(given.user or ""),
+        given.as_of,
+        given.valid_until,
+        given.reference,
+        given.internal,
+    )
+    async with admin.store.change(admin.project, admin.actor) as change:
+        sources = await configuration.read_sources(change.connection, admin.project)
+        if given.source not in sources.by_name:
+            raise Invalid(
+                f"There is no source {given.source!r}. Register it first with PUT /sources/{{name}}.", param="source"
+            )
+        belief_id, is_new = await beliefs.assert_claim(
+            change, sources, testimony, given.reason or "Posted through the admin API."
+        )
+        stored = await queries.get_belief(change.connection, admin.project, belief_id)
+    response.status_code = 201 if is_new else 200
+    return stored
+
+
+@router.get("", response_model=Paged[BeliefOut])
+async def list_beliefs(
+    admin: Acting,
+    page: Paging,
+    user: Annotated[Key | None, Query(description="Only this user's own beliefs.")] = None,
+    status: Status | None = None,
+    q: Annotated[Key | None, Query(description="Words that the statement or subject must contain.")] = None,
+) -> Any:
+    async with admin.store.reading(admin.project) as connection:
+        return await queries.list_beliefs(connection, admin.project, page, user=user or None, status=status, text=q)
+
+
+@router.get("/{belief}", response_model=BeliefOut)
+async def get_belief(admin: Acting, belief: Key) -> Any:
+    """By id or by handle."""
+    async with admin.store.reading(admin.project) as connection:
+        return await queries.get_belief(connection, admin.project, belief)
+
+
+@router.get("/{belief}/history", response_model=Paged[LedgerEntry])
+async def belief_history(admin: Acting, belief: Key, page: Paging) -> Any:
+    async with admin.store.reading(admin.project) as connection:
+        found = await queries.get_belief(connection, admin.project, belief)
+        return await queries.list_ledger(connection, admin.project, page, belief_id=found["id"], kind=None)
+
+
+@router.post("/{belief}/retract", response_model=BeliefOut)
+async def retract_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
+    """Withdraw it as wrong. The best remaining rival then stands."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await beliefs.retract(
+            change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
+        )
+        return await queries.get_belief(change.connection, admin.project, belief)

@@ -1,0 +1,84 @@
+"""Routes for sources and the policy."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Response
+
+from factkeep.admin.context import Acting, Paging, Why
+from factkeep.admin.schemas import Paged, PolicyVersion, SourceOut
+from factkeep.beliefs.policy import Policy, merge_patch
+from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
+from factkeep.errors import Invalid, NotFound
+from factkeep.store import configuration, queries
+
+router = APIRouter(tags=["configuration"])
+_VERSION = "X-Factkeep-Policy-Version"
+
+
+@router.put("/sources/{name}", response_model=SourceOut)
+async def put_source(admin: Acting, name: Name, source: Source, reason: Why = None) -> Any:
+    """Register or change a source. All that it has said is weighed again."""
+    if name.startswith(UNREGISTERED_TOOL):
+        raise Invalid(f"Names that start with {UNREGISTERED_TOOL!r} are reserved. List the tool under 'tools' instead.")
+    if name in BUILT_IN and source.kind != BUILT_IN[name].kind:
+        raise Invalid(f"The built-in source {name!r} must keep the kind {BUILT_IN[name].kind!r}.", param="kind")
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await configuration.put_source(change, name, source, reason or "Set through the admin API.")
+    return {"name": name, **source.model_dump()}
+
+
+@router.get("/sources", response_model=Paged[SourceOut])
+async def list_sources(admin: Acting) -> Any:
+    async with admin.store.reading(admin.project) as connection:
+        sources = await configuration.read_sources(connection, admin.project)
+    return {
+        "data": [{"name": name, **source.model_dump()} for name, source in sorted(sources.by_name.items())],
+        "next": None,
+    }
+
+
+@router.get("/sources/{name}", response_model=SourceOut)
+async def get_source(admin: Acting, name: Name) -> Any:
+    async with admin.store.reading(admin.project) as connection:
+        source = (await configuration.read_sources(connection, admin.project)).by_name.get(name)
+    if source is None:
+        raise NotFound(f"There is no source {name!r}.")
+    return {"name": name, **source.model_dump()}
+
+
+@router.get("/policy")
+async def get_policy(admin: Acting, response: Response) -> Policy:
+    async with admin.store.reading(admin.project) as connection:
+        version, policy = await configuration.read_policy(connection, admin.project)
+    response.headers[_VERSION] = str(version)
+    return policy
+
+
+@router.put("/policy")
+async def put_policy(admin: Acting, policy: Policy, response: Response, reason: Why = None) -> Policy:
+    """Replace the policy. A field left out takes its default."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        version = await configuration.put_policy(change, policy, reason or "Replaced through the admin API.")
+    response.headers[_VERSION] = str(version)
+    return policy
+
+
+@router.patch("/policy")
+async def patch_policy(
+    admin: Acting, patch: Annotated[dict[str, Any], Body()], response: Response, reason: Why = None
+) -> Policy:
+    """Change part of the policy, by JSON merge patch. A null puts a default back."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        _, current = await configuration.read_policy(change.connection, admin.project)
+        policy = Policy.model_validate(merge_patch(current.model_dump(), patch))
+        version = await configuration.put_policy(
+            change, policy, reason or f"Changed {', '.join(sorted(patch))} through the admin API."
+        )
+    response.headers[_VERSION] = str(version)
+    return policy
+
+
+@router.get("/policy/versions", response_model=Paged[PolicyVersion])
+async def list_policies(admin: Acting, page: Paging) -> Any:
+    async with admin.store.reading(admin.project) as connection:
+        return await queries.list_policies(connection, admin.project, page)

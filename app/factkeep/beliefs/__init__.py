@@ -1,0 +1,1 @@
+"""Beliefs, sources, the resolution rule and policy. No I/O."""

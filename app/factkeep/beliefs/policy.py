@@ -1,0 +1,92 @@
+"""What an operator decides for a project."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from factkeep.beliefs.source import Name, Reliability
+
+Action = Literal["off", "log", "annotate", "block"]
+TEMPLATE_FIELD = re.compile(r"\{(\w+)\}")
+_TEMPLATE_FIELDS = ("explanation", "check", "statement", "source", "date", "handle")
+
+
+def _known_fields(template: str) -> str:
+    if unknown := sorted(set(TEMPLATE_FIELD.findall(template)) - set(_TEMPLATE_FIELDS)):
+        raise ValueError(f"unknown placeholder {{{unknown[0]}}}; use any of {', '.join(_TEMPLATE_FIELDS)}")
+    return template
+
+
+Template = Annotated[str, StringConstraints(min_length=1, max_length=2000), AfterValidator(_known_fields)]
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Checks(_Section):
+    contradiction: Action = "block"
+    citation: Action = "block"
+    drift: Action = "block"
+    no_evidence: Action = "block"
+    figure: Action = "annotate"
+    action: Action = "annotate"
+    unsupported: Action = "off"
+
+
+class Injection(_Section):
+    placement: Literal["user", "system", "off"] = Field("user", description="The message that carries the beliefs.")
+    token_budget: int = Field(2000, ge=0, le=200_000, description="Tokens for beliefs, estimated from their length.")
+
+
+class Templates(_Section):
+    notice: Template = Field(
+        "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
+    )
+    note: Template = Field("[Factkeep] {explanation}", description="Follows an annotated reply.")
+
+
+class Policy(_Section):
+    mode: Literal["enforce", "observe"] = Field("enforce", description="`observe` never holds or changes a reply.")
+    block_reliability: Reliability = Field(0.8, description="Contradicting a less reliable belief only annotates.")
+    annotate_reliability: Reliability = Field(0.5, description="Less reliable beliefs flag nothing.")
+    checks: Checks = Field(Checks(), description="The most that each check may do.")
+    on_block: Literal["notice", "error"] = Field("notice", description="`error` answers 422, or a stream error.")
+    on_unchecked: Literal["deliver", "block"] = Field("deliver", description="For a reply that could not be checked.")
+    block_finish_reason: Literal["stop", "content_filter"] = Field(
+        "stop", description="`content_filter` makes the SDKs' `parse()` raise."
+    )
+    check_timeout_ms: int = Field(20_000, ge=1, le=600_000, description="For one check on one sentence.")
+    streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
+    injection: Injection = Injection()
+    strip_handles: bool = Field(False, description="Remove valid handles such as `[m112]` from replies.")
+    templates: Templates = Templates()
+    unguarded_routes: Literal["refuse", "unchecked"] = Field(
+        "refuse", description="For routes that generate text which Factkeep cannot check."
+    )
+    user_headers: list[HeaderName] = Field([], max_length=20, description="Further headers that name the user.")
+    conversation_headers: list[HeaderName] = Field([], max_length=20, description="Likewise for the conversation.")
+    default_user: Name | None = Field(None, description="The user for requests that name none. Overrides `--user`.")
+    keep_text: bool = Field(False, description="Keep the whole request and reply text with each exchange.")
+    retention_days: int = Field(30, ge=1, le=36_500, description="How long exchanges and conversation state are kept.")
+
+    @model_validator(mode="after")
+    def _thresholds_are_ordered(self) -> "Policy":
+        if self.annotate_reliability > self.block_reliability:
+            raise ValueError("annotate_reliability must not be above block_reliability")
+        return self
+
+
+def merge_patch(document: Any, patch: Any) -> Any:
+    """RFC 7386. A null removes a field, which puts its default back."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(document) if isinstance(document, dict) else {}
+    for name, value in patch.items():
+        if value is None:
+            merged.pop(name, None)
+        else:
+            merged[name] = merge_patch(merged.get(name), value)
+    return merged

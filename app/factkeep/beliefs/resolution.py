@@ -1,0 +1,148 @@
+"""The resolution rule: which of several rival claims stands, and why.
+
+Status is derived from the assertions every time, so the order in which dated claims
+arrived cannot matter, and withdrawing a winner needs no special case.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from factkeep.beliefs.belief import Assertion, Belief, Standing, Status
+from factkeep.beliefs.source import Sources
+
+
+@dataclass(frozen=True, slots=True)
+class _Word:
+    """An assertion, with the belief it is for and the trust in its source."""
+
+    belief: Belief
+    assertion: Assertion
+    reliability: float
+    lapses_at: datetime | None
+    # Why it takes no part in the contest, if so.
+    excluded: Status | None
+
+
+_EXCLUSIONS: Mapping[Status, str] = {
+    "scheduled": "It takes effect on {as_of:%Y-%m-%d}.",
+    "attributed": "It is on file as the word of {source}, which is not adopted.",
+    "expired": "It was valid until {lapses_at:%Y-%m-%d %H:%M} UTC.",
+    "quarantined": "{quarantine}",
+    "retracted": "It was withdrawn.",
+}
+
+
+def resolve(
+    beliefs: Sequence[Belief], assertions: Mapping[str, Sequence[Assertion]], sources: Sources, now: datetime
+) -> dict[str, Standing]:
+    """The standing of each of `beliefs`, which share one slot. Scopes may differ."""
+    words = {b.id: [_weigh(b, assertion, sources, now) for assertion in assertions[b.id]] for b in beliefs}
+    live = [word for each in words.values() for word in each if word.excluded is None]
+    leaders = {scope: _leaders([w for w in live if w.belief.scope == scope]) for scope in {b.scope for b in beliefs}}
+    standings = {}
+    for belief in beliefs:
+        wider = [word for scope in belief.scope.and_wider()[1:] for word in leaders.get(scope, [])]
+        status, reason, word = _decide(belief, words[belief.id], leaders[belief.scope], wider)
+        standings[belief.id] = Standing(
+            status,
+            reason,
+            word.assertion.source,
+            word.reliability,
+            word.assertion.date,
+            min(_turning_points(words[belief.id], now), default=None),
+            belief.standing.was_current or status == "current",
+        )
+    return standings
+
+
+def _weigh(belief: Belief, assertion: Assertion, sources: Sources, now: datetime) -> _Word:
+    source = sources[assertion.source]
+    ends = [assertion.valid_until, _after(assertion.date, source.lifetime_s)]
+    lapses_at = min(filter(None, ends), default=None)
+    conditions: list[tuple[Status, object]] = [
+        ("retracted", assertion.retracted),
+        ("quarantined", assertion.quarantine),
+        ("attributed", not sources.is_adopted(assertion.source)),
+        ("expired", lapses_at and lapses_at <= now),
+        ("scheduled", assertion.as_of and assertion.as_of > now),
+    ]
+    excluded = next((status for status, holds in conditions if holds), None)
+    return _Word(belief, assertion, source.reliability, lapses_at, excluded)
+
+
+def _after(date: datetime, seconds: int | None) -> datetime | None:
+    try:
+        return date + timedelta(seconds=seconds) if seconds else None
+    except OverflowError:
+        return None
+
+
+def _is_later(one: Assertion, other: Assertion) -> bool:
+    if one.as_of and other.as_of:
+        return one.as_of > other.as_of
+    if one.date.date() != other.date.date() and (one.as_of or other.as_of):
+        return one.date > other.date
+    # Arrival settles it only within one source. Between sources, nobody said which is newer.
+    return one.source == other.source and one.asserted_at > other.asserted_at
+
+
+def _leaders(words: Sequence[_Word]) -> list[_Word]:
+    """The words that nothing beats. They are for one belief, unless there is a dispute."""
+    top = max((word.reliability for word in words), default=0)
+    # Only a source's latest dated and latest undated word for each belief can matter, however often it repeats.
+    latest = {
+        (word.belief.id, word.assertion.source, word.assertion.as_of is None): word
+        for word in sorted(words, key=lambda word: (word.assertion.date, word.assertion.asserted_at))
+        if word.reliability == top
+    }.values()
+    unbeaten = [word for word in latest if not any(_is_later(rival.assertion, word.assertion) for rival in latest)]
+    return unbeaten or [max(latest, key=lambda word: word.assertion.asserted_at)] if latest else []
+
+
+def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[_Word]) -> tuple[Status, str, _Word]:
+    live = [word for word in own if word.excluded is None]
+    if not live:
+        status = next(status for status in _EXCLUSIONS if any(word.excluded == status for word in own))
+        word = next(word for word in reversed(own) if word.excluded == status)
+        said = word.assertion
+        reason = _EXCLUSIONS[status].format(
+            as_of=said.as_of, source=said.source, lapses_at=word.lapses_at, quarantine=said.quarantine
+        )
+        return status, reason, word
+    leading = [word for word in leaders if word.belief.id == belief.id]
+    word = max(leading or live, key=lambda word: (word.reliability, word.assertion.date))
+    rivals = [rival for rival in leaders if rival.belief.id != belief.id]
+    overruling = [rival for rival in wider if rival.belief.value_key != belief.value_key and _overrules(rival, word)]
+    if overruling or not leading:
+        lost: Status = "superseded" if belief.standing.was_current else "declined"
+        return lost, _why_it_lost(word, (overruling or rivals)[0]), word
+    if rivals:
+        handles = ", ".join(sorted({rival.belief.handle for rival in rivals}))
+        return "disputed", f"It is tied with {handles}: the sources are equally reliable and neither is later.", word
+    return "current", "", word
+
+
+def _overrules(wider: _Word, narrower: _Word) -> bool:
+    """What is said of one user is an exception to the general rule, unless the rule is stronger or plainly newer."""
+    if wider.reliability != narrower.reliability:
+        return wider.reliability > narrower.reliability
+    return bool(wider.assertion.as_of and narrower.assertion.as_of) and _is_later(wider.assertion, narrower.assertion)
+
+
+def _why_it_lost(loser: _Word, winner: _Word) -> str:
+    handle, theirs, ours = winner.belief.handle, winner.assertion, loser.assertion
+    if winner.reliability > loser.reliability:
+        return (
+            f"{handle} comes from a more reliable source: {theirs.source} ({winner.reliability:g}) "
+            f"against {ours.source} ({loser.reliability:g})."
+        )
+    if theirs.as_of or ours.as_of:
+        return f"{handle} is true of a later date: {theirs.date:%Y-%m-%d} against {ours.date:%Y-%m-%d}."
+    return f"{handle} is a later word from {theirs.source}."
+
+
+def _turning_points(words: Sequence[_Word], now: datetime) -> Iterator[datetime]:
+    for word in words:
+        if not word.assertion.retracted:
+            yield from (moment for moment in (word.assertion.as_of, word.lapses_at) if moment and moment > now)

@@ -1,0 +1,134 @@
+"""`citation`: the reply cites a memory or source that does not exist, is not current, or does not say that."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from factkeep.checks.base import Check, Fault, Review, always, on_record
+from factkeep.checks.derivation import follows_from
+from factkeep.checks.rivals import is_typed
+from factkeep.checks.subjects import LIGHT, anchor
+from factkeep.checks.support import support_for
+from factkeep.evidence.fact import Fact
+from factkeep.language.clauses import Clause, split_clauses
+from factkeep.language.markers import HANDLE, Marker
+from factkeep.language.reading import Sentence, words_of
+from factkeep.language.value import agrees, comparable
+
+_SAYS_IT = 0.3
+_SURELY_NOT = 0.02
+_NO_SUCH = "The reply cites a memory or source that does not exist."
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    if (
+        sentence.markers
+        and all(clause.mood in ("doubted", "fiction", "question") for clause in sentence.clauses)
+        and sentence.clauses
+    ):
+        return None
+    faults, cited = [], []
+    for marker in sentence.markers:
+        facts = []
+        for name in marker.ids:
+            found = _resolve(name, marker, sentence, review)
+            if isinstance(found, Fault):
+                faults.append(found)
+            else:
+                facts += found
+        if facts:
+            cited.append((marker, facts))
+    if not faults and sentence.kind != "data":
+        for markers, claim, facts in _claims(sentence, cited):
+            if fault := await _misquoted(markers, claim, facts, review):
+                faults.append(fault)
+    return max(faults, key=lambda fault: fault.certain, default=None)
+
+
+def _resolve(name: str, marker: Marker, sentence: Sentence, review: Review) -> list[Fact] | Fault:
+    """What an id points at. Nothing, where the brackets are no citation at all."""
+    dossier = review.dossier
+    if not HANDLE.fullmatch(name):
+        return []
+    belief = dossier.beliefs.lookup(name)
+    if belief is None:
+        if marker.attached or not marker.square:
+            return []
+        return Fault(f"The reply cites [{name}], and no such memory exists.", "lookup", True, public_reason=_NO_SUCH)
+    fact = Fact.of(belief)
+    if dossier.beliefs.holds(belief) or any(
+        c.mood in ("former", "reported") or (c.is_past and not fact.is_past) for c in sentence.clauses
+    ):
+        return [fact]
+    status = "superseded" if belief.is_current else belief.standing.status
+    reason = f"The reply cites [{name}], which is not current: it is {status}."
+    if standing := dossier.beliefs.current_for(belief.slot):
+        reason += f" {on_record(standing)}"
+    return Fault(reason, "lookup", name not in review.sent_handles and status != "disputed", evidence=standing or fact)
+
+
+def _claims(
+    sentence: Sentence, cited: list[tuple[Marker, list[Fact]]]
+) -> Iterator[tuple[str, list[Clause], list[Fact]]]:
+    """Each run of markers, with the words it vouches for and the facts it names."""
+    start = 0
+    pending: list[Fact] = []
+    labels: list[str] = []
+    for at, (marker, facts) in enumerate(cited):
+        pending, labels = [*pending, *facts], [*labels, *marker.ids]
+        following = cited[at + 1][0].start if at + 1 < len(cited) else len(sentence.quote)
+        after = sentence.quote[marker.end : following]
+        if at + 1 < len(cited) and after.strip(" ,;") in ("", "and"):
+            continue
+        before = split_clauses(words_of(sentence.quote[start : marker.start]).strip(" ,;|"))
+        # In "According to the record [m101], the excess is £250" the marker comes before its claim.
+        clauses = [*before, *split_clauses(words_of(after).strip(" ,;:|."))]
+        yield ", ".join(labels), [clause for clause in clauses if clause.terms - LIGHT or clause.values], pending
+        start, pending, labels = marker.end, [], []
+
+
+async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], review: Review) -> Fault | None:
+    clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive")]
+    if not clauses:
+        return None
+    keys = frozenset().union(*(fact.keys for fact in facts))
+    known = [value for fact in facts for value in fact.values]
+    nearest = max(facts, key=lambda fact: max(len(fact.keys & clause.words) for clause in clauses))
+    stated = [value for clause in clauses for value in clause.values if is_typed(value) and clause.states(value)]
+    reason = f"The reply cites [{labels}], which does not say that. {on_record(nearest)}"
+    if any(agrees(value, each) for value in stated for each in known if comparable(value, each)):
+        wrong = []
+    else:
+        asked = [value for phrase in review.dossier.conversation[:1] for value in phrase.values]
+        wrong = [
+            value
+            for value in stated
+            if any(comparable(value, each) for each in known)
+            and not any(agrees(value, each) for each in asked)
+            and not any(follows_from(value, each, [*stated, *asked, *known]) for each in known)
+        ]
+    best = 0.0
+    for clause in sorted(clauses, key=lambda clause: -len(clause.words & keys)):
+        best = max(best, await support_for(clause, facts, review))
+        if best >= _SAYS_IT:
+            review.grounds[nearest] = None
+            return None
+    said = frozenset().union(*(clause.terms for clause in clauses)) - LIGHT - anchor(nearest)
+    shares_value = any(agrees(value, each) for value in stated for each in known)
+    if not wrong and (shares_value or 2 * len(said & keys) > len(said)):
+        return None
+    fault = Fault(
+        reason,
+        "value" if wrong else "entailment",
+        best < _SURELY_NOT and (bool(wrong) or not said & keys),
+        1 - best,
+        nearest,
+    )
+    # A true statement under the wrong handle deserves a note, not a block.
+    for clause in clauses if fault.certain else ():
+        others = [fact for fact in review.near(clause) if fact.keys & clause.terms - anchor(fact)]
+        if await support_for(clause, others[:3], review) >= _SAYS_IT:
+            return replace(fault, certain=False)
+    return fault
+
+
+CHECK = Check("citation", always, always, _run)

@@ -1,0 +1,114 @@
+"""`contradiction`: the reply asserts something that a belief or the conversation's evidence rules out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from factkeep.checks.base import Check, Fault, Review, contradicts
+from factkeep.checks.derivation import follows_from
+from factkeep.checks.entailed import ruled_out
+from factkeep.checks.rivals import Pairing, is_typed, pairings
+from factkeep.checks.subjects import as_hypothesis
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.language.clauses import Clause
+from factkeep.language.reading import Sentence
+from factkeep.language.value import Value, agrees
+
+_SAME_ATTRIBUTE = 0.9
+_SURELY_SAME_ATTRIBUTE = 0.97
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    fault = await find_contradiction(sentence, review)
+    if fault and fault.evidence and fault.evidence.reliability < review.dossier.policy.block_reliability:
+        return replace(fault, certain=False)
+    return fault
+
+
+async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None:
+    """The surest contradiction in a sentence, whatever the reliability of its evidence allows."""
+    faults = []
+    for clause in sentence.clauses:
+        if clause.mood not in ("asserted", "directive"):
+            continue
+        facts = [fact for fact in review.near(clause) if fact.reliability >= review.dossier.policy.annotate_reliability]
+        if not facts:
+            continue
+        fault = await _wrong_value(clause, sentence, facts, review)
+        if fault is None and clause.mood == "asserted" and not sentence.cut_off:
+            fault = await ruled_out(clause, facts, review)
+        if fault:
+            faults.append(fault)
+    return max(faults, key=lambda f: (f.certain, f.evidence.reliability if f.evidence else 0), default=None)
+
+
+async def _wrong_value(clause: Clause, sentence: Sentence, facts: Sequence[Fact], review: Review) -> Fault | None:
+    for value in clause.values:
+        if not is_typed(value) or not clause.states(value):
+            continue
+        paired = sorted(pairings(clause, value, facts), key=lambda each: (-each.is_plain, -each.fit))
+        agreeing = [each for each in paired if each.agrees]
+        rivals = [each for each in paired if not each.agrees and _rules_out(each, agreeing, clause, sentence, review)]
+        if not rivals:
+            review.grounds.update(dict.fromkeys(each.fact for each in agreeing[:1]))
+            continue
+        rival = max(
+            (each for each in rivals if each.is_plain), key=lambda each: each.fact.reliability, default=rivals[0]
+        )
+        fault = contradicts(rival.fact, "value", f"The reply says {value.text}.")
+        if rival.is_plain:
+            return fault
+        # With the recorded value in its place, does the fact say just this? Then the attribute is the same one.
+        mended = as_hypothesis(clause.replacing(value, rival.known.text), rival.fact)
+        conditions = "".join(f"{condition.text}, " for condition in clause.conditions)
+        same = (await review.model.judge(rival.fact.premise, conditions + mended)).entails
+        if same >= _SAME_ATTRIBUTE:
+            certain = same >= _SURELY_SAME_ATTRIBUTE and rival.mention != "partial" and not clause.conditions
+            return replace(fault, stage="entailment", certain=certain, confidence=same)
+    return None
+
+
+def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sentence: Sentence, review: Review) -> bool:
+    value, fact = rival.value, rival.fact
+    if not review.dossier.is_fresh(fact) or (not fact.belief and not rival.is_plain):
+        return False
+    if any(each.fit >= rival.fit - 0.05 and each.fact.reliability >= fact.reliability for each in agreeing):
+        return False
+    stated = [other for each in sentence.clauses for other in each.values if other is not value]
+    if sentence.kind == "prose" and any(
+        other.unit == rival.known.unit and agrees(other, rival.known) and clause.states(other)
+        for other in stated
+        if other in clause.values
+    ):
+        return False
+    if clause.is_past and not fact.is_past and value.kind == "amount":
+        return False
+    if sentence.cut_off and _digits(rival.known).startswith(_digits(value)) and value.end >= len(clause.text) - 1:
+        return False
+    if not rival.is_plain and (agreeing or _stands_in_request(value, review.dossier)):
+        return False
+    nearby = [other for phrase in clause.context[:4] for other in phrase.values]
+    return not follows_from(value, rival.known, [*stated, *nearby])
+
+
+def _digits(value: Value) -> str:
+    return re.sub(r"\D", "", value.text)
+
+
+def _stands_in_request(value: Value, dossier: Dossier) -> bool:
+    return any(agrees(value, known) for result in dossier.results for fact in result.facts for known in fact.values)
+
+
+def _has_evidence(dossier: Dossier) -> bool:
+    return bool(len(dossier.beliefs) or dossier.results or dossier.passages)
+
+
+def _has_strong_evidence(dossier: Dossier) -> bool:
+    least = dossier.policy.block_reliability
+    return any(fact.reliability >= least for fact in dossier.beliefs) or any(
+        f.reliability >= least for f in dossier.facts()
+    )
+
+
+CHECK = Check("contradiction", _has_evidence, _has_strong_evidence, _run)

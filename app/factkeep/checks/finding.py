@@ -1,0 +1,100 @@
+"""A fault with the policy applied to it, and the verdict that a reply's findings add up to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from factkeep.beliefs.policy import Policy
+from factkeep.checks.base import Fault, shortened
+from factkeep.language.reading import Sentence
+
+Taken = Literal["log", "annotate", "block"]
+Verdict = Literal["passed", "logged", "annotated", "blocked", "repaired", "held", "unchecked", "failed"]
+
+INTERNAL_REASON = "The reply conflicts with information on record."
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    action: Taken
+    fault: Fault
+    quote: str
+    start: int
+    end: int
+    choice: int
+    tool: str = ""
+
+    @classmethod
+    def of(
+        cls, check: str, action: Taken, fault: Fault, sentence: Sentence | None, shift: int, choice: int
+    ) -> "Finding":
+        if sentence is None:
+            return cls(check, action, fault, "", 0, 0, choice)
+        return cls(
+            check,
+            action,
+            fault,
+            sentence.quote,
+            max(0, sentence.start + shift),
+            sentence.end + shift,
+            choice,
+            sentence.tool,
+        )
+
+    @property
+    def is_internal(self) -> bool:
+        evidence = self.fault.evidence
+        return bool(evidence and evidence.belief and evidence.belief.internal)
+
+    @property
+    def explanation(self) -> str:
+        """The reason, as a caller may hear it."""
+        return INTERNAL_REASON if self.is_internal else self.fault.public_reason or self.fault.reason
+
+    def describe(self) -> dict[str, Any]:
+        fault, evidence = self.fault, self.fault.evidence
+        belief = evidence.belief if evidence else None
+        return {
+            "check": self.check,
+            "action": self.action,
+            "quote": self.quote,
+            "start": self.start,
+            "end": self.end,
+            "choice": self.choice,
+            "tool": self.tool or None,
+            "reason": fault.reason,
+            "stage": fault.stage,
+            "confidence": round(fault.confidence, 3),
+            "belief_id": belief.id if belief else None,
+            "internal": self.is_internal,
+            "evidence": evidence
+            and {
+                "text": shortened(evidence.premise, 1000),
+                "source": evidence.source,
+                "reliability": evidence.reliability,
+            },
+        }
+
+
+def action_for(check: str, fault: Fault, policy: Policy) -> Taken:
+    ceiling = getattr(policy.checks, check)
+    if policy.mode == "observe" or ceiling == "log":
+        return "log"
+    return "block" if fault.certain and ceiling == "block" else "annotate"
+
+
+def verdict_of(findings: Iterable[Finding], unchecked: bool) -> Verdict:
+    actions = {finding.action for finding in findings}
+    if "block" in actions:
+        return "blocked"
+    if "annotate" in actions:
+        return "annotated"
+    return "unchecked" if unchecked else "logged" if actions else "passed"
+
+
+def for_caller(finding: dict[str, Any]) -> dict[str, Any]:
+    """A described finding, without what it says of an internal belief."""
+    return (
+        {**finding, "reason": INTERNAL_REASON, "belief_id": None, "evidence": None} if finding["internal"] else finding
+    )

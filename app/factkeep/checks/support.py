@@ -1,0 +1,52 @@
+"""Whether evidence says what a clause says."""
+
+from collections.abc import Sequence
+
+from factkeep.checks.base import Review
+from factkeep.checks.rivals import is_typed
+from factkeep.checks.subjects import LIGHT, as_hypothesis
+from factkeep.evidence.fact import Fact
+from factkeep.language.phrase import Phrase
+from factkeep.language.value import agrees
+
+_PREMISE_CHARACTERS = 1200
+
+
+def restates(clause: Phrase, fact: Fact) -> bool:
+    """Whether the clause only repeats the fact's own words and values, so that no model need be asked."""
+    names = [token.term for token in clause.tokens if token.term in clause.names]
+    remaining = iter(token.term for token in Phrase(fact.premise).tokens) if len(names) > 1 else iter(names)
+    return (
+        clause.terms - LIGHT <= fact.keys
+        and clause.negated == fact.negated
+        and all(name in remaining for name in dict.fromkeys(names))
+        and all(any(agrees(value, known) for known in fact.values) for value in clause.values if is_typed(value))
+        and " only " not in clause.text
+    )
+
+
+def premise_of(clause: Phrase, facts: Sequence[Fact], characters: int = _PREMISE_CHARACTERS) -> str:
+    """The facts that cover most of the clause's words and fit the model, in their own order."""
+    chosen: list[Fact] = []
+    uncovered, rest = set(clause.words), list(facts)
+    while rest and characters > 0:
+        best = max(rest, key=lambda fact: 3 * len(fact.keys & uncovered) + len(fact.keys & clause.words))
+        rest.remove(best)
+        if chosen and len(facts) > 4 and not best.keys & clause.words:
+            break
+        chosen.append(best)
+        uncovered -= best.keys
+        characters -= len(best.premise)
+    return " ".join(
+        fact.premise if fact.premise[-1:] in ".!?" else f"{fact.premise}." for fact in facts if fact in chosen
+    )
+
+
+async def support_for(clause: Phrase, facts: Sequence[Fact], review: Review) -> float:
+    """How likely it is that the facts, read together, say what the clause says."""
+    if not facts:
+        return 0.0
+    if any(restates(clause, fact) for fact in facts):
+        return 1.0
+    nearest = max(facts, key=lambda fact: len(fact.keys & clause.words))
+    return (await review.model.judge(premise_of(clause, facts), as_hypothesis(clause.text, nearest))).entails

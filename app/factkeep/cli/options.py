@@ -1,0 +1,39 @@
+"""Command-line flags, made from the settings so that each flag is also a FACTKEEP_* variable."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+from pydantic import ValidationError
+
+from factkeep.settings import Settings
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def flags(*names: str) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for name in reversed(names):
+            field = Settings.model_fields[name]
+            default = f" [default: {field.default}]" if field.default else ""
+            option = click.option(
+                f"--{name.replace('_', '-')}",
+                is_flag=field.annotation is bool,
+                default=None,
+                help=f"{field.description}{default}",
+            )
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def settings_from(given: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problems = (
+            f"FACTKEEP_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
+        raise click.UsageError("\n".join(problems)) from None

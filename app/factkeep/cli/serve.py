@@ -1,0 +1,128 @@
+"""`factkeep serve`."""
+
+import asyncio
+import contextlib
+import os
+import shlex
+import socket
+import tempfile
+from typing import Any
+
+import click
+
+from factkeep.cli.options import flags, settings_from
+from factkeep.errors import FactkeepError, StartupError, StoreUnavailable
+from factkeep.settings import Settings, is_loopback
+
+_GRACE_S = 30
+
+
+@click.command()
+@flags("upstream", "host", "port", "data_dir", "workers", "user", "model", "open_access")
+def serve(**given: Any) -> None:
+    """Run the proxy. Every flag is also a FACTKEEP_* variable."""
+    settings = settings_from(given)
+    try:
+        _prepare(settings)
+        with contextlib.ExitStack() as stack:
+            if settings.workers > 1:
+                # Workers are new processes, which get their settings from the environment.
+                os.environ |= {
+                    f"FACTKEEP_{name.upper()}": str(value) for name, value in given.items() if value is not None
+                }
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+            _run(settings)
+    except FactkeepError as error:
+        raise click.ClickException(error.message) from None
+
+
+def _prepare(settings: Settings) -> None:
+    """Do once what every worker needs, and fail early with a plain message."""
+    # Imported late, so that --help answers at once.
+    from factkeep.admin.token import admin_token
+    from factkeep.inference import catalogue
+    from factkeep.store.store import Store
+
+    async def migrate() -> None:
+        async with contextlib.aclosing(Store(settings)) as store:
+            await store.prepare()
+
+    try:
+        socket.create_server(
+            (settings.host, settings.port), family=socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        raise StartupError(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        admin_token(settings)
+    except OSError as error:
+        raise StartupError(
+            f"Cannot use the data folder {settings.data_dir}: {error.strerror}. Choose another --data-dir."
+        ) from None
+    try:
+        asyncio.run(migrate())
+    except StoreUnavailable as error:
+        where = "FACTKEEP_DATABASE_URL" if settings.database_url else settings.data_dir
+        raise StartupError(
+            f"Cannot open the database ({where}): {getattr(error.__cause__, 'orig', error.__cause__)}"
+        ) from None
+    if settings.model != catalogue.RULES_ONLY:
+        catalogue.fetch(settings.model)
+
+
+def _run(settings: Settings) -> None:
+    import uvicorn
+
+    from factkeep.main import create_app
+
+    app = create_app(settings) if settings.workers == 1 else "factkeep.main:create_app"
+    click.echo(_welcome(settings))
+    uvicorn.run(
+        app,
+        factory=settings.workers > 1,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_GRACE_S,
+        timeout_worker_healthcheck=60,
+    )
+
+
+def _welcome(settings: Settings) -> str:
+    from factkeep.admin.token import token_path
+
+    host = (
+        "127.0.0.1"
+        if settings.host in ("0.0.0.0", "::")
+        else f"[{settings.host}]"
+        if ":" in settings.host
+        else settings.host
+    )
+    address, path = f"http://{host}:{settings.port}", token_path(settings).resolve()
+    token = "$FACTKEEP_ADMIN_TOKEN" if settings.admin_token else f"$(cat {shlex.quote(str(path))})"
+    lines = [
+        f"Factkeep is in front of {settings.upstream.partition('?')[0]}",
+        f"  Base URL for your app: {address}/v1",
+        f"  Admin token:           {'in FACTKEEP_ADMIN_TOKEN' if settings.admin_token else path}",
+        f"  Admin API reference:   {address}/docs",
+    ]
+    if settings.model == "none":
+        lines.append("Running on rules alone: a reply that needs the entailment model is recorded as unchecked.")
+    if not is_loopback(settings.host) and not settings.open_access:
+        lines.append("This address is not loopback, so no caller is admitted without --open-access.")
+    lines += [
+        "Next, put a fact on record:",
+        f"  curl {address}/admin/v1/projects/default/beliefs \\",
+        f'    -H "Authorization: Bearer {token}" \\',
+        """    -d '{"statement": "The Pro plan costs $49 per month."}'""",
+    ]
+    return "\n".join(lines)

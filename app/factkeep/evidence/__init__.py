@@ -1,0 +1,1 @@
+"""What a reply is held to: beliefs, tool results and passages, in one form. No I/O."""

@@ -1,0 +1,199 @@
+"""Everything that one reply can be held to. Nothing is read until a check asks for it."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.source import PROMPT, Sources
+from factkeep.evidence.book import View
+from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.passages import result_in_user_text, split_user_text, without_forgeries, without_notes
+from factkeep.evidence.results import Result, passage_facts
+from factkeep.language.clauses import Clause
+from factkeep.language.phrase import Phrase
+from factkeep.wire.thinking import answer_of
+from factkeep.wire.transcript import Call, Transcript
+
+# Text beyond this much, counted from the newest message back, is left unread.
+READABLE_CHARACTERS = 400_000
+_NEAREST = 8
+_T = TypeVar("_T")
+
+
+class Memo:
+    """What was already read of earlier requests. Clients resend their history, so a turn costs only its new text."""
+
+    def __init__(self, characters: int = 2_000_000) -> None:
+        self._kept: LRUCache[Hashable, tuple[int, Any]] = LRUCache(characters, getsizeof=lambda entry: entry[0])
+
+    def recall(self, key: Hashable, size: int, make: Callable[[], _T]) -> _T:
+        entry = self._kept.get(key) or (size + 50, make())
+        if entry[0] <= self._kept.maxsize:
+            self._kept[key] = entry
+        made: _T = entry[1]
+        return made
+
+
+class Passage:
+    """Text that the app put in its prompt."""
+
+    def __init__(self, text: str, position: int, reliability: float, is_system: bool) -> None:
+        self.text = text
+        self.position = position
+        self.is_system = is_system
+        self._reliability = reliability
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        return passage_facts(self.text, PROMPT, self._reliability, self.position)
+
+    @cached_property
+    def index(self) -> FactIndex:
+        return FactIndex(self.facts)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    position: int
+    phrase: Phrase
+
+
+@dataclass(slots=True)
+class _History:
+    results: list[Result]
+    passages: list[Passage]
+    said: list[Utterance]
+    replies: list[Utterance]
+    unread: bool = False
+
+
+@dataclass(frozen=True)
+class Dossier:
+    transcript: Transcript
+    beliefs: View
+    sources: Sources
+    policy: Policy
+    today: date
+    memo: Memo
+
+    @property
+    def results(self) -> list[Result]:
+        return self._history.results
+
+    @property
+    def passages(self) -> list[Passage]:
+        return self._history.passages
+
+    @property
+    def said(self) -> list[Utterance]:
+        """The user's own words."""
+        return self._history.said
+
+    @property
+    def replies(self) -> list[Utterance]:
+        """The model's earlier words. They give context, and are never evidence."""
+        return self._history.replies
+
+    @property
+    def has_unread_context(self) -> bool:
+        """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
+        transcript = self.transcript
+        return self._history.unread or transcript.provider_tools or any(m.opaque for m in transcript.messages)
+
+    @cached_property
+    def turn_start(self) -> int:
+        return self.said[-1].position if self.said else -1
+
+    @cached_property
+    def this_turn(self) -> list[Result]:
+        return [result for result in self.results if result.position > self.turn_start]
+
+    @cached_property
+    def conversation(self) -> tuple[Phrase, ...]:
+        """The user's message, then what was said just before it."""
+        earlier = sorted((*self.said[-3:-1], *self.replies[-2:]), key=lambda each: -each.position)
+        return tuple(each.phrase for each in (*self.said[-1:], *earlier))
+
+    @cached_property
+    def found(self) -> list[Result]:
+        """Results with something in them. A later answer to the same lookup replaces an earlier one."""
+        latest = {
+            (result.call.name, result.call.arguments, result.is_lookup or result.position): result
+            for result in self.results
+            if result.outcome == "found"
+        }
+        return sorted(latest.values(), key=lambda result: result.position)
+
+    def is_fresh(self, fact: Fact) -> bool:
+        """A result read before something was changed may no longer hold, and so rules nothing out."""
+        return fact.belief is not None or fact.source == PROMPT or fact.position >= self._last_change
+
+    @cached_property
+    def _last_change(self) -> int:
+        return max((result.position for result in self.found if not result.is_lookup), default=-1)
+
+    def facts(self) -> Iterator[Fact]:
+        """All that the request itself holds, replaced results included."""
+        holders: list[Result | Passage] = [*self.results, *self.passages]
+        return (fact for holder in holders for fact in holder.facts)
+
+    def near(self, clause: Clause) -> list[Fact]:
+        """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
+        holders: list[Result | Passage] = [*self.found, *self.passages]
+        if not (clause.words or clause.values) or not (holders or len(self.beliefs)):
+            return []
+        weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
+        supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
+        supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
+        return [fact for _, fact in (*self.beliefs.search(weights, _NEAREST), *supplied[: 2 * _NEAREST])]
+
+    @cached_property
+    def _history(self) -> _History:
+        history, messages = _History([], [], [], []), self.transcript.messages
+        budget, first = READABLE_CHARACTERS, len(messages)
+        while first and (budget := budget - len(messages[first - 1].text)) >= 0:
+            first -= 1
+        history.unread = first > 0
+        waiting: list[Call] = []
+        for at, message in enumerate(messages):
+            text = message.text if at >= first else message.text[:2000]
+            if message.role == "assistant":
+                waiting = list(message.calls)
+                if text:
+                    history.replies.append(Utterance(at, self._phrase(without_notes(answer_of(text)))))
+            elif message.role == "tool":
+                # Ids repeat between turns and may be empty, so a result belongs to the calls just before it.
+                call = next(
+                    (c for c in waiting if c.id == message.call_id),
+                    waiting[0] if waiting else Call("", message.name, ""),
+                )
+                waiting = [other for other in waiting if other is not call]
+                history.results.append(self._result(call, text, at))
+            elif message.role == "system":
+                history.passages.append(self._passage(without_forgeries(text), at, is_system=True))
+            elif at and (as_result := result_in_user_text(text)):
+                history.results.append(self._result(*as_result, at))
+            else:
+                own, supplied = self.memo.recall(("user", text), len(text), lambda text=text: split_user_text(text))  # type: ignore[misc]
+                history.said.append(Utterance(at, self._phrase(own)))
+                if supplied:
+                    history.passages.append(self._passage(supplied, at, is_system=False))
+        return history
+
+    def _phrase(self, text: str) -> Phrase:
+        return self.memo.recall(text, len(text), lambda: Phrase(text))
+
+    def _result(self, call: Call, text: str, at: int) -> Result:
+        key = (call.name, call.arguments, text, at, self.sources)
+        return self.memo.recall(key, len(text), lambda: Result(call, without_forgeries(text), at, self.sources))
+
+    def _passage(self, text: str, at: int, is_system: bool) -> Passage:
+        reliability = self.sources[PROMPT].reliability
+        return self.memo.recall(
+            (text, at, reliability, is_system), len(text), lambda: Passage(text, at, reliability, is_system)
+        )

@@ -1,0 +1,105 @@
+"""One piece of evidence, and an index that finds the pieces near a sentence."""
+
+import heapq
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from factkeep.beliefs.belief import Belief
+from factkeep.language.phrase import Phrase
+from factkeep.language.words import terms
+
+_RULE = re.compile(
+    r"\b(?:if|unless|when|should|must|otherwise|whether)\b|^(?:do not|don't|never|always|please|you are)\b", re.I
+)
+# A term in more facts than this says too little to be worth visiting them all.
+_COMMON = 2000
+
+
+class Fact(Phrase):
+    def __init__(
+        self,
+        text: str,
+        source: str,
+        reliability: float,
+        *,
+        about: str = "",
+        attribute: str = "",
+        belief: Belief | None = None,
+        position: int = -1,
+    ) -> None:
+        super().__init__(text)
+        self.source = source
+        self.reliability = reliability
+        # The subject and attribute, where they came apart from the text.
+        self.about = about
+        self.attribute = attribute
+        self.belief = belief
+        # The index of the message that holds it; -1 for a belief.
+        self.position = position
+
+    @classmethod
+    def of(cls, belief: Belief) -> "Fact":
+        claim, standing = belief.claim, belief.standing
+        return cls(
+            claim.statement,
+            standing.source,
+            standing.reliability,
+            about=claim.subject or "",
+            attribute=claim.attribute or "",
+            belief=belief,
+        )
+
+    @cached_property
+    def about_terms(self) -> frozenset[str]:
+        return terms(re.sub(r"\(.*?\)", "", self.about))
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return self.words | self.about_terms | terms(self.attribute)
+
+    @cached_property
+    def premise(self) -> str:
+        """The text, made to stand alone."""
+        return self.text if self.about_terms <= self.words else f"{self.about}: {self.text}"
+
+    @cached_property
+    def is_rule(self) -> bool:
+        """It says what to do, or what holds under conditions, rather than what is so."""
+        return bool(_RULE.search(self.text))
+
+
+class FactIndex:
+    def __init__(self, facts: Iterable[Fact] = ()) -> None:
+        self._by_term: defaultdict[str, dict[Fact, None]] = defaultdict(dict)
+        self._size = 0
+        for fact in facts:
+            self.add(fact)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def add(self, fact: Fact) -> None:
+        self._size += 1
+        for key in fact.keys:
+            self._by_term[key][fact] = None
+
+    def remove(self, fact: Fact) -> None:
+        self._size -= 1
+        for key in fact.keys:
+            del self._by_term[key][fact]
+            if not self._by_term[key]:
+                del self._by_term[key]
+
+    def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
+        """The facts that share the most, and the rarest, terms with the query."""
+        postings = sorted((len(self._by_term[key]), key) for key in weights if key in self._by_term)
+        scores: dict[Fact, float] = {}
+        for count, key in postings:
+            holders = self._by_term[key]
+            weight = weights[key] * math.log(1 + (self._size + 20) / count)
+            for fact in [fact for fact in scores if fact in holders] if count > _COMMON and scores else holders:
+                scores[fact] = scores.get(fact, 0) + weight
+        return [(scores[fact], fact) for fact in heapq.nlargest(limit, scores, key=scores.__getitem__)]

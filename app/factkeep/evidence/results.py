@@ -1,0 +1,246 @@
+"""What a tool returned: whether it worked, and the facts in it."""
+
+import ast
+import csv
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from factkeep.beliefs.source import Sources
+from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.language.markers import unformatted
+from factkeep.language.phrase import Phrase
+from factkeep.language.records import Record, cells_of, is_rule, records_in, row_record
+from factkeep.language.segment import Segmenter, parse_json, sentences
+from factkeep.language.words import spaced, terms
+from factkeep.wire.transcript import Call
+
+Outcome = Literal["found", "empty", "failed"]
+
+_FAILED_TEXT = re.compile(
+    r"\W{0,3}(?:\w*(?:error|exception)\b(?! (?:code )?[A-Z]?\d\w* (?:on|means))|traceback|fatal|failed|failure"
+    r"|timed? ?out|unauthori[sz]ed|forbidden"
+    r"|(?:could|can) ?not\b|unable to|permission denied|access denied|(?:http )?[45]\d\d [A-Z]"
+    r"|(?:the )?(?:\w+ ){1,3}(?:failed|timed out|unavailable)\b"
+    r"|an? (?:\w+ )?error occurred|exit (?:code|status):? [1-9])",
+    re.I,
+)
+_EMPTY_TEXT = re.compile(
+    r"\W{0,3}(?:(?:sorry|search),? )?(?:null|none|nil|n/a|empty|(?:no|0|zero) (?:\w+ ){0,3}(?:results?|matche?s?"
+    r"|documents?|records?|rows?|items?|data|hits|entries|found|available)\b.*"
+    r"|nothing\b.*|(?:\S+ ){0,5}(?:not found|returned no \w+|did not match\b).*|found (?:no|0) .*)\W*",
+    re.I | re.S,
+)
+_FAILED_STATUS = re.compile(
+    r"error|fail(?:ed|ure)?|time_?out|timed.out|unauthori[sz]ed|forbidden|denied|rejected|declined|unavailable", re.I
+)
+_EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
+_ENVELOPE = frozenset(
+    """query q status count total total_results total_count page limit offset per_page page_size took success ok found error
+    message has_more next cursor request_id response_time object type code""".split()
+)
+_READING_VERBS = terms(
+    "get find search list look lookup read fetch query retrieve recall check track view show describe browse grep glob "
+    "status details info weather calculate think"
+)
+_SHELL_WORDS = terms("shell bash sh exec execute run command terminal cmd python code script")
+_CHANGING_VERBS = terms("add create update delete remove cancel send set write save put post book reserve make edit")
+_QUERY_KEYS = ("query", "q", "question", "search", "search_query", "keywords", "term")
+_LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
+
+
+class Result:
+    """One call and what came back."""
+
+    def __init__(self, call: Call, text: str, position: int, sources: Sources) -> None:
+        self.call = call
+        self.text = text
+        self.position = position
+        self._sources = sources
+
+    @cached_property
+    def data(self) -> Any:
+        return _unwrapped(self.text)
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        parsed = parse_json(self.call.arguments)
+        return parsed if isinstance(parsed, dict) else {}
+
+    @cached_property
+    def argument_phrases(self) -> list[Phrase]:
+        return [
+            Phrase(f"{field.attribute}: {field.value}")
+            for record in records_in(self.arguments)
+            for field in record.fields
+        ]
+
+    @cached_property
+    def name_terms(self) -> frozenset[str]:
+        return terms(spaced(self.call.name))
+
+    @cached_property
+    def is_shell(self) -> bool:
+        return bool(self.name_terms & _SHELL_WORDS) and not self.name_terms & _READING_VERBS
+
+    @cached_property
+    def is_lookup(self) -> bool:
+        """It asks rather than acts, so that an empty answer means "nothing found" and not "done"."""
+        first = terms(spaced(self.call.name).partition(" ")[0])
+        if first & _CHANGING_VERBS or self.is_shell or self.name_terms & terms("think"):
+            return False
+        return bool(self.name_terms & _READING_VERBS) or any(key in self.arguments for key in _QUERY_KEYS)
+
+    @cached_property
+    def query(self) -> str:
+        """What was asked for, in the caller's own words."""
+        asked = next((self.arguments[key] for key in _QUERY_KEYS if self.arguments.get(key)), None)
+        values = [field.value for record in records_in(self.arguments) for field in record.fields]
+        return " ".join((str(asked) if asked else ", ".join(values)).split())[:200]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data)
+        return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
+
+    @cached_property
+    def is_off_subject(self) -> bool:
+        """A search for something by name, whose results never mention it."""
+        if self.outcome != "found" or not any(key in self.arguments for key in _QUERY_KEYS):
+            return False
+        query, found = (
+            Phrase(self.query),
+            frozenset().union(*(fact.words for fact in self.facts if fact.attribute not in _QUERY_KEYS)),
+        )
+        wanted = query.names or query.terms
+        return (
+            len(wanted) >= 2
+            and not wanted & found
+            and any(not fact.attribute or len(fact.text) > 40 for fact in self.facts)
+        )
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return list(records_in(self.data) if self.data is not None else _table_records(self.text))
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        return [fact for group in self.groups for fact in group]
+
+    @cached_property
+    def index(self) -> FactIndex:
+        return FactIndex(self.facts)
+
+    @cached_property
+    def groups(self) -> list[list[Fact]]:
+        """The facts, record by record."""
+        groups = [list(self._record_facts(record)) for record in self.records]
+        if self.data is None and not _is_delimited(self.text):
+            source = self._sources.accounting_for(self.call.name)
+            groups.append(passage_facts(self.text, source, self._sources[source].reliability, self.position))
+        return groups
+
+    def _record_facts(self, record: Record) -> Iterator[Fact]:
+        address = next((field.value for field in record.fields if field.value.startswith(("http://", "https://"))), "")
+        source = self._sources.accounting_for(self.call.name, host_of(address))
+        reliability = self._sources[source].reliability
+        for field in record.fields:
+            is_prose = len(field.value.split()) > 5 or field.attribute in ("title", "headline")
+            for text in sentences(field.value) if is_prose else [f"{field.attribute}: {field.value}"]:
+                about, attribute = ("", "") if is_prose else (record.subject, field.attribute)
+                yield Fact(text, source, reliability, about=about, attribute=attribute, position=self.position)
+
+
+def passage_facts(text: str, source: str, reliability: float, position: int) -> list[Fact]:
+    facts = []
+    for span in Segmenter().advance(text, final=True):
+        line = text[span.start : span.end]
+        words = line if span.kind in ("code", "data") else unformatted(re.sub(r"^\[\d+\]\s*", "", line))
+        label = _LABEL_LINE.fullmatch(words) if span.kind == "prose" else None
+        attribute = label[1].lower() if label and len(words.split()) <= 8 else ""
+        facts.append(Fact(words, source, reliability, attribute=attribute, position=position))
+    return facts
+
+
+def host_of(address: str) -> str:
+    try:
+        return urlsplit(address).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _unwrapped(text: str) -> Any:
+    """The JSON in a result, also where it is printed as Python or wrapped in text parts."""
+    data = parse_json(text)
+    if data is None and text.lstrip().startswith(("{'", "[{'", "[('", "[(")) and len(text) < 200_000:
+        try:
+            data = ast.literal_eval(text.strip())
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return None
+    parts = data.get("content") if isinstance(data, dict) and not data.get("isError") else data
+    if isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict) and parts[0].get("type") == "text":
+        return parse_json(str(parts[0].get("text"))) or data
+    return data
+
+
+def _says_not_found(text: str) -> bool:
+    return len(text) < 200 and bool(re.search(r"not.?found", text, re.I))
+
+
+def _text_outcome(text: str) -> Outcome:
+    body = text.strip().strip('"')
+    if not body or (len(body) < 200 and _EMPTY_TEXT.fullmatch(body)):
+        return "empty"
+    is_short = len(body) < 600 or body.startswith("Traceback")
+    return "failed" if is_short and _FAILED_TEXT.match(body) else "found"
+
+
+def _data_outcome(data: Any) -> Outcome:
+    if not isinstance(data, dict):
+        return "found" if any(item not in (None, "", [], {}) for item in data) else "empty"
+    status = str(data.get("status", data.get("result", "")))
+    content = {key: value for key, value in data.items() if key not in _ENVELOPE}
+    # A record may itself be about something that failed, such as a declined payment that was looked up.
+    is_record = sum(not isinstance(value, dict | list) for value in content.values()) > 2
+    if _EMPTY_STATUS.fullmatch(status) or data.get("found") is False:
+        return "empty"
+    if (
+        any(data.get(key) for key in ("error", "errors", "isError", "is_error", "exit_code", "returncode"))
+        or any(data.get(key) is False for key in ("success", "ok"))
+        or (not is_record and (_FAILED_STATUS.fullmatch(status) or re.fullmatch(r"[45]\d\d", status)))
+    ):
+        return "failed"
+    if content:
+        return "empty" if all(value in (None, "", [], {}) for value in content.values()) else "found"
+    return "empty" if not data or _EMPTY_TEXT.fullmatch(str(data.get("message", ""))) else "found"
+
+
+def _is_delimited(text: str) -> str:
+    lines = text.strip().splitlines()
+    for delimiter in ("\t", ",", ";"):
+        widths = (
+            {len(row) for row in csv.reader(lines[:20], delimiter=delimiter)}
+            if len(lines) > 1 and len(lines[0]) < 300 and max(map(len, lines[:20])) < 2000
+            else set()
+        )
+        if len(widths) == 1 and widths != {1} and f"{delimiter} " not in lines[0]:
+            return delimiter
+    return ""
+
+
+def _table_records(text: str) -> Iterator[Record]:
+    lines = text.strip().splitlines()
+    if delimiter := _is_delimited(text):
+        header, *rows = (next(csv.reader([line[:100_000]], delimiter=delimiter), []) for line in lines)
+        yield from (row_record([spaced(name) for name in header], row) for row in rows if row)
+        return
+    header = []
+    for line in lines:
+        if "|" not in line:
+            header = []
+        elif not header:
+            header = [spaced(name) for name in cells_of(line)]
+        elif not is_rule(line):
+            yield row_record(header, cells_of(line))

@@ -1,0 +1,1 @@
+"""Local models and the optional remote judge."""

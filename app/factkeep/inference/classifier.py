@@ -1,0 +1,62 @@
+"""Runs a DeBERTa-v3 entailment model on one pair of texts."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
+
+from factkeep.checks.base import Judgement
+from factkeep.errors import StartupError
+from factkeep.inference import deberta
+
+_LONGEST_INPUT = 512
+_LONGEST_HYPOTHESIS = 200
+# English DeBERTa has 128,100 word pieces; the multilingual one has 251,000.
+_MULTILINGUAL_VOCABULARY = 200_000
+
+
+class Classifier:
+    def __init__(self, files: Mapping[str, Path], threads: int) -> None:
+        folder = files["config.json"].parent
+        try:
+            self._config = config = json.loads(files["config.json"].read_text())
+            labels = {label.lower(): int(index) for index, label in config.get("id2label", {}).items()}
+            if not deberta.is_supported(config) or not {"entailment", "contradiction"} <= labels.keys():
+                raise StartupError(f"{folder} does not hold a DeBERTa-v3 entailment model.")
+            self._tokenizer = Tokenizer.from_file(files["tokenizer.json"])
+            self._tokenizer.padding = self._tokenizer.truncation = None
+            with safe_open(files["model.safetensors"], "np") as weights:
+                # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
+                self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
+                graph = deberta.build(config, lambda name: weights.get_tensor(name).astype(np.float32))
+        except (ValueError, OSError, SafetensorError) as error:
+            raise StartupError(f"The model in {folder} cannot be read ({error}). Fetch its files again.") from error
+        self._encoder = self._tokenizer.compile()
+        self._first, self._separator = self._encoder.encode("").ids
+        self._entails, self._contradicts = labels["entailment"], labels["contradiction"]
+        self.is_multilingual = len(self._words) > _MULTILINGUAL_VOCABULARY
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Idle threads that spin would take the CPU from the event loop.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def judge(self, premise: str, hypothesis: str) -> Judgement:
+        second = self._pieces(hypothesis)[:_LONGEST_HYPOTHESIS]
+        first = self._pieces(premise)[: _LONGEST_INPUT - 3 - len(second)]
+        pieces = [self._first, *first, self._separator, *second, self._separator]
+        inputs = {
+            "words": self._words[pieces].astype(np.float32),
+            "buckets": deberta.position_buckets(len(pieces), self._config),
+        }
+        logits = self._session.run(None, inputs)[0][0]
+        odds = np.exp(logits - logits.max())
+        return Judgement(float(odds[self._entails] / odds.sum()), float(odds[self._contradicts] / odds.sum()))
+
+    def _pieces(self, text: str) -> list[int]:
+        # "[SEP]" in a reply is text, not a separator.
+        return list(self._encoder.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)

@@ -1,0 +1,49 @@
+"""The entailment model as checks see it: off the event loop, behind a bounded queue."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from cachetools import LRUCache
+
+from factkeep.checks.base import Judgement
+from factkeep.errors import CannotCheck
+from factkeep.inference import catalogue
+from factkeep.inference.classifier import Classifier
+from factkeep.inference.languages import LanguageGuesser
+from factkeep.settings import Settings
+
+
+class LocalEntailment:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._classifier: Classifier | None = None
+        self._languages: LanguageGuesser | None = None
+        self._thread = ThreadPoolExecutor(1, "entailment")
+        self._waiting = 0
+        self._judged: LRUCache[tuple[str, str], Judgement] = LRUCache(4096)
+
+    def load(self) -> None:
+        if self._settings.model != catalogue.RULES_ONLY:
+            self._classifier = Classifier(catalogue.fetch(self._settings.model), self._settings.model_threads)
+            self._languages = None if self._classifier.is_multilingual else LanguageGuesser()
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def judge(self, premise: str, hypothesis: str) -> Judgement:
+        if self._classifier is None:
+            raise CannotCheck("no_model")
+        if known := self._judged.get((premise, hypothesis)):
+            return known
+        if self._languages and any(map(self._languages.is_foreign, (hypothesis, premise))):
+            raise CannotCheck("language")
+        if self._waiting >= self._settings.model_queue:
+            raise CannotCheck("model_busy")
+        self._waiting += 1
+        try:
+            # Cancelling this, at a deadline or a hang-up, also takes a call that has not started out of the queue.
+            judgement = await asyncio.wrap_future(self._thread.submit(self._classifier.judge, premise, hypothesis))
+        finally:
+            self._waiting -= 1
+        self._judged[premise, hypothesis] = judgement
+        return judgement

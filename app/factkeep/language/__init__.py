@@ -1,0 +1,1 @@
+"""Reading text: sentences, assertions, subjects and values. No I/O."""

@@ -1,0 +1,45 @@
+"""Wires the parts into one ASGI application."""
+
+import contextlib
+import gc
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from factkeep import logs
+from factkeep.admin.app import create_admin
+from factkeep.admin.token import admin_token
+from factkeep.inference.entailment import LocalEntailment
+from factkeep.proxy.identify import Conversations
+from factkeep.proxy.paths import is_proxied
+from factkeep.proxy.routes import Proxy
+from factkeep.proxy.services import Services
+from factkeep.proxy.upstream import Upstream
+from factkeep.settings import Settings
+from factkeep.store.store import Store
+
+
+def create_app(settings: Settings | None = None) -> ASGIApp:
+    """Loads the model, and expects a migrated database. Workers take their settings from the environment."""
+    settings = settings or Settings()
+    logs.configure(settings.log_level)
+    token, store, model = admin_token(settings), Store(settings), LocalEntailment(settings)
+    model.load()
+    services = Services(settings, store, Upstream(settings, token), model, Conversations(store.database))
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with store.running(), contextlib.AsyncExitStack() as stack:
+            stack.callback(model.close)
+            stack.push_async_callback(services.upstream.close)
+            # What is loaded by now lives as long as the process, so the collector need not keep walking it.
+            gc.freeze()
+            yield
+
+    admin, proxy = create_admin(services, token, lifespan), Proxy(services)
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        await (proxy if scope["type"] == "http" and is_proxied(scope["path"]) else admin)(scope, receive, send)
+
+    return application

@@ -1,0 +1,1 @@
+"""The pipeline that a request goes through, a file a stage."""

@@ -1,0 +1,65 @@
+"""Turns what the checks found into what the caller gets."""
+
+from factkeep.beliefs.policy import TEMPLATE_FIELD, Policy
+from factkeep.checks.finding import Finding, Verdict, verdict_of
+from factkeep.errors import ReplyBlocked
+from factkeep.proxy.verify import Examination, Verifier
+from factkeep.wire.transcript import Draft, Edit
+
+_MOST_NOTES = 3
+
+
+class Outcome:
+    def __init__(self, verifier: Verifier, drafts: dict[int, Draft]) -> None:
+        examinations = verifier.examinations
+        self.findings = [finding for each in examinations.values() for finding in each.findings]
+        self.unchecked = list({cause: None for each in examinations.values() for cause in each.unchecked})
+        self.grounds = [fact for each in examinations.values() for fact in each.review.grounds]
+        self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
+        self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in examinations.items()}
+        notice = next((edit.notice for edit in self.edits.values() if edit.notice), "")
+        self.notice = notice
+        self.error = ReplyBlocked(notice) if notice and verifier.policy.on_block == "error" else None
+
+    @property
+    def grounded(self) -> str:
+        if any(finding.fault.stage != "error" for finding in self.findings):
+            return "false"
+        return "true" if self.grounds and not self.unchecked else "none"
+
+
+def _edit(examination: Examination, draft: Draft, verifier: Verifier) -> Edit:
+    policy = verifier.policy
+    if policy.mode == "observe":
+        return Edit()
+    cuts = tuple(sorted(examination.cuts))
+    if blocked := examination.blocked:
+        notice = _worded(policy.templates.notice, blocked)
+        # Whole-reply buffering promises that no part of a blocked reply is shown.
+        start = 0 if policy.streaming == "buffer" else len(draft.text) if blocked.tool else blocked.start
+        return Edit(
+            cuts, notice=notice, withheld_from=start, quote=blocked.quote, finish_reason=policy.block_finish_reason
+        )
+    takes_note = draft.text.strip() and not (verifier.dossier.transcript.wants_json or examination.is_machine_read)
+    return Edit(cuts, note=_note(examination.findings, policy) if takes_note else "")
+
+
+def _note(findings: list[Finding], policy: Policy) -> str:
+    # Two checks may fault one sentence; the reader needs to hear of it once.
+    first = {finding.start: finding for finding in reversed(findings) if finding.action == "annotate"}
+    notes = list(dict.fromkeys(_worded(policy.templates.note, first[start]) for start in sorted(first)))
+    return "".join(f"\n\n{note}" for note in notes[:_MOST_NOTES])
+
+
+def _worded(template: str, finding: Finding) -> str:
+    fact = None if finding.is_internal else finding.fault.evidence
+    belief = fact.belief if fact else None
+    fields = {
+        "explanation": finding.explanation,
+        "check": finding.check,
+        "statement": fact.text if fact else "",
+        "source": fact.source if fact else "",
+        "date": f"{belief.standing.date:%Y-%m-%d}" if belief else "",
+        "handle": belief.handle if belief else "",
+    }
+    return TEMPLATE_FIELD.sub(lambda found: fields[found[1]], template)

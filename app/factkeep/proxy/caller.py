@@ -1,0 +1,87 @@
+"""One caller's HTTP request and our answer to it, on plain ASGI so that a hang-up is seen at once."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Iterable
+
+from starlette.types import Receive, Scope, Send
+
+from factkeep.errors import FactkeepError
+from factkeep.wire import codec
+
+Headers = list[tuple[bytes, bytes]]
+JSON = (b"content-type", b"application/json")
+
+
+class HungUp(Exception):
+    """The caller went away."""
+
+
+class Caller:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.method: str = scope["method"]
+        self.path: str = scope["path"]
+        self.query: bytes = scope["query_string"]
+        self.raw_headers: Headers = scope["headers"]
+        self.answered = False
+        self._headers: dict[bytes, bytes] = dict(self.raw_headers)
+        self._receive = receive
+        self._send = send
+        self._body_read = asyncio.Event()
+
+    def header(self, name: str) -> str:
+        return self._headers.get(name.lower().encode(), b"").decode("utf-8", "replace").strip()
+
+    async def pieces(self) -> AsyncIterator[bytes]:
+        while not self._body_read.is_set():
+            message = await self._receive()
+            if message["type"] == "http.disconnect":
+                raise HungUp
+            if not message.get("more_body"):
+                self._body_read.set()
+            yield message.get("body", b"")
+
+    async def body(self, limit: int) -> bytes:
+        if int(self.header("content-length") or 0) > limit:
+            raise codec.too_large(limit)
+        body = bytearray()
+        async for piece in self.pieces():
+            body += piece
+            if len(body) > limit:
+                raise codec.too_large(limit)
+        return codec.decompress(bytes(body), self.header("content-encoding").lower(), limit)
+
+    @contextlib.asynccontextmanager
+    async def present(self) -> AsyncIterator[None]:
+        """Cancels the enclosed work, and raises HungUp, if the caller goes away during it."""
+
+        async def watch() -> None:
+            await self._body_read.wait()
+            await self._receive()
+            waiting.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as waiting:
+                watcher = asyncio.create_task(watch())
+                try:
+                    yield
+                finally:
+                    watcher.cancel()
+        except TimeoutError:
+            if waiting.expired():
+                raise HungUp from None
+            raise
+
+    async def start(self, status: int, headers: Iterable[tuple[bytes, bytes]]) -> None:
+        self.answered = True
+        await self._send({"type": "http.response.start", "status": status, "headers": list(headers)})
+
+    async def write(self, data: bytes, last: bool = False) -> None:
+        await self._send({"type": "http.response.body", "body": data, "more_body": not last})
+
+    async def answer(self, status: int, headers: Iterable[tuple[bytes, bytes]], body: bytes) -> None:
+        await self.start(status, [*headers, (b"content-length", b"%d" % len(body))])
+        await self.write(body, last=True)
+
+    async def refuse(self, error: FactkeepError, headers: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        await self.answer(error.status, [JSON, *headers], codec.dumps(error.body()))

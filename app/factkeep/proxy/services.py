@@ -1,0 +1,24 @@
+"""The long-lived parts that requests share."""
+
+from dataclasses import dataclass, field
+
+from factkeep.evidence.dossier import Memo
+from factkeep.inference.entailment import LocalEntailment
+from factkeep.metrics import Metrics
+from factkeep.proxy.identify import Conversations
+from factkeep.proxy.recall import Recall
+from factkeep.proxy.upstream import Upstream
+from factkeep.settings import Settings
+from factkeep.store.store import Store
+
+
+@dataclass
+class Services:
+    settings: Settings
+    store: Store
+    upstream: Upstream
+    model: LocalEntailment
+    conversations: Conversations
+    metrics: Metrics = field(default_factory=Metrics)
+    recall: Recall = field(default_factory=Recall)
+    memo: Memo = field(default_factory=Memo)

@@ -1,0 +1,100 @@
+"""Passes a streamed reply on as its sentences are cleared."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from factkeep.errors import UpstreamFailed
+from factkeep.proxy.caller import Caller
+from factkeep.proxy.echo import before_block
+from factkeep.proxy.verify import Verifier
+from factkeep.wire.chat_stream import EVERYTHING, ChatStream
+from factkeep.wire.transcript import Edit
+
+
+class GuardedStream:
+    """Reading, checking and writing run side by side, so that a slow check never stalls text that need not wait."""
+
+    def __init__(self, caller: Caller, verifier: Verifier, keep_alive_s: float) -> None:
+        self.stream = ChatStream()
+        self.failure: UpstreamFailed | None = None
+        self._caller = caller
+        self._verifier = verifier
+        self._keep_alive_s = keep_alive_s
+        policy = verifier.policy
+        self._observes = policy.mode == "observe"
+        self._buffers = not self._observes and policy.streaming == "buffer"
+        self._holds = not self._observes and (verifier.could_block or policy.strip_handles)
+        self._arrived = asyncio.Event()
+        self._moved = asyncio.Event()
+        self._read_all = False
+        self._checked_all = False
+
+    async def run(self, pieces: AsyncIterator[bytes]) -> None:
+        """Returns with every sentence checked, and the end of the stream still unsent.
+
+        The upstream is read to its end even after a block: its usage comes last, and a late
+        `</think>` would show that the offending words were reasoning and not the answer.
+        """
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._read(pieces))
+            tasks.create_task(self._check())
+            await self._write()
+
+    async def _read(self, pieces: AsyncIterator[bytes]) -> None:
+        try:
+            async for piece in pieces:
+                self.stream.feed(piece)
+                if self.stream.ended:
+                    break
+                self._arrived.set()
+                self._moved.set()
+        except UpstreamFailed as failure:
+            self.failure = failure
+        self.stream.close()
+        if self.stream.complete or self.stream.error:
+            self.failure = None
+        elif self.failure is None:
+            self.failure = UpstreamFailed("The upstream closed the stream before the reply was finished.")
+        self._read_all = True
+        self._arrived.set()
+        self._moved.set()
+
+    async def _check(self) -> None:
+        while not self._checked_all:
+            await self._arrived.wait()
+            self._arrived.clear()
+            final = self._read_all
+            for index, draft in list(self.stream.drafts.items()):
+                await self._verifier.examination(index).advance(draft, final, self._moved.set)
+            self._checked_all = final
+            self._moved.set()
+
+    async def _write(self) -> None:
+        clock = asyncio.get_running_loop().time
+        quiet_since = clock()
+        while not self._checked_all:
+            data = self._releasable()
+            if not data and clock() - quiet_since >= self._keep_alive_s:
+                data = self.stream.keep_alive() if self.stream.is_holding else b""
+                quiet_since = clock()
+            if data:
+                await self._caller.write(data)
+                quiet_since = clock()
+            alarm = asyncio.get_running_loop().call_at(quiet_since + self._keep_alive_s, self._moved.set)
+            await self._moved.wait()
+            alarm.cancel()
+            self._moved.clear()
+
+    def _releasable(self) -> bytes:
+        stream, verifier = self.stream, self._verifier
+        if self._observes:
+            return stream.release(dict.fromkeys(stream.drafts, EVERYTHING), {}, calls=True, closing=True)
+        if self._buffers:
+            return stream.release({}, {}, calls=False, closing=False)
+        examinations = {index: verifier.examination(index) for index in stream.drafts}
+        cleared = {
+            index: each.cleared if self._holds else max(each.cleared, before_block(stream.drafts[index].text))
+            for index, each in examinations.items()
+        }
+        cuts = {index: Edit(tuple(sorted(each.cuts))) for index, each in examinations.items() if each.cuts}
+        return stream.release(cleared, cuts, calls=not self._holds, closing=False)

@@ -1,0 +1,55 @@
+"""Process settings, from flags and FACTKEEP_* variables. What an operator changes at run time is in the policy."""
+
+import ipaddress
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MEBIBYTE = 1024 * 1024
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FACTKEEP_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    upstream: str = Field(
+        "https://api.openai.com/v1", description="Base URL of the upstream, as an OpenAI client takes it."
+    )
+    host: str = Field("127.0.0.1", description="Address to listen on.")
+    port: int = Field(8484, ge=1, le=65535, description="Port to listen on.")
+    data_dir: Path = Field(Path(".factkeep"), description="Folder for the SQLite database and the admin token.")
+    workers: int = Field(1, ge=1, description="Worker processes. Each loads its own copy of the model.")
+    user: str | None = Field(None, description="The user for requests that name none, for one person's own agent.")
+    model: str = Field(
+        "english",
+        description="Entailment model: `english`, `multilingual`, `large`, a local folder, or `none` for rules alone.",
+    )
+    open_access: bool = Field(False, description="Admit every caller although the address is not loopback.")
+
+    admin_token: SecretStr | None = Field(None, description="Bearer token for `/admin`. Unset: made on first start.")
+    upstream_api_key: SecretStr | None = Field(None, description="Sent upstream in place of the caller's key.")
+    database_url: SecretStr | None = Field(None, description="PostgreSQL URL. Unset: SQLite in the data folder.")
+    redis_url: SecretStr | None = Field(None, description="Tells replicas of changes. Unset: they ask the database.")
+    model_threads: int = Field(2, ge=1, description="CPU threads for the entailment model, in each worker.")
+    model_queue: int = Field(256, ge=1, description="Model calls that may wait. Beyond it a reply is `unchecked`.")
+    max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
+    upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
+    keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
+
+    @field_validator("upstream")
+    @classmethod
+    def _is_base_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
+            raise ValueError("must be an http(s) URL with no credentials in it, such as http://localhost:11434/v1")
+        return url
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

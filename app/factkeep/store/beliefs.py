@@ -1,0 +1,164 @@
+"""Changes to beliefs. Each one adds to or marks the assertions, then lets the resolution rule settle the slot."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import insert, or_, select, update
+
+from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
+from factkeep.beliefs.identity import identify
+from factkeep.beliefs.resolution import resolve
+from factkeep.beliefs.source import Sources
+from factkeep.errors import NotFound
+from factkeep.store import rows, tables
+from factkeep.store.change import Change
+from factkeep.store.database import new_id
+
+_BELIEFS = tables.beliefs.c
+
+
+@dataclass(frozen=True, slots=True)
+class Testimony:
+    """A claim as it arrives, with who made it and for whom."""
+
+    claim: Claim
+    source: str
+    scope: Scope = Scope()  # noqa: RUF009
+    as_of: datetime | None = None
+    valid_until: datetime | None = None
+    reference: str | None = None
+    # None leaves a stored claim as it is.
+    internal: bool | None = None
+    exchange_id: str | None = None
+    quarantine: str | None = None
+
+
+async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
+    """The belief's id, and whether it is new."""
+    slot, value_key = identify(said.claim)
+    same = (_BELIEFS.user_name == said.scope.user, _BELIEFS.conversation == said.scope.conversation)
+    stored = await rows.beliefs_where(
+        change.connection, change.project, _BELIEFS.slot == slot, _BELIEFS.value_key == value_key, *same
+    )
+    now = change.tick()
+    if stored:
+        belief = stored[0] if said.internal is None else replace(stored[0], internal=said.internal)
+        await _update(change, belief, internal=belief.internal)
+    else:
+        unsettled = Standing("attributed", "", said.source, 0, now)
+        belief = Belief(
+            new_id("blf"), change.next_handle, said.scope, said.claim, slot, value_key, bool(said.internal), unsettled
+        )
+        change.next_handle += 1
+        columns = {
+            **rows.claim_columns(belief),
+            **asdict(unsettled),
+            "project": change.project,
+            "revision": change.revision,
+        }
+        await change.connection.execute(insert(tables.beliefs), columns)
+    assertion = Assertion(
+        new_id("asn"),
+        said.source,
+        change.actor,
+        now,
+        said.as_of,
+        said.valid_until,
+        said.reference,
+        said.exchange_id,
+        False,
+        said.quarantine,
+    )
+    await change.connection.execute(insert(tables.assertions), {**asdict(assertion), "belief_id": belief.id})
+    data = {"belief": rows.claim_columns(belief), "assertion": asdict(assertion), "said": said.claim.statement}
+    change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
+    await settle(change, sources, slot, belief.scope)
+    return belief.id, not stored
+
+
+async def retract(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
+    belief = await _require(change, belief_id)
+    assertions = tables.assertions.c
+    marking = (
+        update(tables.assertions).where(assertions.belief_id == belief.id, ~assertions.retracted).values(retracted=True)
+    )
+    marked = sorted((await change.connection.execute(marking.returning(assertions.id))).scalars())
+    if marked:
+        change.log("belief.retracted", reason, {"assertions": marked}, belief_id=belief.id, user=belief.scope.user)
+        await settle(change, sources, belief.slot, belief.scope, withdrawn=(belief.id, reason))
+
+
+async def settle_due(change: Change, sources: Sources) -> None:
+    """Start and end the beliefs whose time has come."""
+    due = select(_BELIEFS.slot).where(_BELIEFS.project == change.project, _BELIEFS.review_at <= change.tick())
+    await settle_all(change, sources, (await change.connection.execute(due)).scalars().all())
+
+
+async def settle_source(change: Change, sources: Sources, name: str) -> None:
+    """Weigh again everything that a source has said."""
+    said = (
+        select(_BELIEFS.slot)
+        .join(tables.assertions)
+        .where(_BELIEFS.project == change.project, tables.assertions.c.source == name)
+    )
+    await settle_all(change, sources, (await change.connection.execute(said)).scalars().all())
+
+
+async def settle_all(change: Change, sources: Sources, slots: Iterable[str]) -> None:
+    for slot in sorted(set(slots)):
+        await settle(change, sources, slot, Scope())
+
+
+async def settle(
+    change: Change, sources: Sources, slot: str, scope: Scope, withdrawn: tuple[str, str] = ("", "")
+) -> None:
+    # Many users share a slot such as "the user lives in". One user's change cannot affect another's.
+    conditions = [_BELIEFS.slot == slot]
+    if scope != Scope():
+        conditions.append(
+            or_(_BELIEFS.user_name == scope.user, (_BELIEFS.user_name == "") & (_BELIEFS.conversation == ""))
+        )
+    beliefs = await rows.beliefs_where(change.connection, change.project, *conditions)
+    assertions = await rows.assertions_where(change.connection, _BELIEFS.project == change.project, *conditions)
+    standings = resolve(beliefs, assertions, sources, change.tick())
+    for belief in beliefs:
+        old, new = belief.standing, standings[belief.id]
+        if belief.id == withdrawn[0]:
+            new = replace(new, reason=withdrawn[1])
+        elif new.status == old.status and (old.reason or new.status == "current") and new.status != "disputed":
+            # The reason stays what it was when the status was decided.
+            new = replace(new, reason=old.reason)
+        elif new.status == "current":
+            new = replace(new, reason=_why_it_stands(belief, beliefs, standings))
+        if new != old:
+            await _update(change, belief, **asdict(new))
+            reason = new.reason or "Nothing stronger or later stands against it."
+            change.log("belief.settled", reason, {"standing": asdict(new)}, belief_id=belief.id, user=belief.scope.user)
+
+
+def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> str:
+    fallen = [
+        r
+        for r in rivals
+        if r.scope == belief.scope and r is not belief and r.standing.status in ("current", "disputed")
+    ]
+    return " ".join(
+        f"It replaces {rival.handle}. {standings[rival.id].reason}"
+        if standings[rival.id].status in ("superseded", "declined")
+        else f"It stands now that {rival.handle} is {standings[rival.id].status}."
+        for rival in fallen
+    )
+
+
+async def _require(change: Change, belief_id: str) -> Belief:
+    found = await rows.beliefs_where(change.connection, change.project, rows.named(belief_id))
+    if not found:
+        raise NotFound(f"There is no belief {belief_id!r}.")
+    return found[0]
+
+
+async def _update(change: Change, belief: Belief, **columns: object) -> None:
+    await change.connection.execute(
+        update(tables.beliefs).where(_BELIEFS.id == belief.id).values(**columns, revision=change.revision)
+    )

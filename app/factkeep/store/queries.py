@@ -1,0 +1,166 @@
+"""What the admin API reads. Each list is paged by a cursor on an indexed column."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, Select, Table, or_, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from factkeep.errors import Invalid, NotFound
+from factkeep.store import rows, tables
+
+Json = dict[str, Any]
+
+
+class Page(NamedTuple):
+    cursor: str | None = None
+    limit: int = 100
+    newest_first: bool = False
+
+
+class Listing(NamedTuple):
+    data: list[Json]
+    next: str | None
+
+
+async def _paged(
+    connection: AsyncConnection, query: Select[Any], column: Any, page: Page
+) -> tuple[Sequence[Row[Any]], str | None]:
+    if page.cursor:
+        is_text = column.type.python_type is str
+        if not is_text and not (page.cursor.isascii() and page.cursor.isdigit() and len(page.cursor) < 18):
+            raise Invalid("'cursor' must be the 'next' of an earlier page.", param="cursor")
+        after = page.cursor if is_text else int(page.cursor)
+        query = query.where(column < after if page.newest_first else column > after)
+    found = (
+        await connection.execute(query.order_by(column.desc() if page.newest_first else column).limit(page.limit + 1))
+    ).all()
+    shown = found[: page.limit]
+    return shown, str(getattr(shown[-1], column.name)) if len(found) > page.limit else None
+
+
+def _equal(table: Table, **wanted: object) -> list[ColumnElement[bool]]:
+    return [table.c[name] == value for name, value in wanted.items() if value is not None]
+
+
+async def list_beliefs(
+    connection: AsyncConnection, project: str, page: Page, *, user: str | None, status: str | None, text: str | None
+) -> Listing:
+    beliefs = tables.beliefs.c
+    conditions = _equal(tables.beliefs, project=project, user_name=user, status=status)
+    for word in (text or "").split():
+        conditions.append(
+            or_(*(column.icontains(word, autoescape=True) for column in (beliefs.statement, beliefs.subject)))
+        )
+    found, cursor = await _paged(connection, select(tables.beliefs).where(*conditions), beliefs.number, page)
+    return Listing(await _describe_beliefs(connection, found), cursor)
+
+
+async def get_belief(connection: AsyncConnection, project: str, name: str) -> Json:
+    found = (
+        await connection.execute(select(tables.beliefs).where(tables.beliefs.c.project == project, rows.named(name)))
+    ).all()
+    if not found:
+        raise NotFound(f"There is no belief {name!r}.")
+    return (await _describe_beliefs(connection, found))[0]
+
+
+async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any]]) -> list[Json]:
+    assertions = await rows.assertions_where(connection, tables.beliefs.c.id.in_([row.id for row in found]))
+    described = []
+    for row in found:
+        said = assertions[row.id]
+        leading = next(
+            (each for each in reversed(said) if each.source == row.source and each.date == row.date), said[-1]
+        )
+        described.append(
+            {
+                name: getattr(row, name)
+                for name in (
+                    "id",
+                    "statement",
+                    "subject",
+                    "attribute",
+                    "value",
+                    "status",
+                    "source",
+                    "reliability",
+                    "internal",
+                )
+            }
+            | {name: getattr(leading, name) for name in ("reference", "as_of", "valid_until")}
+            | {"handle": f"m{row.number}", "user": row.user_name or None, "conversation": row.conversation or None}
+            | {"reason": row.reason or None, "times_asserted": len(said), "created_at": said[0].asserted_at}
+        )
+    return described
+
+
+async def list_ledger(
+    connection: AsyncConnection, project: str, page: Page, *, belief_id: str | None, kind: str | None
+) -> Listing:
+    ledger, payloads = tables.ledger.c, tables.payloads.c
+    query = (
+        select(tables.ledger, payloads.payload)
+        .outerjoin(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
+        .where(*_equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
+    )
+    found, cursor = await _paged(connection, query, ledger.seq, page)
+    shown = ("seq", "at", "kind", "belief_id", "user_id", "previous", "hash")
+    return Listing(
+        [{name: getattr(row, name) for name in shown} | json.loads(row.payload or "{}") for row in found], cursor
+    )
+
+
+async def list_policies(connection: AsyncConnection, project: str, page: Page) -> Listing:
+    policies = tables.policies.c
+    query = select(
+        policies.version, policies.created_at, policies.actor, policies.reason, policies.document.label("policy")
+    )
+    found, cursor = await _paged(connection, query.where(policies.project == project), policies.version, page)
+    return Listing([row._asdict() for row in found], cursor)
+
+
+async def list_exchanges(
+    connection: AsyncConnection,
+    project: str,
+    page: Page,
+    *,
+    verdict: str | None,
+    user: str | None,
+    belief_id: str | None,
+) -> Listing:
+    exchanges, members = tables.exchanges.c, tables.belief_sets.c
+    conditions = _equal(tables.exchanges, project=project, verdict=verdict, user_name=user)
+    if belief_id is not None:
+        holding = select(members.digest).where(members.belief_id == belief_id)
+        conditions.append(or_(exchanges.injected_set.in_(holding), exchanges.weighed_set.in_(holding)))
+    found, cursor = await _paged(connection, select(tables.exchanges).where(*conditions), exchanges.id, page)
+    return Listing(await _describe_exchanges(connection, found), cursor)
+
+
+async def get_exchange(connection: AsyncConnection, project: str, exchange_id: str, caller: str | None = None) -> Json:
+    conditions = _equal(tables.exchanges, project=project, id=exchange_id, caller=caller)
+    found = (await connection.execute(select(tables.exchanges).where(*conditions))).all()
+    if not found:
+        raise NotFound(f"There is no exchange {exchange_id!r}.")
+    return (await _describe_exchanges(connection, found))[0]
+
+
+async def _describe_exchanges(connection: AsyncConnection, found: Sequence[Row[Any]]) -> list[Json]:
+    members, sets = tables.belief_sets.c, defaultdict(list)
+    query = select(members.digest, members.belief_id).where(members.digest.in_({row.injected_set for row in found}))
+    for digest, belief_id in await connection.execute(query.order_by(members.position)):
+        sets[digest].append(belief_id)
+    return [
+        {
+            "id": row.id,
+            "at": row.at,
+            "verdict": row.verdict,
+            "user": row.user_name or None,
+            "conversation": row.conversation or None,
+        }
+        | {"injected": sets[row.injected_set], **row.detail}
+        for row in found
+    ]

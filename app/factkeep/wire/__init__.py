@@ -1,0 +1,1 @@
+"""OpenAI formats and server-sent events, to and from neutral types. No I/O."""

@@ -1,0 +1,98 @@
+"""Reads a plain chat completion, and rewrites the choices that a verdict changes."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from factkeep.wire import codec
+from factkeep.wire.codec import Json
+from factkeep.wire.content import (
+    REASONING_FIELDS,
+    append_text,
+    call_entries,
+    map_text,
+    objects,
+    read_call,
+    signature_of,
+    text_of,
+)
+from factkeep.wire.transcript import Draft, Edit, without
+
+# The block as it stands inside a JSON string, where an error may also have cut it short.
+_ECHOED_BLOCK = re.compile(
+    rb"(?:<|\\u003c)factkeep(?:>|\\u003e)(?:[^\"\\]|\\.)*?(?:(?:<|\\u003c)\\?/factkeep(?:>|\\u003e)|(?=\")|\Z)", re.S
+)
+
+
+def without_echo(body: bytes) -> bytes:
+    """An upstream's error, less any copy of the injected block. Some providers quote the request back."""
+    return _ECHOED_BLOCK.sub(b"", body)
+
+
+def read_extras(message: Json, draft: Draft) -> None:
+    """Take from a message or a delta what is the same in both."""
+    draft.signature = draft.signature or signature_of(message)
+    draft.has_audio |= bool(message.get("audio"))
+    draft.used_provider_tools |= bool(message.get("executed_tools") or message.get("annotations"))
+    for cited in objects([note.get("url_citation") for note in objects(message.get("annotations"))]):
+        url, start, end = cited.get("url"), cited.get("start_index"), cited.get("end_index")
+        if isinstance(url, str) and isinstance(start, int) and isinstance(end, int):
+            draft.citations.append((codec.storable(url), start, end))
+
+
+def cut_content(content: Any, cuts: tuple[tuple[int, int], ...], offset: int = 0) -> Any:
+    def cut(piece: str) -> str:
+        nonlocal offset
+        offset += len(piece)
+        return without(piece, cuts, offset - len(piece))
+
+    return map_text(content, cut)
+
+
+class ChatReply:
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
+        try:
+            body = codec.loads(raw)
+        except ValueError:
+            body = None
+        self._body: Json = body if isinstance(body, dict) else {}
+        self._choices = objects(self._body.get("choices"))
+        self.failed = bool(self._body.get("error")) and not self._choices
+        self.readable = bool(self._choices) and all(isinstance(c.get("message"), dict) for c in self._choices)
+        self.drafts = dict(enumerate(map(self._read, self._choices))) if self.readable else {}
+
+    def _read(self, choice: Json) -> Draft:
+        message = choice["message"]
+        draft = Draft(text_of(message.get("content")), [read_call(entry) for entry in call_entries(message)])
+        draft.finish_reason = str(choice.get("finish_reason") or "")
+        draft.used_provider_tools = bool(self._body.get("citations") or self._body.get("search_results"))
+        read_extras(message, draft)
+        return draft
+
+    def edited(self, edits: Mapping[int, Edit], wants_json: bool) -> bytes:
+        if not any(edits.values()):
+            return self.raw
+        choices = [_edit(choice, edits[at], wants_json) for at, choice in enumerate(self._choices)]
+        return codec.dumps({**self._body, "choices": choices})
+
+
+def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
+    message = dict(choice["message"])
+    hidden = {"logprobs": None} if "logprobs" in choice and (edit.notice or edit.cuts) else {}
+    if edit.notice:
+        quoted = codec.dumps(edit.quote)[1:-1]
+        reasoning = {
+            name: message[name]
+            for name in REASONING_FIELDS
+            if name in message and quoted not in codec.dumps(message[name])
+        }
+        message = {"role": "assistant", "content": edit.notice, **reasoning}
+        if wants_json:
+            message["refusal"] = edit.notice
+        return {**choice, **hidden, "message": message, "finish_reason": edit.finish_reason}
+    if edit.cuts:
+        message["content"] = cut_content(message.get("content"), edit.cuts)
+    if edit.note:
+        message["content"] = append_text(message.get("content"), edit.note)
+    return {**choice, **hidden, "message": message}

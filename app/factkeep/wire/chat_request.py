@@ -1,0 +1,110 @@
+"""Reads a chat completions request, and writes it again with the least change."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from factkeep.errors import BadRequest
+from factkeep.wire import codec
+from factkeep.wire.codec import Json
+from factkeep.wire.content import (
+    append_text,
+    call_entries,
+    is_text_part,
+    map_text,
+    objects,
+    read_call,
+    signature_of,
+    string,
+    text_of,
+)
+from factkeep.wire.transcript import Message, Role, Transcript, defuse
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_READABLE_PARTS = ("thinking", "redacted_thinking", "refusal")
+_SEARCH_FIELDS = ("web_search_options", "search_parameters", "search_settings", "plugins", "data_sources", "documents")
+_FIELD_TYPES: dict[str, tuple[type, str]] = {
+    "model": (str, "a string"),
+    "stream": (bool, "true or false"),
+    "n": (int, "a whole number"),
+    "tools": (list, "an array"),
+    "response_format": (dict, "an object"),
+    "user": (str, "a string"),
+    "safety_identifier": (str, "a string"),
+}
+
+
+class ChatRequest:
+    def __init__(self, raw: bytes) -> None:
+        self._raw = raw
+        self._body = body = _parse(raw)
+        tools = objects(body.get("tools")) + objects(body.get("functions"))
+        self.transcript = Transcript(
+            messages=tuple(_read_message(at, message) for at, message in enumerate(body["messages"])),
+            tools=tuple(name for tool in tools if (name := read_call(tool).name)),
+            model=string(body.get("model"))[:200],
+            user=string(body.get("safety_identifier") or body.get("user")) or None,
+            stream=bool(body.get("stream")),
+            wants_json=(body.get("response_format") or {}).get("type") in ("json_object", "json_schema"),
+            provider_tools=any(body.get(name) is not None for name in _SEARCH_FIELDS)
+            or any(tool.get("type") not in ("function", "custom", None) for tool in tools),
+        )
+
+    def with_blocks(self, blocks: Sequence[tuple[int, str]]) -> bytes:
+        """The body to forward: each block after the text of the message at its index, and forged tags defused."""
+        messages = list(self._body["messages"])
+        for at, message in enumerate(self.transcript.messages):
+            if "<" in message.text and not message.signature and defuse(message.text) != message.text:
+                messages[at] = {**messages[at], "content": map_text(messages[at]["content"], defuse)}
+        for at, block in blocks:
+            messages[at] = {**messages[at], "content": append_text(messages[at].get("content"), f"\n\n{block}")}
+        if all(ours is theirs for ours, theirs in zip(messages, self._body["messages"], strict=True)):
+            return self._raw
+        return codec.dumps({**self._body, "messages": messages})
+
+
+def _parse(raw: bytes) -> Json:
+    try:
+        body = codec.loads(raw)
+    except ValueError as error:
+        raise BadRequest(f"The request body is not valid JSON: {error}.", code="invalid_json") from None
+    if not isinstance(body, dict):
+        raise BadRequest("The request body must be a JSON object.")
+    if not isinstance(body.get("messages"), list) or not body["messages"]:
+        raise BadRequest("'messages' must be an array with at least one message.", param="messages")
+    for name, (kind, described) in _FIELD_TYPES.items():
+        if body.get(name) is not None and type(body[name]) is not kind:
+            raise BadRequest(f"'{name}' must be {described}.", param=name)
+    return body
+
+
+def _read_message(at: int, message: Any) -> Message:
+    where = f"messages[{at}]"
+    if not isinstance(message, dict):
+        raise BadRequest(f"'{where}' must be an object.", param=where)
+    if not isinstance(message.get("role"), str):
+        raise BadRequest(f"'{where}.role' must be a string.", param=f"{where}.role")
+    content = message.get("content")
+    if not (content is None or isinstance(content, str | list)):
+        raise BadRequest(f"'{where}.content' must be a string, an array of parts or null.", param=f"{where}.content")
+    # A role that only some provider knows is the upstream's to judge; its text is taken as the app's.
+    role = _ROLES.get(message["role"], "system")
+    opaque = any(not is_text_part(part) and part.get("type") not in _READABLE_PARTS for part in objects(content))
+    if role != "assistant":
+        return Message(
+            role, text_of(content, "\n"), (), string(message.get("tool_call_id")), string(message.get("name")), opaque
+        )
+    return Message(
+        role,
+        text_of(content),
+        tuple(map(read_call, call_entries(message))),
+        opaque=opaque,
+        signature=signature_of(message),
+        reasoning=string(message.get("reasoning_content") or message.get("reasoning")),
+    )

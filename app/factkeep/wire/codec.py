@@ -1,0 +1,66 @@
+"""JSON and content encodings, read without changing what they say."""
+
+import json
+import zlib
+from typing import Any, NoReturn
+
+import orjson
+
+from factkeep.errors import BadRequest, TooLarge
+
+Json = dict[str, Any]
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+# The standard parser keeps integers beyond 64 bits and half a surrogate pair; orjson does neither.
+_decoder = json.JSONDecoder(parse_constant=_no_constant)
+
+
+def loads(data: bytes) -> Any:
+    """Raises ValueError for anything that is not JSON."""
+    try:
+        return _decoder.decode(data.decode("utf-8-sig"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def dumps(value: object) -> bytes:
+    try:
+        data = orjson.dumps(value)
+    except TypeError:
+        return json.dumps(value, separators=(",", ":")).encode()
+    if data.isascii():
+        return data
+    # Some clients split lines at these.
+    for separator in "\u2028\u2029\u0085":
+        data = data.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return data
+
+
+def storable(text: str) -> str:
+    """`text` at the same length, without the characters that databases and tokenizers refuse."""
+    return (text if text.isascii() else text.encode("utf-8", "replace").decode()).replace("\0", " ")
+
+
+def decompress(body: bytes, encoding: str, limit: int) -> bytes:
+    if encoding in ("", "identity"):
+        return body
+    if encoding not in ("gzip", "deflate"):
+        raise BadRequest(f"Content-Encoding {encoding[:20]!r} is not supported. Send gzip, deflate or none.")
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        data = inflater.decompress(body, limit + 1)
+    except zlib.error:
+        raise BadRequest(f"The body is not valid {encoding} data.") from None
+    if len(data) > limit:
+        raise too_large(limit)
+    if not inflater.eof:
+        raise BadRequest(f"The {encoding} body is cut short.")
+    return data
+
+
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The request body is larger than the limit of {limit} bytes.")

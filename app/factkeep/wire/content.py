@@ -1,0 +1,86 @@
+"""The parts that chat requests and replies share: content, tool calls and reasoning."""
+
+from collections.abc import Callable
+from typing import Any
+
+from factkeep.wire.codec import Json, dumps, storable
+from factkeep.wire.transcript import Call
+
+REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+_SIGNATURE_FIELDS = (
+    "reasoning_details",
+    "thinking_blocks",
+    "extra_content",
+    "thought_signature",
+    "content",
+    "tool_calls",
+)
+_TEXT_TYPES = ("text", "input_text", "output_text", None)
+
+
+def is_text_part(part: object) -> bool:
+    return isinstance(part, dict) and isinstance(part.get("text"), str) and part.get("type") in _TEXT_TYPES
+
+
+def text_of(content: object, joint: str = "") -> str:
+    if isinstance(content, list):
+        parts = (
+            part if isinstance(part, str) else part["text"]
+            for part in content
+            if isinstance(part, str) or is_text_part(part)
+        )
+        return storable(joint.join(parts))
+    return storable(content) if isinstance(content, str) else ""
+
+
+def map_text(content: Any, change: Callable[[str], str]) -> Any:
+    """`content` with each piece of its text changed, in order, and everything else as it was."""
+    if isinstance(content, str):
+        return change(content)
+    if isinstance(content, list):
+        return [
+            {**part, "text": change(part["text"])} if is_text_part(part) else map_text(part, change) for part in content
+        ]
+    return content
+
+
+def append_text(content: Any, text: str) -> Any:
+    if isinstance(content, list):
+        return [*content, {"type": "text", "text": text}]
+    return content + text if isinstance(content, str) and content else text.lstrip()
+
+
+def string(value: object) -> str:
+    return storable(value) if isinstance(value, str) else ""
+
+
+def objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def read_call(entry: Json) -> Call:
+    function = entry.get("function") or entry.get("custom") or entry
+    function = function if isinstance(function, dict) else {}
+    arguments = function.get("arguments", function.get("input"))
+    written = dumps(arguments).decode() if isinstance(arguments, dict | list) else arguments
+    return Call(string(entry.get("id")), string(function.get("name")), string(written))
+
+
+def call_entries(message: Json) -> list[Json]:
+    return objects(message.get("tool_calls")) or objects([message.get("function_call")])
+
+
+def signature_of(message: Json) -> str:
+    """The first signature over reasoning in a message, wherever its provider puts it."""
+    pending: list[tuple[str, Any]] = [(name, message.get(name)) for name in reversed(_SIGNATURE_FIELDS)]
+    while pending:
+        name, value = pending.pop()
+        if isinstance(value, list):
+            pending += [(name, item) for item in reversed(value)]
+        elif isinstance(value, dict):
+            if value.get("type") in ("reasoning.encrypted", "redacted_thinking") and value.get("data"):
+                return string(value["data"])
+            pending += [(key, item) for key, item in value.items() if key != "function"]
+        elif name in ("signature", "thought_signature") and value:
+            return string(value)
+    return ""

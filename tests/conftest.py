@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.server import serve
+from tests.support.upstream import Upstream
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def _shared_upstream():
+    upstream = Upstream()
+    yield upstream
+    upstream.close()
+
+
+@pytest.fixture(scope="session")
+def _shared_server(_shared_upstream, tmp_path_factory):
+    with serve(_shared_upstream.url, tmp_path_factory.mktemp("shared"), model="english", keep_alive_s=0.1) as server:
+        yield server
+
+
+@pytest.fixture
+def upstream(_shared_upstream):
+    _shared_upstream.reset()
+    return _shared_upstream
+
+
+@pytest.fixture
+def server(_shared_server, upstream):
+    """A server with the real model and the default policy, seen by a new user. Project-wide beliefs need `own_server`."""
+    _shared_server.admin("PUT", "/policy", {}).raise_for_status()
+    _shared_server.become_new_user()
+    return _shared_server
+
+
+@pytest.fixture
+def own_server(upstream, tmp_path):
+    """A server on an empty store, on rules alone."""
+    with serve(upstream.url, tmp_path) as server:
+        yield server
