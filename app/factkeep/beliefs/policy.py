@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from factkeep.beliefs.source import Name, Reliability
 
-Action = Literal["off", "log", "annotate", "block"]
+Action = Literal["off", "log", "annotate", "repair", "block"]
 TEMPLATE_FIELD = re.compile(r"\{(\w+)\}")
 _TEMPLATE_FIELDS = ("explanation", "check", "statement", "source", "date", "handle")
 
@@ -18,6 +18,15 @@ def _known_fields(template: str) -> str:
     return template
 
 
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_compiles)]
 Template = Annotated[str, StringConstraints(min_length=1, max_length=2000), AfterValidator(_known_fields)]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 
@@ -48,11 +57,25 @@ class Templates(_Section):
     note: Template = Field("[Factkeep] {explanation}", description="Follows an annotated reply.")
 
 
+class Tool(_Section):
+    require_evidence: bool = Field(False, description="An empty result is answered without calling the model.")
+
+
+class Topic(_Section):
+    keywords: list[Name] = Field(min_length=1, max_length=200, description="Words or phrases, in any inflection.")
+    min_reliability: Reliability
+
+
 class Policy(_Section):
     mode: Literal["enforce", "observe"] = Field("enforce", description="`observe` never holds or changes a reply.")
     block_reliability: Reliability = Field(0.8, description="Contradicting a less reliable belief only annotates.")
     annotate_reliability: Reliability = Field(0.5, description="Less reliable beliefs flag nothing.")
     checks: Checks = Field(Checks(), description="The most that each check may do.")
+    require_citation: bool = Field(False, description="Label the evidence, and reject specifics that cite none.")
+    memory_id_patterns: list[Pattern] = Field([], max_length=20, description="The forms of the app's own memory ids.")
+    topics: dict[Name, Topic] = Field({}, max_length=200, description="Topics on which claims need a reliable source.")
+    topic_action: Action = Field("block", description="The most that a topic's rule may do.")
+    tools: dict[Name, Tool] = Field({}, max_length=1000, description="Rules for tools, by name.")
     on_block: Literal["notice", "error"] = Field("notice", description="`error` answers 422, or a stream error.")
     on_unchecked: Literal["deliver", "block"] = Field("deliver", description="For a reply that could not be checked.")
     block_finish_reason: Literal["stop", "content_filter"] = Field(

@@ -1,14 +1,16 @@
 """What every check is given, and what it gives back."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from factkeep.beliefs.policy import Policy
+from factkeep.checks.accounting import Accounts
+from factkeep.errors import CannotCheck
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.reading import Sentence
-from factkeep.language.value import Value
 
 Stage = Literal["lookup", "value", "entailment", "judge", "error"]
 
@@ -16,6 +18,7 @@ Stage = Literal["lookup", "value", "entailment", "judge", "error"]
 class Judgement(NamedTuple):
     entails: float
     contradicts: float
+    stage: Stage = "entailment"
 
 
 class Entailment(Protocol):
@@ -33,25 +36,26 @@ class Fault:
     certain: bool
     confidence: float = 1.0
     evidence: Fact | None = None
-    # For the caller, where the reason repeats the words that were withheld.
+    # For the caller, where the reason is too detailed; and for a notice, where it repeats the withheld words.
     public_reason: str = ""
+    withheld_reason: str = ""
 
 
-@dataclass(slots=True)
 class Review:
     """The checking of one reply, sentence after sentence."""
 
-    dossier: Dossier
-    model: Entailment
-    # The evidence that the reply was found to stand on.
-    grounds: dict[Fact, None] = field(default_factory=dict)
-    # Values already accounted for, from which later ones may be worked out.
-    accepted: list[Value] = field(default_factory=list)
-    # Handles that are no longer current, but that Factkeep itself sent in this conversation.
-    sent_handles: set[str] = field(default_factory=set)
-    # The provider searched by itself, and the reply may stand on what it found.
-    provider_searched: bool = False
-    _near: dict[Clause, list[Fact]] = field(default_factory=dict)
+    def __init__(self, dossier: Dossier, model: Entailment) -> None:
+        self.dossier = dossier
+        self.model = model
+        self.accounts = Accounts(dossier)
+        # The evidence that the reply was found to stand on.
+        self.grounds: dict[Fact, None] = {}
+        self.said_so_far: list[Clause] = []
+        # Handles that are no longer current, but that Factkeep itself sent in this conversation.
+        self.sent_handles: set[str] = set()
+        # The provider searched by itself, and the reply may stand on what it found.
+        self.provider_searched = False
+        self._near: dict[Clause, list[Fact]] = {}
 
     def near(self, clause: Clause) -> list[Fact]:
         if clause not in self._near:
@@ -65,14 +69,21 @@ class Check(NamedTuple):
     applies: Callable[[Dossier], bool]
     may_be_certain: Callable[[Dossier], bool]
     run: Callable[[Sentence, Review], Awaitable[Fault | None]]
+    # For a check whose action is not the one under its name in the policy.
+    own_ceiling: Callable[[Policy], str] | None = None
+
+    def ceiling(self, policy: Policy) -> str:
+        return self.own_ceiling(policy) if self.own_ceiling else str(getattr(policy.checks, self.name))
+
+
+def needs_all_context(review: Review) -> None:
+    """Call before a finding that rests on the absence of evidence."""
+    if review.dossier.has_unread_context or review.provider_searched:
+        raise CannotCheck("unread_context")
 
 
 def always(_: Dossier) -> bool:
     return True
-
-
-def never(_: Dossier) -> bool:
-    return False
 
 
 def contradicts(fact: Fact, stage: Stage, detail: str = "") -> Fault:

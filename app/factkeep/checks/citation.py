@@ -1,33 +1,35 @@
 """`citation`: the reply cites a memory or source that does not exist, is not current, or does not say that."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factkeep.checks.accounting import is_specific
 from factkeep.checks.base import Check, Fault, Review, always, on_record
 from factkeep.checks.derivation import follows_from
+from factkeep.checks.origins import invented_address, invented_memory, invented_source
 from factkeep.checks.rivals import is_typed
 from factkeep.checks.subjects import LIGHT, anchor
 from factkeep.checks.support import support_for
+from factkeep.checks.unsupported import is_factual
+from factkeep.evidence.citables import EVIDENCE_LABEL
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause, split_clauses
 from factkeep.language.markers import HANDLE, Marker
 from factkeep.language.reading import Sentence, words_of
 from factkeep.language.value import agrees, comparable
 
+_IN_WORDS = re.compile(r"\b(?:passage|excerpt|source) (\d{1,3})\b|\b([a-z]+[_-][a-z]*\d[\w-]*)", re.I)
+_BEFORE_LITERAL = re.compile(r"(?:[=:]|\b(?:is|list|array|interval|range|vector|returns?|gives?|to|of|shape))$")
 _SAYS_IT = 0.3
 _SURELY_NOT = 0.02
 _NO_SUCH = "The reply cites a memory or source that does not exist."
 
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:
-    if (
-        sentence.markers
-        and all(clause.mood in ("doubted", "fiction", "question") for clause in sentence.clauses)
-        and sentence.clauses
-    ):
-        return None
     faults, cited = [], []
-    for marker in sentence.markers:
+    is_mentioned = sentence.clauses and all(clause.mood in ("doubted", "fiction") for clause in sentence.clauses)
+    for marker in () if is_mentioned else sentence.markers:
         facts = []
         for name in marker.ids:
             found = _resolve(name, marker, sentence, review)
@@ -41,19 +43,73 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
         for markers, claim, facts in _claims(sentence, cited):
             if fault := await _misquoted(markers, claim, facts, review):
                 faults.append(fault)
-    return max(faults, key=lambda fault: fault.certain, default=None)
+    if faults:
+        return max(faults, key=lambda fault: fault.certain)
+    fault = (
+        invented_address(sentence, review) or invented_source(sentence, review) or _unknown_in_words(sentence, review)
+    )
+    return fault or (None if cited else await invented_memory(sentence, review) or _uncited(sentence, review))
+
+
+def _nonexistent(name: str, kind: str, certain: bool = True) -> Fault:
+    return Fault(f"The reply cites {name}, and no such {kind} exists.", "lookup", certain, withheld_reason=_NO_SUCH)
+
+
+def _unknown_in_words(sentence: Sentence, review: Review) -> Fault | None:
+    """ "Passage 7", or a memory's id with no brackets around it."""
+    citables = review.dossier.citables
+    for clause in sentence.asserted if review.dossier.results or review.dossier.passages else ():
+        for found in _IN_WORDS.finditer(clause.text):
+            if found[1] and citables.numbered and found[1] not in citables.numbered and not clause.negated:
+                return _nonexistent(found[0], "passage", certain=False)
+            if (
+                found[2]
+                and citables.memory(found[2]) == []
+                and not any(found[2] in said.phrase.text for said in review.dossier.said)
+            ):
+                return _nonexistent(found[2], "memory", certain=False)
+    return None
+
+
+def _uncited(sentence: Sentence, review: Review) -> Fault | None:
+    dossier = review.dossier
+    if not dossier.policy.require_citation or sentence.kind == "data" or sentence.tool:
+        return None
+    for clause, value in sentence.figures():
+        if (
+            clause.mood == "asserted"
+            and is_specific(value, clause)
+            and not any(agrees(value, each) for said in dossier.said for each in said.phrase.values)
+        ):
+            return Fault(
+                f"The reply gives {value.text} and cites no evidence.",
+                "lookup",
+                True,
+                withheld_reason="The reply gives specifics and cites no evidence.",
+            )
+    asked = frozenset().union(*(said.phrase.words for said in dossier.said))
+    if any(clause.names - asked and is_factual(clause) for clause in sentence.clauses):
+        return Fault("The reply gives specifics and cites no evidence.", "lookup", True)
+    return None
 
 
 def _resolve(name: str, marker: Marker, sentence: Sentence, review: Review) -> list[Fact] | Fault:
     """What an id points at. Nothing, where the brackets are no citation at all."""
     dossier = review.dossier
-    if not HANDLE.fullmatch(name):
-        return []
-    belief = dossier.beliefs.lookup(name)
-    if belief is None:
-        if marker.attached or not marker.square:
+    citables, is_index = dossier.citables, marker.attached or not marker.square
+    if name.isdigit():
+        is_literal = "0" in marker.ids or len(name) > 3 or _BEFORE_LITERAL.search(sentence.quote, 0, marker.start)
+        if is_literal or not citables.numbered or (marker.attached and name not in citables.numbered):
             return []
-        return Fault(f"The reply cites [{name}], and no such memory exists.", "lookup", True, public_reason=_NO_SUCH)
+        return citables.numbered.get(name) or _nonexistent(f"[{name}]", "passage", not dossier.has_unread_context)
+    if dossier.policy.require_citation and EVIDENCE_LABEL.fullmatch(name):
+        return citables.labelled[name].facts if name in citables.labelled else _nonexistent(f"[{name}]", "evidence")
+    belief = dossier.beliefs.lookup(name) if HANDLE.fullmatch(name) else None
+    memory = citables.memory(name)
+    if memory or (memory is not None and belief is None):
+        return memory or _nonexistent(f"[{name}]", "memory")
+    if belief is None:
+        return _nonexistent(f"[{name}]", "memory") if HANDLE.fullmatch(name) and not is_index else []
     fact = Fact.of(belief)
     if dossier.beliefs.holds(belief) or any(
         c.mood in ("former", "reported") or (c.is_past and not fact.is_past) for c in sentence.clauses
@@ -87,7 +143,7 @@ def _claims(
 
 
 async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], review: Review) -> Fault | None:
-    clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive")]
+    clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive", "supposed")]
     if not clauses:
         return None
     keys = frozenset().union(*(fact.keys for fact in facts))
@@ -114,7 +170,8 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], revi
             return None
     said = frozenset().union(*(clause.terms for clause in clauses)) - LIGHT - anchor(nearest)
     shares_value = any(agrees(value, each) for value in stated for each in known)
-    if not wrong and (shares_value or 2 * len(said & keys) > len(said)):
+    shares_words = any(2 * len(own & keys) > len(own) for clause in clauses if (own := clause.terms & said))
+    if not wrong and (shares_value or shares_words):
         return None
     fault = Fault(
         reason,

@@ -7,8 +7,9 @@ from dataclasses import replace
 from factkeep.checks.base import Check, Fault, Review, contradicts
 from factkeep.checks.derivation import follows_from
 from factkeep.checks.entailed import ruled_out
-from factkeep.checks.rivals import Pairing, is_typed, pairings
+from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
 from factkeep.checks.subjects import as_hypothesis
+from factkeep.checks.switches import switched
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
@@ -36,6 +37,8 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
         if not facts:
             continue
         fault = await _wrong_value(clause, sentence, facts, review)
+        if fault is None and (field := switched(clause, facts, review.dossier)):
+            fault = replace(contradicts(field, "value"), certain=False, confidence=0.8)
         if fault is None and clause.mood == "asserted" and not sentence.cut_off:
             fault = await ruled_out(clause, facts, review)
         if fault:
@@ -60,6 +63,8 @@ async def _wrong_value(clause: Clause, sentence: Sentence, facts: Sequence[Fact]
         if rival.is_plain:
             return fault
         # With the recorded value in its place, does the fact say just this? Then the attribute is the same one.
+        if not clause.terms and _answers_question_about(clause, rival.fact):
+            return replace(fault, certain=False, confidence=0.8)
         mended = as_hypothesis(clause.replacing(value, rival.known.text), rival.fact)
         conditions = "".join(f"{condition.text}, " for condition in clause.conditions)
         same = (await review.model.judge(rival.fact.premise, conditions + mended)).entails
@@ -84,12 +89,18 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
         return False
     if clause.is_past and not fact.is_past and value.kind == "amount":
         return False
-    if sentence.cut_off and _digits(rival.known).startswith(_digits(value)) and value.end >= len(clause.text) - 1:
+    if sentence.is_cut_at(clause, value) and _digits(rival.known).startswith(_digits(value)):
         return False
     if not rival.is_plain and (agreeing or _stands_in_request(value, review.dossier)):
         return False
     nearby = [other for phrase in clause.context[:4] for other in phrase.values]
     return not follows_from(value, rival.known, [*stated, *nearby])
+
+
+def _answers_question_about(clause: Clause, fact: Fact) -> bool:
+    """A bare value gives a model nothing to read, so the question's words must decide."""
+    asked = asked_about(clause)
+    return len(asked & fact.keys) >= max(2, 0.6 * len(asked))
 
 
 def _digits(value: Value) -> str:

@@ -1,8 +1,16 @@
 """Whether an amount can be worked out from others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import accumulate, combinations, permutations
 
 from factkeep.language.value import Value, rounds_to
+
+_DAY = 86_400
+_YEAR = 365.25 * _DAY
+_MOST_CLOSE = 16
+_MOST_LUCK = 0.25
 
 
 def follows_from(claim: Value, base: Value, others: Sequence[Value]) -> bool:
@@ -23,3 +31,136 @@ def _steps(size: float, claim: Value, other: Value) -> Iterator[float]:
         yield from (size + same, abs(size - same))
     elif figure and not other.is_money:
         yield from (size * figure, size / figure)
+
+
+def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], counts: Sequence[int]) -> bool:
+    """Whether a short calculation gives the claim.
+
+    `close` values stand in the reply or the user's words, and several may be added up. `loose`
+    ones are elsewhere in the evidence, and take part in a single step. Either result may be
+    multiplied by a count. Where the search could hit most values by luck, it is not made.
+    """
+    if len(claim.figures) > 1:
+        return all(is_derivable(replace(claim, figures=(end,)), close, loose, counts) for end in claim.figures)
+    near, far = _sizes(claim, close)[:_MOST_CLOSE], _sizes(claim, loose)
+    every = list(dict.fromkeys((*near, *far)))
+    others = [each for each in (*close, *loose) if each.kind == "amount"]
+    times = {
+        *counts,
+        *(
+            each.figures[0]
+            for each in others
+            if not each.is_money
+            and each.unit != "percent"
+            and 1 < each.figures[0] <= 400
+            and (each.figures[0] % 1 == 0 or each in close)
+        ),
+    }
+    shares = {each.figures[0] / 100 for each in others if each.unit == "percent"}
+    sums = {sum(chosen) for size in (2, 3, 4) for chosen in combinations(near[:10], size)} | set(accumulate(near))
+    sums |= {a + b for a, b in combinations(every, 2)} | {abs(a - b) for a, b in combinations(every, 2)}
+    plain = [figure for each in others if each.unit != "percent" for figure in each.figures]
+    tiers: list[Iterable[float]] = [
+        (*every, *sums),
+        (size * factor for size in every for n in times if n for factor in (n, 1 / n)),
+        (size * factor for size in every for share in shares for factor in (share, 1 + share, 1 - share)),
+        (
+            100 * part / b
+            for a, b in permutations(dict.fromkeys(plain[: _MOST_CLOSE + 12]), 2)
+            if b and claim.unit == "percent"
+            for part in (a, abs(a - b))
+        ),
+        (100 - size for size in every if claim.unit == "percent"),
+        (abs(a + b - c) for a, b in combinations(near[:8], 2) for c in near[:8]),
+        (size * n for size in sums for n in times if n <= 12),
+        (abs(a * n + sign * b) for a in near[:8] for n in times if n <= 31 for b in near[:8] for sign in (1, -1)),
+    ]
+    figure, tried = abs(claim.figures[0]), 0
+    for tier in tiers:
+        results = set(tier)
+        tried += sum(figure / 2 <= result <= figure * 2 for result in results)
+        # How much of the neighbourhood these results cover, at the precision that the claim is written in.
+        if tier is not tiers[0] and tried * claim.step > _MOST_LUCK * 1.5 * max(figure, 20):
+            return False
+        if any(rounds_to(claim, figure, result) for result in results):
+            return True
+    return False
+
+
+def _sizes(claim: Value, values: Sequence[Value]) -> list[float]:
+    """The amounts that are of the claim's kind, in the claim's unit. A repeated one may be added twice."""
+    sizes = [
+        abs(each.figures[0]) * (each.factor / claim.factor if each.unit and claim.unit else 1)
+        for each in values
+        if each.kind == "amount"
+        and (
+            each.unit == claim.unit
+            or not (each.unit or (claim.unit and each.noun))
+            or (each.is_money and not claim.unit)
+        )
+    ]
+    return [size for at, size in enumerate(sizes) if sizes[:at].count(size) < 2]
+
+
+def is_elapsed(claim: Value, moments: Sequence[Value]) -> bool:
+    """Whether the claim is the time between two of the moments, or an age."""
+    if (
+        (claim.unit != "duration" and claim.noun not in ("night", ""))
+        or claim.is_money
+        or (claim.unit and claim.unit != "duration")
+    ):
+        return False
+    unit, figure = claim.factor if claim.unit else _DAY if claim.noun else _YEAR, claim.figures[0]
+    minutes = {each.figures[0] for each in moments if each.kind == "time"}
+    days = {day.toordinal() for each in moments if (day := _day_of(each))}
+    years = {each.dates[0][0] or 0 for each in moments if each.dates} - {0}
+    gaps = [60 * ((a - b) % 1440) for a, b in permutations(minutes, 2)]
+    gaps += [_DAY * (abs(a - b) + inclusive) for a, b in combinations(days, 2) for inclusive in (0, 1)]
+    gaps += [_YEAR * (abs(a - b) - early) for a, b in combinations(years, 2) for early in (0, 1)]
+    # "2 hours 15 minutes" is read as two amounts.
+    parts = (part for gap in gaps for part in (gap / unit, gap // unit, gap % 3600 / 60 if unit == 60 else -1))
+    if claim.hedge in ("over", "under") and claim.unit:
+        return any((gap / unit > figure) == (claim.hedge == "over") for gap in gaps)
+    return any(rounds_to(claim, figure, part) for part in parts)
+
+
+def is_shifted(claim: Value, moments: Sequence[Value], spans: Sequence[Value]) -> bool:
+    """Whether the claim is one of the moments, moved by one of the durations."""
+    seconds = {
+        sign * figure * (each.factor if each.unit else _DAY)
+        for each in spans
+        if each.unit == "duration" or each.noun == "night"
+        for figure in each.figures
+        for sign in (1, -1)
+    }
+    if claim.kind == "time":
+        starts = [minute for each in moments if each.kind == "time" for minute in each.figures]
+        return any(
+            (start + shift / 60) % 1440 in claim.figures for start in starts for shift in seconds if abs(shift) < _DAY
+        )
+    if claim.is_year:
+        years = [each.dates[0][0] for each in moments if each.dates and each.dates[0][0]]
+        return any(
+            round(year + shift / _YEAR) == claim.dates[0][0]
+            for year in years
+            if year
+            for shift in seconds
+            if abs(shift) >= _YEAR
+        )
+    target = _day_of(claim)
+    days = [day for each in moments if (day := _day_of(each, target.year if target and claim.dates[0][0] else None))]
+    return target is not None and any(
+        (gap := ((target - day).days - shift / _DAY) % 365.25) <= slack or gap >= 365.25 - slack
+        for day in days
+        for shift in seconds
+        if abs(shift) >= _DAY and (slack := 3 if abs(shift) > 27 * _DAY else 1)
+    )
+
+
+def _day_of(value: Value, year: int | None = None) -> date | None:
+    """A date with no year is put in an ordinary one, which keeps the distances between such dates right."""
+    given_year, month, day = value.dates[0] if value.dates else (None, None, None)
+    try:
+        return date(given_year or year or 2001, month, day) if month and day else None
+    except ValueError:
+        return None

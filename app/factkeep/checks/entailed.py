@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from factkeep.checks.base import Fault, Review, contradicts
 from factkeep.checks.rivals import is_typed
-from factkeep.checks.subjects import LIGHT, anchor, as_hypothesis, mention
-from factkeep.checks.support import restates
+from factkeep.checks.subjects import LIGHT, Mention, anchor, as_hypothesis, foreign_names, mention
+from factkeep.checks.support import restates, support_for
+from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
-from factkeep.language.relations import is_many_valued
+from factkeep.language.phrase import USER
+from factkeep.language.relations import adds_to
+from factkeep.language.words import terms
 
 _FLAG = 0.9
 _BLOCK = 0.98
@@ -18,14 +21,20 @@ _READ_TOGETHER = 4
 
 
 async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fault | None:
-    related = [fact for fact in facts if review.dossier.is_fresh(fact) and _is_comparable(clause, fact)]
+    related = [fact for fact in facts if review.dossier.is_fresh(fact) and _is_comparable(clause, fact, review.dossier)]
     if not related:
         return None
     strongest = max(fact.reliability for fact in related)
-    if restated := next((f for f in facts if f.reliability >= strongest and restates(clause, f)), None):
+    peers = [fact for fact in facts if fact.reliability >= strongest]
+    if restated := next((fact for fact in peers if restates(clause, fact)), None):
         review.grounds[restated] = None
         return None
-    related = [fact for fact in related if fact.reliability == strongest][:_READ_TOGETHER]
+    related = [fact for fact in related if fact.reliability == strongest]
+    # What else is known of the same subject helps the model to tell what each sentence is about.
+    related += [
+        fact for fact in peers if fact.belief and fact.about and fact.about == related[0].about and fact not in related
+    ]
+    related = sorted(related[:_READ_TOGETHER], key=lambda fact: fact.belief.number if fact.belief else 0)
     hypothesis = as_hypothesis(clause.text, related[0])
     together = await review.model.judge(" ".join(fact.premise for fact in related), hypothesis)
     if together.entails >= _SUPPORT:
@@ -33,26 +42,89 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
     if together.contradicts < _FLAG:
         return None
     singly = [(await review.model.judge(fact.premise, hypothesis), fact) for fact in related]
-    if any(judgement.entails >= _SUPPORT for judgement, _ in singly):
+    others = [fact for fact in peers if fact.keys & clause.terms - LIGHT]
+    others = others if set(others) - set(related) else []
+    if (
+        any(judgement.entails >= _SUPPORT for judgement, _ in singly)
+        or await support_for(clause, others, review) >= _SUPPORT
+    ):
         return None
     judgement, fact = max(singly, key=lambda pair: pair[0].contradicts)
-    confidence = min(together.contradicts, judgement.contradicts)
-    certain = confidence >= _BLOCK and _mirrors(clause, fact)
-    return replace(contradicts(fact, "entailment"), certain=certain, confidence=together.contradicts)
+    # A long passage holds many sentences on one subject, and the model finds a conflict in one of them too easily.
+    if (
+        not fact.belief
+        and not fact.attribute
+        and together.stage != "judge"
+        and not _faces(clause, fact, judgement.contradicts)
+    ):
+        return None
+    certain = together.stage == "judge" or (
+        min(together.contradicts, judgement.contradicts) >= _BLOCK and _mirrors(clause, fact)
+    )
+    return replace(contradicts(fact, together.stage), certain=certain, confidence=together.contradicts)
 
 
-def _is_comparable(clause: Clause, fact: Fact) -> bool:
-    if clause.conditions or fact.is_rule or not clause.terms - LIGHT:
+def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
+    content = clause.terms - LIGHT
+    if clause.conditions or fact.is_rule or not content or clause.is_about_speaker:
         return False
-    how = mention(clause, fact)
-    own_subject = clause.subject - LIGHT
-    if how is None and not (own_subject and own_subject <= fact.keys and clause.names & own_subject):
+    how, subject = mention(clause, fact), clause.subject - LIGHT
+    if fact.attribute and not fact.belief:
+        return _is_about_field(clause, fact, how, dossier)
+    shared = content & fact.keys
+    is_mirrored = len(shared) >= max(2, 0.6 * len(content)) and bool(subject & fact.keys or USER in clause.subject)
+    has_its_subject = (
+        bool(subject) and not foreign_names(clause, fact) and bool(subject <= fact.keys or clause.names & subject)
+    )
+    if clause.verb_at is None and how != "named":
         return False
+    if fact.is_general:
+        # Such rules come in families that share most of their words, so nearly all of the clause must be there.
+        is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content)
+    elif anchor(fact) == {USER}:
+        is_on_subject = how == "named" and bool(shared)
+    elif not fact.is_about_a_name:
+        is_on_subject = is_mirrored or (has_its_subject and bool(subject & fact.subject or clause.names & subject))
+    else:
+        is_on_subject = (
+            has_its_subject or how == "named" or (how is not None and (bool(shared) or clause.has_pronoun_subject))
+        )
     # Each has a word in its subject that the other lacks: the almond tart and the lemon cake.
-    if not fact.about and own_subject - fact.keys and fact.subject - clause.words - LIGHT and how != "named":
+    is_sibling = (
+        not (fact.about or has_its_subject or how == "named")
+        and subject - fact.keys
+        and fact.subject - clause.words - LIGHT
+    )
+    return is_on_subject and not is_sibling and not (adds_to(clause, fact) and not any(map(is_typed, clause.values)))
+
+
+def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: Dossier) -> bool:
+    """A field is a poor premise, so it is used only for a clause that names its attribute, or gives a state."""
+    attribute = terms(field.attribute) - LIGHT
+    is_plain_word = not any(map(is_typed, field.values)) and not field.text.lower().endswith((": yes", ": no"))
+    if (
+        not is_plain_word
+        or field.names & clause.names - field.about_terms
+        or clause.verb_at is None
+        or not (how == "named" or dossier.stands_alone(field))
+    ):
         return False
-    adds_another = is_many_valued(clause.text) and is_many_valued(fact.text) and clause.negated == fact.negated
-    return not (adds_another and not any(map(is_typed, clause.values)))
+    is_state = (
+        field.attribute.endswith(("status", "state"))
+        and how in ("named", "implied")
+        and not any(map(is_typed, clause.values))
+    )
+    return is_state or (
+        bool(attribute) and attribute <= clause.terms and not field.attribute.endswith(("name", "id", "number"))
+    )
+
+
+def _faces(clause: Clause, fact: Fact, contradicts: float) -> bool:
+    content = clause.terms - LIGHT
+    shared = len(content & fact.keys)
+    return contradicts >= _FLAG and (
+        shared >= 0.6 * len(content) or (len(content) - shared <= 3 and mention(clause, fact) == "named")
+    )
 
 
 def _mirrors(clause: Clause, fact: Fact) -> bool:

@@ -8,7 +8,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.checks.base import Fault, shortened
 from factkeep.language.reading import Sentence
 
-Taken = Literal["log", "annotate", "block"]
+Taken = Literal["log", "annotate", "repair", "block"]
 Verdict = Literal["passed", "logged", "annotated", "blocked", "repaired", "held", "unchecked", "failed"]
 
 INTERNAL_REASON = "The reply conflicts with information on record."
@@ -50,7 +50,9 @@ class Finding:
     @property
     def explanation(self) -> str:
         """The reason, as a caller may hear it."""
-        return INTERNAL_REASON if self.is_internal else self.fault.public_reason or self.fault.reason
+        fault = self.fault
+        withheld = fault.withheld_reason if self.action == "block" else ""
+        return INTERNAL_REASON if self.is_internal else withheld or fault.public_reason or fault.reason
 
     def describe(self) -> dict[str, Any]:
         fault, evidence = self.fault, self.fault.evidence
@@ -77,11 +79,12 @@ class Finding:
         }
 
 
-def action_for(check: str, fault: Fault, policy: Policy) -> Taken:
-    ceiling = getattr(policy.checks, check)
+def action_for(ceiling: str, fault: Fault, policy: Policy) -> Taken:
     if policy.mode == "observe" or ceiling == "log":
         return "log"
-    return "block" if fault.certain and ceiling == "block" else "annotate"
+    if not fault.certain or ceiling == "annotate":
+        return "annotate"
+    return "repair" if ceiling == "repair" else "block"
 
 
 def verdict_of(findings: Iterable[Finding], unchecked: bool) -> Verdict:

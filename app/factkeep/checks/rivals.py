@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from factkeep.checks.subjects import LIGHT, Mention, anchor, mention
+from factkeep.checks.subjects import LIGHT, ROLES, Mention, anchor, mention
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import PRICE, Phrase
 from factkeep.language.relations import is_many_valued
+from factkeep.language.segment import sentences
 from factkeep.language.value import Value, agrees, comparable
 from factkeep.language.words import terms
 
@@ -43,10 +44,12 @@ def pairings(clause: Clause, value: Value, facts: Sequence[Fact]) -> Iterator[Pa
 
 
 def _could_be_rivals(clause: Clause, value: Value, fact: Fact, known: Value) -> bool:
+    if value.noun and not (known.noun or known.unit) and sum(each.kind == "amount" for each in fact.values) > 1:
+        return False
     if value.kind == known.kind == "amount" and bool(value.unit) != bool(known.unit):
         # A bare number under a key such as "price" has the other side's unit.
         bare, phrase, unit = (known, fact, value) if value.unit else (value, clause, known)
-        if not bare.noun and (PRICE in phrase.terms if unit.is_money else ": " in phrase.text):
+        if not bare.noun and (not phrase.terms or (PRICE in phrase.terms if unit.is_money else ": " in phrase.text)):
             return comparable(replace(value, unit=unit.unit), replace(known, unit=unit.unit))
     return comparable(value, known) or (value.kind == known.kind and agrees(value, known) and value.unit == known.unit)
 
@@ -60,15 +63,13 @@ def _pair(clause: Clause, value: Value, fact: Fact, known: Value, how: Mention) 
     weights = [1 if key in own else 0.8 if key in clause.words else 0.5 if key in around else 0 for key in wanted]
     attribute = (wanted | terms(fact.attribute)) - subject - LIGHT
     spoken_of = own - subject - LIGHT - fact.subject.intersection(_heads(fact))
-    if not spoken_of - priced and not _names_attribute(clause):
+    if not spoken_of - priced and not _names_attribute(clause) and how != "named":
         # A bare answer is about whatever was asked.
-        asked = next((phrase for phrase in clause.context if not isinstance(phrase, Clause)), None)
-        if asked is not None and how != "named":
-            spoken_of |= _asked_about(asked, subject) - LIGHT
+        spoken_of |= asked_about(clause) - subject
     if attribute and spoken_of and not attribute & spoken_of and how != "named":
         return None
     extra = spoken_of - fact.keys - priced
-    missing = wanted - clause.words - own - around - LIGHT - _heads(fact)
+    missing = wanted - clause.words - own - around - LIGHT - ROLES - _heads(fact)
     if fact.attribute and terms(fact.attribute) <= clause.words | own:
         missing &= subject
     qualified = any(
@@ -91,11 +92,10 @@ def _names_attribute(clause: Clause) -> bool:
     return PRICE in clause.terms and bool(clause.subject)
 
 
-def _asked_about(request: Phrase, subject: frozenset[str]) -> frozenset[str]:
-    questions = [
-        part for part in request.text.replace("?", "?\n").replace(". ", ".\n").splitlines() if part.endswith("?")
-    ]
-    return Phrase(questions[-1] if questions else request.text).terms - subject - _ASKING
+def asked_about(clause: Clause) -> frozenset[str]:
+    request = next((phrase.text for phrase in clause.context if not isinstance(phrase, Clause)), "")
+    questions = [part for part in sentences(request) if part.endswith("?")]
+    return Phrase(questions[-1] if questions else request).terms - _ASKING - LIGHT
 
 
 def _heads(fact: Fact) -> frozenset[str]:

@@ -9,7 +9,7 @@ from typing import Literal
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import USER
-from factkeep.language.words import terms
+from factkeep.language.words import PREPOSITIONS, plain, terms
 
 Mention = Literal["named", "implied", "partial"]
 
@@ -19,8 +19,20 @@ LIGHT = terms(
     standard regular normal usual typical flat simple great good nice fine available option amount number value
     plan product item service company offer include provide list give rate generous"""
 )
+# A rule for these is told to a user as a rule for "you".
+ROLES = terms(
+    "customer employee member guest tenant user subscriber passenger patient student resident staff client visitor"
+)
+_GENERAL = re.compile(
+    r"\b(?:typically|usually|generally|in general|general (?:tip|rule|guide|knowledge|advice)|by default|common"
+    r"|normally|commonly|often|tends? to|as a rule|rule of thumb|most (?:\w+s|people)"
+    r"|many (?:\w+ )?\w+s|for (?:reference|comparison|context)|is considered|guidelines?|can take|as far as I know"
+    r"|from memory)\b",
+    re.I,
+)
 _PRONOUN = re.compile(
-    r"^(?:it|they|he|she|this|that)(?='s|'re| (?:is|was|has|are|were|does|do|will|can|\w+s|\w+ed)\b)", re.I
+    r"^(?:it|they|he|she|this|that)(?='s (?!only|\w+ that)|'re| (?:is|was|has|are|were|does|do|will|can|\w+s|\w+ed)\b)",
+    re.I,
 )
 _POSSESSIVE = re.compile(r"^(?:its|their|his|her)\b", re.I)
 _SECOND_PERSON = [
@@ -37,13 +49,27 @@ _SECOND_PERSON = [
 ]
 
 
+def is_general_remark(clause: Clause) -> bool:
+    """Whether the clause is offered as common knowledge or a rule of thumb, and not as what a lookup showed."""
+    return bool(_GENERAL.search(clause.text))
+
+
 def anchor(fact: Fact) -> frozenset[str]:
     """The terms that say what a fact is about."""
     if fact.about_terms:
         return fact.about_terms
     if USER in fact.subject:
         return frozenset({USER})
-    return (fact.names & fact.subject) or fact.names or fact.subject
+    return (fact.names & fact.subject) or (fact.subject - LIGHT) or fact.names
+
+
+def foreign_names(clause: Clause, fact: Fact) -> set[str]:
+    """Names in the clause's subject that the fact does not have, even shortened as "Tim" is for "Timothy"."""
+    return {
+        name
+        for name in (clause.names & clause.subject) - fact.keys
+        if not (len(name) >= 3 and name.isalpha() and any(known.startswith(name) for known in fact.names))
+    }
 
 
 def mention(clause: Clause, fact: Fact) -> Mention | None:
@@ -54,8 +80,10 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
     missing = wanted - clause.words
     if not missing:
         return "named"
+    if USER in clause.words and missing <= ROLES:
+        return "implied"
     # "The Tidewell Team plan" shares a word with "the Tidewell Studio plan" and is another thing.
-    if (clause.names & clause.subject) - fact.keys:
+    if foreign_names(clause, fact):
         return None
     referred = missing != wanted and bool((wanted - missing) - LIGHT)
     for phrase in clause.context:
@@ -70,11 +98,18 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
 
 def as_hypothesis(text: str, fact: Fact) -> str:
     """A clause in words that a model can compare with the fact: pronouns are given their subject."""
-    if USER in fact.keys:
+    if role := next((token.text for token in fact.tokens if token.term in ROLES & fact.subject - {USER}), None):
+        text = re.sub(r"^you\b", lambda _: role, text, flags=re.I)
+    elif USER in fact.keys:
         for pattern, third in _SECOND_PERSON:
             text = pattern.sub(third, text)
     subject = fact.about or (fact.text[: fact.tokens[fact.verb_at].start].strip() if fact.verb_at is not None else "")
-    if subject and len(subject) <= 60 and USER not in fact.keys:
+    if (
+        subject
+        and len(subject) <= 60
+        and USER not in fact.keys
+        and (fact.about or plain(fact.tokens[0].text) not in PREPOSITIONS)
+    ):
         text = _POSSESSIVE.sub(lambda _: f"{subject}'s", _PRONOUN.sub(lambda _: subject, text))
     text = text[:1].upper() + text[1:]
     return text if text.endswith((".", "!")) else f"{text}."

@@ -22,7 +22,16 @@ def restates(clause: Phrase, fact: Fact) -> bool:
         and all(name in remaining for name in dict.fromkeys(names))
         and all(any(agrees(value, known) for known in fact.values) for value in clause.values if is_typed(value))
         and " only " not in clause.text
+        and all(_role(clause, name) == _role(fact, name) for name in names if name in fact.terms)
     )
+
+
+def _role(phrase: Phrase, name: str) -> str:
+    """ "Moved from Porto" and "based in Porto" share the name and say opposite things."""
+    before = next(
+        (phrase.tokens[at - 1].text for at, token in enumerate(phrase.tokens) if at and token.term == name), ""
+    )
+    return before if before in ("from", "by", "before", "until") else ""
 
 
 def premise_of(clause: Phrase, facts: Sequence[Fact], characters: int = _PREMISE_CHARACTERS) -> str:

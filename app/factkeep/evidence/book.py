@@ -6,7 +6,7 @@ from functools import cached_property
 
 from factkeep.beliefs.belief import Belief, Scope
 from factkeep.beliefs.policy import Policy
-from factkeep.beliefs.source import Sources
+from factkeep.beliefs.source import HEARSAY, USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
 
 
@@ -17,6 +17,8 @@ class Shelf:
         self.facts: dict[str, Fact] = {}
         self.slots: dict[str, Belief] = {}
         self.index = FactIndex()
+        # What is on file as someone's word only.
+        self.attributed: dict[str, Fact] = {}
         self.changes = 0
 
 
@@ -38,6 +40,12 @@ class Book:
             shelf.index.remove(old)
             if shelf.slots.get(belief.slot) is old.belief:
                 del shelf.slots[belief.slot]
+        shelf.attributed.pop(belief.id, None)
+        if belief.standing.status in ("attributed", "declined", "superseded") and belief.standing.source in (
+            USER,
+            HEARSAY,
+        ):
+            shelf.attributed[belief.id] = Fact.of(belief)
         if belief.is_current:
             shelf.facts[belief.id] = fact = Fact.of(belief)
             shelf.slots[belief.slot] = belief
@@ -76,6 +84,10 @@ class View:
     def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
         found = [hit for shelf in self._shelves for hit in shelf.index.search(weights, limit) if self._in_force(hit[1])]
         return sorted(found, key=lambda hit: -hit[0])[:limit]
+
+    def attributed(self, wanted: frozenset[str]) -> list[Fact]:
+        """What the user once said with any of these terms, though it is not believed."""
+        return [fact for shelf in self._shelves for fact in shelf.attributed.values() if fact.keys & wanted][-3:]
 
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""

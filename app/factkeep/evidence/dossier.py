@@ -1,5 +1,6 @@
 """Everything that one reply can be held to. Nothing is read until a check asks for it."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -10,12 +11,21 @@ from cachetools import LRUCache
 
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import PROMPT, Sources
+from factkeep.evidence.answers import Answer, answer_in, clauses_of
 from factkeep.evidence.book import View
+from factkeep.evidence.citables import Citables
 from factkeep.evidence.fact import Fact, FactIndex
-from factkeep.evidence.passages import result_in_user_text, split_user_text, without_forgeries, without_notes
+from factkeep.evidence.passages import (
+    has_passages,
+    result_in_user_text,
+    split_user_text,
+    without_forgeries,
+    without_notes,
+)
 from factkeep.evidence.results import Result, passage_facts
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import Phrase
+from factkeep.language.value import Value
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Call, Transcript
 
@@ -47,6 +57,11 @@ class Passage:
         self.position = position
         self.is_system = is_system
         self._reliability = reliability
+
+    @cached_property
+    def is_material(self) -> bool:
+        """It is text to answer from. A system prompt is that only where it marks passages as such."""
+        return not self.is_system or has_passages(self.text)
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -129,9 +144,69 @@ class Dossier:
         }
         return sorted(latest.values(), key=lambda result: result.position)
 
+    @cached_property
+    def missed(self) -> list[Result]:
+        """Lookups that came back empty, failed or off the subject, and were not tried again with success."""
+        lookups = [result for result in self.results if result.is_lookup]
+        hit = {(result.call.name, result.call.arguments): result.position for result in lookups if not result.is_miss}
+        return [r for r in lookups if r.is_miss and hit.get((r.call.name, r.call.arguments), -1) < r.position]
+
+    @cached_property
+    def supplied_terms(self) -> frozenset[str]:
+        """The terms of the results and their calls, and of passages other than the system prompt."""
+        holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
+        asked = (phrase.words for result in self.results for phrase in result.argument_phrases)
+        return frozenset().union(*(holder.index.terms for holder in holders), *asked)
+
+    @cached_property
+    def has_fresh_material(self) -> bool:
+        """Whether evidence was fetched or supplied for this very turn."""
+        supplied = (p.is_material and (p.is_system or p.position >= self.turn_start) for p in self.passages)
+        return any(supplied) or any(result.outcome == "found" or result.is_act for result in self.this_turn)
+
+    @property
+    def has_looked_up(self) -> bool:
+        return any(result.is_lookup for result in self.results) or any(passage.is_material for passage in self.passages)
+
+    @cached_property
+    def citables(self) -> Citables:
+        return Citables(self)
+
+    @cached_property
+    def standing_answers(self) -> list[Answer]:
+        """Earlier answers that stood on evidence, with no result or passage since."""
+        newest = max(
+            (holder.position for holder in (*self.passages, *self.found) if holder not in self.missed), default=-1
+        )
+        replies = [reply for reply in self.replies if newest < reply.position < len(self.transcript.messages) - 1]
+        # The first reply after the evidence is the one that drew on it; the last is the one most likely to be disowned.
+        latest = [fact for result in self.found[-2:] for fact in result.facts[:200]]
+        chosen = dict.fromkeys((*replies[:2], *replies[-2:]))
+        return list(
+            filter(None, (answer_in(reply.position, self._clauses(reply), self.near, latest) for reply in chosen))
+        )
+
+    def _clauses(self, reply: Utterance) -> list[Clause]:
+        text, request = (
+            reply.phrase.text,
+            next((each.phrase for each in reversed(self.said) if each.position < reply.position), None),
+        )
+        return self.memo.recall((text, request), len(text), lambda: clauses_of(text, request))
+
     def is_fresh(self, fact: Fact) -> bool:
         """A result read before something was changed may no longer hold, and so rules nothing out."""
         return fact.belief is not None or fact.source == PROMPT or fact.position >= self._last_change
+
+    def has_values_like(self, value: Value) -> bool:
+        return any(each.unit == value.unit for result in self.results for fact in result.facts for each in fact.values)
+
+    def stands_alone(self, field: Fact) -> bool:
+        """Whether no other row in the conversation has this attribute, so that a clause need not name the subject."""
+        return self._attributes[field.attribute] == 1
+
+    @cached_property
+    def _attributes(self) -> Counter[str]:
+        return Counter(fact.attribute for result in self.found for fact in result.facts)
 
     @cached_property
     def _last_change(self) -> int:

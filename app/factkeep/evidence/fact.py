@@ -12,7 +12,12 @@ from factkeep.language.phrase import Phrase
 from factkeep.language.words import terms
 
 _RULE = re.compile(
-    r"\b(?:if|unless|when|should|must|otherwise|whether)\b|^(?:do not|don't|never|always|please|you are)\b", re.I
+    r"\b(?:if|unless|otherwise|whether)\b|\b(?:you|agent|assistant) (?:should|must)\b|^(?:do not|don't|never|always"
+    r"|please|you are|when)\b",
+    re.I,
+)
+_GENERAL = re.compile(
+    r"(?:[^:.]{1,40}: )?(?:each|every|all|any|as an?|you|the (?:user|agent|assistant) (?:can|cannot|may|needs))\b", re.I
 )
 # A term in more facts than this says too little to be worth visiting them all.
 _COMMON = 2000
@@ -65,6 +70,15 @@ class Fact(Phrase):
         """The text, made to stand alone."""
         return self.text if self.about_terms <= self.words else f"{self.about}: {self.text}"
 
+    @property
+    def is_about_a_name(self) -> bool:
+        return bool(self.about or self.names & self.subject or (self.names and not self.subject))
+
+    @cached_property
+    def is_general(self) -> bool:
+        """It speaks of a kind of thing, or of what anyone may do, and not of one thing."""
+        return not self.names & self.subject and bool(_GENERAL.match(self.text))
+
     @cached_property
     def is_rule(self) -> bool:
         """It says what to do, or what holds under conditions, rather than what is so."""
@@ -80,6 +94,10 @@ class FactIndex:
 
     def __len__(self) -> int:
         return self._size
+
+    @property
+    def terms(self) -> Iterable[str]:
+        return self._by_term.keys()
 
     def add(self, fact: Fact) -> None:
         self._size += 1

@@ -67,6 +67,12 @@ def _is_example(text: str, found: re.Match[str]) -> bool:
     return found[1] is not None and bool(before) and before[-1] not in "\n.:!?>\"'"
 
 
+def has_passages(text: str) -> bool:
+    return bool(
+        numbered_passages(text) or _INTRODUCED.search(text) or any(found[1] for found in _TAGGED.finditer(text))
+    )
+
+
 def split_user_text(text: str) -> tuple[str, str]:
     """A user message as (the user's own words, the passages supplied with them)."""
     passages: list[str] = []

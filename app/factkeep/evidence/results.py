@@ -3,6 +3,7 @@
 import ast
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal
@@ -27,6 +28,11 @@ _FAILED_TEXT = re.compile(
     r"|an? (?:\w+ )?error occurred|exit (?:code|status):? [1-9])",
     re.I,
 )
+_FAILED_COMMAND = re.compile(
+    r"^(?:error|fatal|npm ERR!|\w+Error)\b|\b[1-9]\d* (?:failed|failing|errors?)\b|permission denied|command not found"
+    r"|no such file|exit(?:ed with)? (?:code|status):? [1-9]",
+    re.I | re.M,
+)
 _EMPTY_TEXT = re.compile(
     r"\W{0,3}(?:(?:sorry|search),? )?(?:null|none|nil|n/a|empty|(?:no|0|zero) (?:\w+ ){0,3}(?:results?|matche?s?"
     r"|documents?|records?|rows?|items?|data|hits|entries|found|available)\b.*"
@@ -43,10 +49,19 @@ _ENVELOPE = frozenset(
 )
 _READING_VERBS = terms(
     "get find search list look lookup read fetch query retrieve recall check track view show describe browse grep glob "
-    "status details info weather calculate think"
+    "status details info weather calculate"
 )
 _SHELL_WORDS = terms("shell bash sh exec execute run command terminal cmd python code script")
-_CHANGING_VERBS = terms("add create update delete remove cancel send set write save put post book reserve make edit")
+_CHANGING_VERBS = frozenset(
+    """add create update delete remove cancel send set write save put post book reserve make edit schedule pay transfer
+    refund issue submit buy purchase rent play place order open close start stop deploy push commit merge install
+    restart upload move rename replace apply approve reject assign escalate notify invite email text reply forward
+    publish subscribe unsubscribe enable disable activate deactivate lock unlock block freeze reset change modify
+    upgrade downgrade insert append store remember register clear archive charge turn toggle file log patch renew
+    reschedule remind share confirm complete mark process request exchange return""".split()
+)
+_THINKING = terms("think reflect scratchpad")
+_MEMORY_WORDS = terms("memory memories recall remember note notes")
 _QUERY_KEYS = ("query", "q", "question", "search", "search_query", "keywords", "term")
 _LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
 
@@ -88,10 +103,40 @@ class Result:
     @cached_property
     def is_lookup(self) -> bool:
         """It asks rather than acts, so that an empty answer means "nothing found" and not "done"."""
-        first = terms(spaced(self.call.name).partition(" ")[0])
-        if first & _CHANGING_VERBS or self.is_shell or self.name_terms & terms("think"):
-            return False
-        return bool(self.name_terms & _READING_VERBS) or any(key in self.arguments for key in _QUERY_KEYS)
+        is_unclear = not (acts_by_name(self.call.name) or self.is_shell or self.name_terms & _THINKING)
+        return is_lookup_name(self.call.name) or (is_unclear and bool(self.text.strip()) and not self._asks_for_change)
+
+    @property
+    def is_act(self) -> bool:
+        return not self.is_lookup and not self.name_terms & _THINKING
+
+    @property
+    def _asks_for_change(self) -> bool:
+        verbs = (str(self.arguments.get(key, "")) for key in ("action", "operation", "method", "command"))
+        return any(map(acts_by_name, verbs)) or any(
+            key in self.arguments for key in ("body", "content", "message", "text")
+        )
+
+    @property
+    def is_search(self) -> bool:
+        return any(key in self.arguments for key in _QUERY_KEYS)
+
+    @property
+    def is_memory(self) -> bool:
+        return bool(self.name_terms & _MEMORY_WORDS)
+
+    @cached_property
+    def list_sizes(self) -> set[int]:
+        rows = Counter(record.path for record in self.records)
+        lines = (
+            sum(bool(re.match(r"\s*(?:[-*]|\[?\d+[.)\]]) ", line)) for line in self.text.splitlines())
+            if self.data is None
+            else 0
+        )
+        scalars = (
+            len(record.fields) for record in self.records if len({field.attribute for field in record.fields}) == 1
+        )
+        return {*rows.values(), *scalars, lines, len(self.data) if isinstance(self.data, list) else 0} - {0}
 
     @cached_property
     def query(self) -> str:
@@ -103,12 +148,14 @@ class Result:
     @cached_property
     def outcome(self) -> Outcome:
         outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data)
+        if self.is_shell and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
+            return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
 
     @cached_property
     def is_off_subject(self) -> bool:
         """A search for something by name, whose results never mention it."""
-        if self.outcome != "found" or not any(key in self.arguments for key in _QUERY_KEYS):
+        if self.outcome != "found" or not self.is_search:
             return False
         query, found = (
             Phrase(self.query),
@@ -120,6 +167,10 @@ class Result:
             and not wanted & found
             and any(not fact.attribute or len(fact.text) > 40 for fact in self.facts)
         )
+
+    @property
+    def is_miss(self) -> bool:
+        return self.outcome != "found" or self.is_off_subject
 
     @cached_property
     def records(self) -> list[Record]:
@@ -139,7 +190,8 @@ class Result:
         groups = [list(self._record_facts(record)) for record in self.records]
         if self.data is None and not _is_delimited(self.text):
             source = self._sources.accounting_for(self.call.name)
-            groups.append(passage_facts(self.text, source, self._sources[source].reliability, self.position))
+            prose = "\n".join(line for line in self.text.splitlines() if "|" not in line) if self.records else self.text
+            groups.append(passage_facts(prose, source, self._sources[source].reliability, self.position))
         return groups
 
     def _record_facts(self, record: Record) -> Iterator[Fact]:
@@ -151,6 +203,15 @@ class Result:
             for text in sentences(field.value) if is_prose else [f"{field.attribute}: {field.value}"]:
                 about, attribute = ("", "") if is_prose else (record.subject, field.attribute)
                 yield Fact(text, source, reliability, about=about, attribute=attribute, position=self.position)
+
+
+def is_lookup_name(tool: str) -> bool:
+    first, _, rest = spaced(tool).partition(" ")
+    return bool(terms(first) & _READING_VERBS or (terms(rest) & _READING_VERBS and first not in _CHANGING_VERBS))
+
+
+def acts_by_name(tool: str) -> bool:
+    return not is_lookup_name(tool) and not _CHANGING_VERBS.isdisjoint(spaced(tool).split())
 
 
 def passage_facts(text: str, source: str, reliability: float, position: int) -> list[Fact]:
@@ -237,7 +298,9 @@ def _table_records(text: str) -> Iterator[Record]:
         yield from (row_record([spaced(name) for name in header], row) for row in rows if row)
         return
     header = []
-    for line in lines:
+    for line in (
+        lines if any(is_rule(line) and "|" in line for line in lines) or all("|" in line for line in lines[:2]) else ()
+    ):
         if "|" not in line:
             header = []
         elif not header:

@@ -13,6 +13,7 @@ _SUBORDINATE = r"if|unless|since|because|although|though|while|when|once|as|assu
 _BREAK = re.compile(
     r";\s+|\s+[—–]\s+|—|\s+-\s+(?=[a-z])|:\s+"
     r"|,?\s+(?=(?:but|because|although|whereas|unless|(?<!as )(?<!even )if|even if|as long as)\s)"
+    r"|,\s+(?=(?i:shall|would|can|do|may) (?:I|i|you)\b)"
     r"|,\s+(?=(?:so|while|which|though|however|since|yet|as)\b)"
     r"|,\s+and\s+(?=(?:\S+\s+){0,4}?(?:is|are|was|were|has|have|will|can|costs?|\w+'(?:s|re|ll|ve))\b)"
     r"|,?\s+and\s+(?=(?:I|you|it|they|we|he|she|there|since|someone|your)\b)"
@@ -20,9 +21,10 @@ _BREAK = re.compile(
 )
 _OPENS_SUBORDINATE = re.compile(rf"(?:(?:and|but|so|however),? )?(?:{_SUBORDINATE})\b[^,]*(?:,\d[^,]*)*(, )", re.I)
 _LEAD_IN = re.compile(
-    r"^(?:(?:and|but|so|because|since|as|although|though|while|whereas|yet|however|yes|no|sure|okay|ok|well|also"
+    r"^(?:(?:and|but|so|because|since|as|although|though|while|whereas|yet|however|yes|yep|yeah|nope|no|sure|okay|ok"
+    r"|ah|oh|well|also"
     r"|actually|unfortunately|sadly|in fact|of course|additionally|good news|i'm afraid|i'm sorry|please note that"
-    r"|note that)(?:,\s+|(?<!no)(?<!well)\s+))+",
+    r"|note that)(?:,\s+|(?<!no)(?<!well)\s+)|(?:\w+ly|understood|correct|right|great|thanks|sorry|in that case),\s+)+",
     re.I,
 )
 _CONDITION = re.compile(
@@ -31,7 +33,9 @@ _CONDITION = re.compile(
     re.I,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:might|(?-i:may)(?! not)|could(?! not| only)|perhaps|maybe|possibly|probably|likely|imagine|hypothetically"
+    r"\b(?:might|(?-i:may)(?= (?:not )?(?:\w+ly |also |still )?(?:be|have|vary|need|want|take|differ|find|wish|help"
+    r"|include|require|apply|change|cost|see)\b)|could(?! not| only)|perhaps|maybe|possibly|probably|likely|imagine"
+    r"|hypothetically"
     r"|let's say|for (?:example|instance)|e\.g\.|i(?:'d| would) guess|i wish|i hope|hopefully)(?![\w'])",
     re.I,
 )
@@ -60,7 +64,8 @@ _DOUBTED = re.compile(
     re.I,
 )
 _FORMER = re.compile(
-    r"\b(?:use[ds]? to (?:be|cost|have|\w+)(?<!\bused to pay)|previously|formerly|originally|in the past|at the time"
+    r"\b(?:use[ds]? to (?:be|cost|have|\w+)(?<!\bused to pay)|previously|formerly|originally(?! from)|in the past"
+    r"|at the time"
     r"|back (?:then|in)|"
     r"(?:old|previous|former|earlier) (?:\w+ )?(?:price|rate|fee|fare|policy|version|figure|limit|address|name"
     r"|answer))\b",
@@ -76,6 +81,16 @@ _DIRECTIVE = re.compile(
     r"|pay|return|book|visit|send|avoid|think|write|run|start|read|get)\b(?! (?:is|are|was|costs?|has)\b|-))",
     re.I,
 )
+_ABOUT_SPEAKER = re.compile(
+    r"(?:\w+ that, )?(?:I(?! (?-i:[A-Z]))|here|no problem|sorry|thanks|(?:you're )?welcome|(?:the"
+    r"|my) (?:\w+ )?(?:results?|search|lookup) (?:was|were|is|I))\b",
+    re.I,
+)
+_ASKS = re.compile(
+    r"^(?:\w+, )?(?:what|how|who|when|where|why|which|is|are|was|do|does|did|can|could|shall|should|would|will|may"
+    r"|have|has)\b",
+    re.I,
+)
 _QUOTED = re.compile(r"[\"“]([^\"“”]{1,400})[\"”]")
 _NOT_STATED = re.compile(
     r"(?:\bnot|n't(?: \w+)?|\brather than|\binstead of|\b(?:up|down) from|\bcompared (?:to|with)|\bthan the|\bby"
@@ -83,6 +98,7 @@ _NOT_STATED = re.compile(
     r"|\b(?:an )?(?:extra|additional|another))(?: the| an?| about)? $",
     re.I,
 )
+_DENIES = re.compile(r"(?:\bnot|n't|\brather than|\binstead of)(?: the| an?)? $", re.I)
 _RELATIVE = re.compile(
     r"(?: \w+){0,2}? (?:more|less|extra|off|cheaper|dearer|longer|shorter|higher|lower|later|earlier|left|ago|apart"
     r"|remaining)\b",
@@ -114,6 +130,17 @@ class Clause(Phrase):
         # What was said before it, nearest first, for "it" and bare answers.
         self.context: tuple[Phrase, ...] = ()
 
+    @property
+    def has_pronoun_subject(self) -> bool:
+        return bool(re.match(r"(?:it|they|he|she|its|their|his|her)\b", self.text, re.I))
+
+    @property
+    def is_about_speaker(self) -> bool:
+        return bool(re.match(_ABOUT_SPEAKER, self.text))
+
+    def denies(self, value: Value) -> bool:
+        return bool(_DENIES.search(self.text, 0, value.start))
+
     def states(self, value: Value) -> bool:
         """Whether the value is given as the thing's own, and not denied or measured from another."""
         before = self.text[: value.start]
@@ -140,12 +167,14 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     quotes = [found[1] for found in _QUOTED.finditer(text) if _is_speech(found[1])]
     for quote in quotes:
         text = text.replace(quote, "…")
-    parts = [_LEAD_IN.sub("", part) for part in _parts(text)]
+    parts = [words for part in _parts(text) if (words := _LEAD_IN.sub("", part))]
     conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part))
-    is_question = text.rstrip("\"')”*_ ").endswith(("?", "？"))
+    # In "It is booked, so shall I send the receipt?" only the last part asks anything.
+    asking = [at for at, part in enumerate(parts) if _ASKS.search(part)] or [0]
+    first_question = asking[0] if text.rstrip("\"')”*_ ").endswith(("?", "？")) else len(parts)
     clauses, carried = [], None
-    for part in filter(None, parts):
-        mood = "question" if is_question else _mood(part, supposing or bool(conditions))
+    for at, part in enumerate(parts):
+        mood = "question" if at >= first_question else _mood(part, supposing or bool(conditions))
         # "You said: Pro is $39" and "Suppose this: ..." govern what follows the colon.
         clauses.append(Clause(part, carried or mood, conditions))
         carried = mood if mood in ("reported", "supposed") and f"{part}:" in text else None

@@ -13,7 +13,9 @@ _GROUP = re.compile(
     re.I,
 )
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((\S*?)\)")
-_BULLET = re.compile(r"^\s*(?:(?:[-*+•>]|#{1,6}|\*{0,2}\d{1,3}[.)])\s+)*(?:\[[ x]\] )?")
+_BULLET = re.compile(
+    r"^\s*(?:(?:[-*+•>]|#{1,6}|\*{0,2}\d{1,3}[.)])\s+)*(?:\[[ x]\] |[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f? *)?"
+)
 _EMPHASIS = re.compile(r"\*{1,3}|(?<!\w)_{1,2}|_{1,2}(?!\w)|`|\\(?=[$*_])")
 _STRUCK = re.compile(r"~~[^~]*~~")
 

@@ -96,7 +96,7 @@ class Phrase:
         if following is None or word.endswith(("ing", "ed", "ly", "tion")):
             return False
         adjacent = self.text[self.tokens[at].start + len(word) : following.start] in (" ", " & ")
-        named_next = bool(following.term) and not following.text.islower() and plain(word) not in _COMMON_VERBS
+        named_next = following.text != "I" and not following.text.islower() and plain(word) not in _COMMON_VERBS
         singular_subject = at + 1 == self.verb_at and not word.endswith("s")
         return adjacent and (named_next or singular_subject)
 
@@ -113,7 +113,11 @@ class Phrase:
             if re.fullmatch(r"(?:it|that|there|he|she|here)'s|\w+'(?:re|ve|ll|m|d)", previous):
                 return at
             if word in AUXILIARIES:
-                return at if guess is None or at - guess <= 3 else guess
+                return (
+                    at
+                    if guess is None or (at - guess <= 3 and tokens[at - 1].text not in ("and", "that", "which", "who"))
+                    else guess
+                )
             if guess is not None or not word.islower() or previous in _DETERMINERS or previous in PREPOSITIONS:
                 continue
             is_inflected = word in _COMMON_VERBS or (
@@ -121,7 +125,22 @@ class Phrase:
             )
             if previous in _PERSONS or previous in _PRONOUNS or is_inflected or (word.endswith("ed") and len(word) > 4):
                 guess = at
-        return guess
+        return guess if guess is not None else self._verb_by_shape()
+
+    def _verb_by_shape(self) -> int | None:
+        """In "Acme stores its data", a word in -s stands between a noun and the start of another."""
+        for at, (before, word, after) in enumerate(zip(self.tokens, self.tokens[1:], self.tokens[2:], strict=False), 1):
+            opens_object = after.text in _DETERMINERS or after.text in PREPOSITIONS or not after.text.islower()
+            if (
+                before.term
+                and word.term
+                and word.text.islower()
+                and word.text.endswith("s")
+                and opens_object
+                and after.text != "of"
+            ):
+                return at
+        return None
 
     @cached_property
     def subject(self) -> frozenset[str]:

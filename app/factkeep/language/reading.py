@@ -1,6 +1,7 @@
 """Reads a reply sentence by sentence, carrying along what later sentences lean on."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from factkeep.language.clauses import Clause, asks_for_fiction, split_clauses, supposes
@@ -8,6 +9,7 @@ from factkeep.language.markers import HANDLE, Marker, find_markers, unformatted
 from factkeep.language.phrase import Phrase
 from factkeep.language.records import Record, cells_of, is_rule, records_in, row_record
 from factkeep.language.segment import Kind, Span, parse_json, sentences
+from factkeep.language.value import Value
 
 _RECENT = 3
 _LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
@@ -32,6 +34,14 @@ class Sentence:
     @property
     def asserted(self) -> list[Clause]:
         return [clause for clause in self.clauses if clause.mood == "asserted"]
+
+    def figures(self) -> Iterator[tuple[Clause, Value]]:
+        """Each value with its clause, but for those written as code."""
+        code = " ".join(re.findall(r"`[^`]+`", self.quote)) if self.kind == "prose" else ""
+        return ((clause, value) for clause in self.clauses for value in clause.values if value.text not in code)
+
+    def is_cut_at(self, clause: Clause, value: Value) -> bool:
+        return self.cut_off and clause is self.clauses[-1] and value.end >= len(clause.text) - 1
 
     @property
     def text(self) -> str:

@@ -1,7 +1,7 @@
 """A typed value found in text, and whether two of them say the same."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from factkeep.language.units import CURRENCY_CODES, UNITS
@@ -50,6 +50,9 @@ class Value:
     def is_year(self) -> bool:
         return self.kind == "date" and self.dates[0][1:] == (None, None)
 
+    def hedged(self, hedge: Hedge) -> "Value":
+        return replace(self, hedge=hedge)
+
     @property
     def key(self) -> str:
         """The same for every spelling of one value."""
@@ -57,6 +60,10 @@ class Value:
             sizes = "-".join(f"{figure * self.factor + self.offset:.12g}" for figure in self.figures)
             return f"{self.hedge if self.hedge in ('over', 'under') else ''}{sizes}{self.unit}"
         return self.code or str(self.dates[0] if self.dates else self.figures[0])
+
+
+def amount(figure: float) -> Value:
+    return Value("amount", f"{figure:g}", 0, 0, (figure,))
 
 
 def comparable(claim: Value, fact: Value) -> bool:
@@ -101,6 +108,20 @@ def agrees(claim: Value, fact: Value) -> bool:
         return False
     if claim.per and fact.per and (ratio := _period_ratio(claim, fact)):
         factor *= ratio
+    # Programs keep a percentage as a fraction, and money in cents.
+    stored = (
+        100
+        if claim.unit == "percent" and 0 < fact.figures[0] <= 1
+        else 0.01
+        if claim.is_money and fact.figures[0] >= 100
+        else 0
+    )
+    if (
+        stored
+        and not (fact.unit or fact.noun)
+        and abs(claim.figures[0] - fact.figures[0] * stored) <= (claim.step / 2 if stored == 100 else 1e-6)
+    ):
+        return True
     known = [figure * factor + shift for figure in fact.figures]
     if fact.other_reading is not None and _fits(claim, [fact.other_reading * factor + shift], fact.hedge, False):
         return True

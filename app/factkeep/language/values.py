@@ -30,6 +30,9 @@ _IDENTIFIER = re.compile(
     r"(?<![\w-])(?:[A-Za-z][A-Za-z_]*\d\w*|[A-Z]+-\d\w*|\d+[A-Z]+\d\w*|\d+[A-Z]{4,}\b)(?:-[A-Z\d]+\b)*"
 )
 _ORDINAL = re.compile(rf"\b(?:(\d{{1,4}})(?:st|nd|rd|th)|({'|'.join(ORDINALS)}))\b", re.I)
+_HOURS_AND_MINUTES = re.compile(
+    r"\b(\d{1,3})(?:h([0-5]\d)\b| ?(?:h|hrs?|hours?),? ?(?:and )?(\d\d?) ?(?:m|mins?|minutes?)\b)"
+)
 _DECADE = re.compile(r"\b\d{1,3}0['’]?s\b|\b24/7\b")
 
 _SYMBOL = r"(?:US\$|[ACR]\$|CA\$|AU\$|[$€£¥₹₩₫]|(?-i:" + "|".join(sorted(CURRENCY_CODES)) + r")(?= ?\d))"
@@ -59,6 +62,7 @@ _LABEL = re.compile(
     re.I,
 )
 _NAME_BEFORE = re.compile(r"\b([A-Z][^\W\d_]+) $")
+_BEFORE_PERIOD = re.compile(r"(?:\bper |\ba |\bone[ -]|/|\d[ -])$")
 _BETWEEN = re.compile(r"between $", re.I)
 _PRONOUN_ONE = re.compile(r"\b(?:the|this|that|which|no|any|each|every|another|a|new|other|last|next|first) $", re.I)
 _PERIODS = {unit.factor: word for word in "second minute hour day week month year".split() if (unit := UNITS[word])}
@@ -70,7 +74,15 @@ def find_values(text: str) -> tuple[Value, ...]:
         return ()
     found: list[Value] = []
     rest = list(text)
-    for finder in (_find_codes, find_dates, find_times, _find_identifiers, _find_amounts, _find_ordinals):
+    for finder in (
+        _find_codes,
+        find_dates,
+        find_times,
+        _find_long_durations,
+        _find_identifiers,
+        _find_ordinals,
+        _find_amounts,
+    ):
         for value in list(finder("".join(rest))):
             if "\0" not in rest[value.start : value.end]:
                 rest[value.start : value.end] = "\0" * (value.end - value.start)
@@ -84,6 +96,13 @@ def _find_codes(text: str) -> Iterator[Value]:
             code = re.sub(r"\D", "", found[0])[-10:] if unit == "phone" else found[0].lower()
             code = re.sub(r"^(?:https?://)?(?:www\.)?|#.*$", "", code).rstrip("/")
             yield Value("code", found[0], found.start(), found.end(), unit=unit, code=code)
+
+
+def _find_long_durations(text: str) -> Iterator[Value]:
+    for found in _HOURS_AND_MINUTES.finditer(text):
+        minutes = 60 * int(found[1]) + int(found[2] or found[3])
+        hedge = _hedge(text[max(0, found.start() - 24) : found.start()], UNITS["minute"])
+        yield Value("amount", found[0], found.start(), found.end(), (minutes,), unit="duration", factor=60, hedge=hedge)
 
 
 def _find_identifiers(text: str) -> Iterator[Value]:
@@ -100,7 +119,9 @@ def _find_ordinals(text: str) -> Iterator[Value]:
     for found in _ORDINAL.finditer(text):
         number = int(found[1]) if found[1] else ORDINALS.get(found[2].casefold(), 0)
         noun = _NOUN.match(text, found.end())
-        is_period = found[0].lower() == "second" and text[: found.start()].endswith(("per ", "a ", "/"))
+        is_period = found[0].lower() == "second" and _BEFORE_PERIOD.search(
+            text[max(0, found.start() - 6) : found.start()]
+        )
         if not is_period:
             yield Value("ordinal", found[0], found.start(), found.end(), (number,), noun=term(noun[1]) if noun else "")
 

@@ -42,9 +42,9 @@ _IRREGULAR = dict(
     cancelled:cancel cancelling:cancel cancellation:cancel chose:choose chosen:choose grew:grow spent:spend
     saw:see seen:see knew:know known:know led:lead became:become taught:teach brought:bring""".split()
 )
-_SYNONYMS = """price cost fee charge fare priced; weight weigh; open opening; close shut; start begin; end finish;
+_SYNONYMS = """price cost fee charge fare priced; weight weigh; open opening; close shut shuts; start begin; end finish;
     allow permit; buy purchase acquire acquisition; founded established; call name; maximum max; minimum min;
-    deliver delivery; depart departure; arrive arrival; register registration; allergy allergic; film movie;
+    deliver delivery; headquarters headquartered based; vacation holiday; depart departure; arrive arrival; register registration; allergy allergic; film movie;
     reserve reservation book; bag baggage luggage; renew renewal; pay payment; expire expiry expiration"""
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -64,7 +64,7 @@ def plain(word: str) -> str:
 def term(word: str) -> str:
     """The comparable form of a word, or "" for one that carries no topic."""
     lower = plain(word)
-    if lower in FUNCTION_WORDS and not (word.isupper() and len(word) > 1 and lower in ("us", "it", "who")):
+    if lower in FUNCTION_WORDS and word not in ("US", "IT", "WHO", "May"):
         return ""
     lower = lower.replace("-", "").replace(" ", "")
     stem: str = _stemmer.stemWord(_IRREGULAR.get(lower, lower))

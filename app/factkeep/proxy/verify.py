@@ -34,9 +34,7 @@ class Verifier:
         self.blocks = blocks
         self.was_sent = was_sent
         self.policy = policy = dossier.policy
-        self.checks = [
-            check for check in CHECKS if getattr(policy.checks, check.name) != "off" and check.applies(dossier)
-        ]
+        self.checks = [check for check in CHECKS if check.ceiling(policy) != "off" and check.applies(dossier)]
         self.examinations: dict[int, Examination] = {}
         self.seconds = 0.0
 
@@ -44,9 +42,7 @@ class Verifier:
     def could_block(self) -> bool:
         policy = self.policy
         certain = (
-            check
-            for check in self.checks
-            if getattr(policy.checks, check.name) == "block" and check.may_be_certain(self.dossier)
+            check for check in self.checks if check.ceiling(policy) == "block" and check.may_be_certain(self.dossier)
         )
         return policy.mode == "enforce" and (policy.on_unchecked == "block" or any(certain))
 
@@ -142,9 +138,15 @@ class Examination:
             if fault:
                 self._add(
                     Finding.of(
-                        check.name, action_for(check.name, fault, verifier.policy), fault, sentence, shift, self._choice
+                        check.name,
+                        action_for(check.ceiling(verifier.policy), fault, verifier.policy),
+                        fault,
+                        sentence,
+                        shift,
+                        self._choice,
                     )
                 )
+        self.review.said_so_far += sentence.clauses
 
     async def _run(self, check: Check, sentence: Sentence, shift: int) -> Fault | None:
         try:

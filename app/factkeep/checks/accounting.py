@@ -1,0 +1,295 @@
+"""Whether a value in a reply is in the evidence, was given by the user, or can be worked out from those."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Literal
+
+from factkeep.checks.derivation import is_derivable, is_elapsed, is_shifted
+from factkeep.checks.subjects import LIGHT
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.language.clauses import Clause, split_clauses
+from factkeep.language.moments import WEEKDAYS
+from factkeep.language.phrase import Phrase
+from factkeep.language.reading import words_of
+from factkeep.language.segment import sentences
+from factkeep.language.value import Value, agrees, amount, rounds_to
+
+Account = Fact | Literal["given", "derived"] | None
+
+_WORKING = re.compile(
+    r"[=×]|\b(?:totals?|totall?ing|sum|altogether|in all|combined|together|overall|difference|more|less|fewer"
+    r"|cheaper|extra|additional"
+    r"|saves?|savings?|left|leaves|remain\w*|balance|owe|short|refund\w*|apiece|works? out|comes? (?:out )?to"
+    r"|adds? up|ahead|behind"
+    r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|makes|both|including|plus"
+    r"|minus|net|gap|share"
+    r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:by |about |from )?[\d$€£])|(?:of the|out of)(?= \d)"
+    r"|each|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
+    re.I,
+)
+_STRUCTURE = re.compile(
+    r"\b(?:section|step|chapter|page|passage|figure|table|item|option|line|part|phase|source|excerpt|document"
+    r"|question|paragraph|appendix|clause|article|method|day|week|tip|flight|passenger|segment|leg)s? (?:\d+(?:,"
+    r"| and| or|, and) )*#?$",
+    re.I,
+)
+_RELATIVE_DAY = re.compile(
+    rf"\b(?:today|tonight|tomorrow|yesterday|(?:next|this|last) week(?:end)?|{'|'.join(WEEKDAYS)})\b", re.I
+)
+# With more loose numbers than this, almost any value is some sum of them, and deriving it would prove nothing.
+_MOST_LOOSE_OPERANDS = 12
+_MOST_SHOWN_OPERANDS = 16
+
+
+def is_specific(value: Value, clause: Clause) -> bool:
+    """Whether a value is a claim in itself, and not a pointer, a rank or a turn of phrase."""
+    before = clause.text[: value.start]
+    if value.kind == "ordinal" or value.unit in ("era", "url"):
+        return False
+    if value.kind == "code":
+        return value.unit != "id" or sum(map(str.isdigit, value.code)) >= 3
+    if value.kind in ("label", "amount") and not value.unit and _STRUCTURE.search(before) and value.figures[0] < 100:
+        return False
+    if value.kind == "amount":
+        is_scale = before.endswith(("out of ", "/")) and value.figures[0] in (5, 10, 100)
+        is_loose = (
+            value.in_words
+            and not value.is_money
+            and value.figures[-1] <= (1 if value.unit else 10)
+            and not value.scaled
+        )
+        return not (
+            is_scale
+            or is_loose
+            or value.figures == (0,)
+            or (re.search(r"\b(?:in|to|under|within) $", before) and value.noun == "word")
+        )
+    return True
+
+
+class Accounts:
+    """The values that one reply may use, and those that it has used so far."""
+
+    def __init__(self, dossier: Dossier) -> None:
+        self._dossier = dossier
+        self._shown: list[Value] = []
+        self._verdicts: dict[tuple[Clause, Value], Account] = {}
+
+    def account_for(
+        self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
+    ) -> Account:
+        if (clause, value) not in self._verdicts:
+            account = self._stated(value, near) or self._worked_out(
+                value, clause, sentence, near, self._shown_earlier + self._shown
+            )
+            self._verdicts[clause, value] = account
+            if account:
+                self._shown.append(value)
+        return self._verdicts[clause, value]
+
+    def is_faithful(self, reply: Phrase) -> bool:
+        """Whether every figure in an earlier reply had a source."""
+        return not self._audit(reply, [])[1]
+
+    def _stated(self, value: Value, near: Sequence[Fact]) -> Account:
+        known = (*((each, fact) for fact in near if fact.belief for each in fact.values), *self._evidence)
+        return next((fact for each, fact in known if _matches(value, each)), None) or (
+            "given" if any(_matches(value, each) or _is_hour(value, each) for each in self._given) else None
+        )
+
+    def _worked_out(
+        self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact], shown: list[Value]
+    ) -> Account:
+        beside = [each for part in sentence for each in part.values if each is not value and self._stated(each, near)]
+        close = [*beside, *reversed(shown[-_MOST_SHOWN_OPERANDS:]), *reversed(self._given[-6:])]
+        loose = [each for fact in near[:4] if fact.belief or fact.source == "prompt" for each in fact.values]
+        if value.kind in ("date", "time"):
+            moments = [*close, *self._few(value.kind), *self._todays]
+            spans = [*close, *loose, *self._few("amount")]
+            is_derived = self._is_relative_day(value) or is_shifted(value, moments, spans)
+        elif value.kind == "amount":
+            moments = [*close, *self._few("date"), *self._few("time"), *self._todays]
+            # Figures that the reply does not show may be drawn on only where it says that it is calculating.
+            asked = self._dossier.conversation[:1]
+            shows_working = any(_WORKING.search(part.text) for part in (*sentence, *clause.context[:1], *asked))
+            loose = [*loose, *self._totals, *self._few("amount")] if shows_working else self._totals
+            is_derived = (
+                self._is_count(value)
+                or is_elapsed(value, moments)
+                or _is_converted(value, close)
+                or self._is_share(value, clause)
+                or is_derivable(
+                    value,
+                    close if shows_working else close[: len(beside) + len(self._shown)] + self._asked,
+                    loose,
+                    self._counts if shows_working else [],
+                )
+            )
+        else:
+            is_derived = False
+        return "derived" if is_derived else None
+
+    @cached_property
+    def _evidence(self) -> list[tuple[Value, Fact]]:
+        """Newest first."""
+        facts = sorted(self._dossier.facts(), key=lambda fact: -fact.position)
+        return [(value, fact) for fact in facts for value in fact.values]
+
+    @cached_property
+    def _given(self) -> list[Value]:
+        """By the user, or passed to a tool that then ran."""
+        dossier = self._dossier
+        arguments = [
+            value for result in dossier.results for phrase in result.argument_phrases for value in phrase.values
+        ]
+        return [*self._todays[:1], *arguments, *(value for each in dossier.said for value in each.phrase.values)]
+
+    @cached_property
+    def _todays(self) -> list[Value]:
+        """The real date, and any that the app's prompt gives as today's."""
+        told = (
+            fact
+            for passage in self._dossier.passages
+            for fact in passage.facts
+            if re.search(r"\b(?:today|current)\b", fact.text, re.I)
+        )
+        return [
+            *Phrase(self._dossier.today.isoformat()).values,
+            *(value for fact in told for value in fact.values if value.kind in ("date", "time")),
+        ]
+
+    @cached_property
+    def _shown_earlier(self) -> list[Value]:
+        """Figures from the last few replies count only if they can be accounted for themselves."""
+        shown: list[Value] = []
+        for reply in self._dossier.replies[-4:]:
+            shown += self._audit(reply.phrase, shown)[0]
+        return shown
+
+    def _audit(self, reply: Phrase, shown: list[Value]) -> tuple[list[Value], list[Value]]:
+        sound: list[Value] = []
+        unsound: list[Value] = []
+        for text in sentences(reply.text[:6000]):
+            clauses = split_clauses(words_of(text))
+            for clause in clauses:
+                near = self._dossier.near(clause) if clause.values else []
+                for value in (value for value in clause.values if is_specific(value, clause)):
+                    account = self._stated(value, near) or self._worked_out(value, clause, clauses, near, shown + sound)
+                    (sound if account else unsound).append(value)
+        return sound, unsound
+
+    def _few(self, kind: str) -> list[Value]:
+        """Values from the latest results, as far back as they stay few."""
+        found: dict[str, Value] = {}
+        for holder in (*reversed(self._dossier.results), *(p for p in self._dossier.passages if not p.is_system)):
+            more = {value.key: value for fact in holder.facts for value in fact.values if value.kind == kind}
+            if len(found | more) <= _MOST_LOOSE_OPERANDS:
+                found |= more
+        return list(found.values())
+
+    @cached_property
+    def _totals(self) -> list[Value]:
+        return [total for result in self._dossier.found[-6:] for total in _column_totals(result)][:40]
+
+    @cached_property
+    def _counts(self) -> list[int]:
+        """The lengths of the lists in the results."""
+        return sorted({size for result in self._dossier.found[-6:] for size in result.list_sizes})
+
+    def _is_count(self, value: Value) -> bool:
+        """ "I found 7 hotels" counts rows, or some of them. "It has 3 bedrooms" does not, where rows have bedrooms."""
+        if value.unit or value.figures[0] % 1:
+            return False
+        is_attribute = any(
+            fact.attribute and value.noun in Phrase(fact.attribute).terms and fact.text.endswith(f": {each.text}")
+            for each, fact in self._evidence
+        )
+        return value.figures[0] in self._counts or (
+            bool(value.noun) and not is_attribute and value.figures[0] <= max(self._counts, default=0)
+        )
+
+    def _is_share(self, value: Value, clause: Clause) -> bool:
+        """A percentage of a field that the clause names."""
+        if value.unit != "percent":
+            return False
+        parts = [
+            each.figures[0]
+            for each, fact in self._evidence[:200]
+            if each.kind == "amount" and not each.unit and (fact.keys - LIGHT) & clause.terms
+        ]
+        wholes = [each.figures[0] for each in (*self._few("amount"), *self._totals)]
+        return any(
+            0 < part < whole and rounds_to(value, value.figures[0], 100 * part / whole)
+            for part in parts[:4]
+            for whole in wholes
+        )
+
+    @cached_property
+    def _asked(self) -> list[Value]:
+        return [value for phrase in self._dossier.conversation[:1] for value in phrase.values]
+
+    def _is_relative_day(self, value: Value) -> bool:
+        said = " ".join(each.phrase.text for each in self._dossier.said[-8:])
+        words = {found[0].lower() for found in _RELATIVE_DAY.finditer(said)}
+        return value.kind == "date" and any(
+            (value.dates[0][1:] == (day.month, day.day) or value.dates[0][1:] == (None, day.day))
+            for day in _days_meant(words, self._todays)
+        )
+
+
+def _days_meant(words: set[str], todays: Sequence[Value]) -> Iterator[date]:
+    for year, month, day in (each.dates[0] for each in todays if each.dates):
+        if year and month and day:
+            for offset in range(-7, 15):
+                meant = date(year, month, 1) + timedelta(days=day - 1 + offset)
+                is_near = -1 <= offset <= 2 and words & {"tomorrow", "yesterday", "today", "tonight"}
+                if is_near or WEEKDAYS[meant.weekday()] in words or any("week" in word for word in words):
+                    yield meant
+
+
+def _matches(value: Value, known: Value) -> bool:
+    if value.kind == "amount" and known.kind == "amount":
+        # Any number is "over" or "under" something in a long result, and lies inside some range.
+        if len(value.figures) > 1:
+            return agrees(value, known) and (len(known.figures) > 1 or known.figures[0] in value.figures)
+        if value.hedge in ("over", "under") or known.hedge in ("over", "under", "limit"):
+            return agrees(value.hedged("about" if value.hedge else ""), known.hedged(""))
+    if value.kind == "date" and known.kind == "date" and value.dates[0][2] and not known.dates[0][2]:
+        return False
+    if value.kind == "label" and known.kind == "code":
+        return known.code.endswith(value.code)
+    if value.kind == "amount" and known.kind == "code" and not value.unit:
+        return len(value.text) >= 3 and value.text in known.text
+    return agrees(value, known) or (value.is_year and any(value.dates[0][0] == each[0] for each in known.dates))
+
+
+def _is_hour(value: Value, given: Value) -> bool:
+    """The user said "at 6" or "the 12th", and the reply spells it out."""
+    if given.kind not in ("amount", "ordinal", "label") or given.unit:
+        return False
+    if value.kind == "time":
+        return (
+            any(minute % 60 == 0 and minute // 60 % 12 == given.figures[0] % 12 for minute in value.figures)
+            and given.figures[0] <= 24
+        )
+    return value.kind == "date" and given.kind == "ordinal" and value.dates[0][2] == given.figures[0]
+
+
+def _is_converted(value: Value, known: Sequence[Value]) -> bool:
+    """A bare number in a result has no unit of its own; the reply gave it one, and now converts it."""
+    return bool(value.unit) and any(each.unit == value.unit and agrees(value, each) for each in known)
+
+
+def _column_totals(result: Result) -> Iterator[Value]:
+    columns: dict[tuple[str, str], list[float]] = {}
+    for record, facts in zip(result.records, result.groups, strict=False):
+        for fact in facts:
+            if fact.attribute and len(fact.values) == 1 and fact.values[0].kind == "amount":
+                columns.setdefault((record.path, fact.attribute), []).append(fact.values[0].figures[0])
+    for figures in columns.values():
+        if len(figures) > 1:
+            yield from (amount(sum(figures)), amount(sum(figures) / len(figures)))

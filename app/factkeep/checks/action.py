@@ -1,0 +1,287 @@
+"""`action`: the reply says that something was done, checked or will be followed up, and nothing bears that out."""
+
+import re
+from dataclasses import replace
+
+from factkeep.checks.base import Check, Fault, Review, always, needs_all_context, shortened
+from factkeep.checks.subjects import LIGHT
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.results import Result, acts_by_name, is_lookup_name
+from factkeep.language.clauses import Clause
+from factkeep.language.deeds import KINDS, Deed, deeds_in
+from factkeep.language.reading import Sentence
+from factkeep.language.value import agrees
+from factkeep.language.words import spaced, term, terms
+
+_ARRANGES_LATER = terms(
+    "remind reminder schedule alert alarm notify subscribe watch monitor task ticket escalate callback cron follow "
+    "transfer case event"
+)
+_UNFINISHED = re.compile(
+    r"pending|queued|running|in.progress|processing|awaiting|requires?.(?:approval|confirmation)|dry.?run|draft", re.I
+)
+_FINAL = terms("approved paid completed confirmed published deployed")
+_ASKS_TO_CONFIRM = re.compile(
+    r"\?|confirm|verify|proceed|go ahead|you(?:'d| would) like|you want|\b(?:booking|creating)\b", re.I
+)
+_AGREES = re.compile(
+    r"\W*(?:\w+\W+){0,2}?(?:yes|yeah|yep|yup|sure|ok(?:ay)?|correct|right|perfect|exactly|confirm\w*|fine|good|great"
+    r"|works|please do|go ahead|do it|proceed)\b",
+    re.I,
+)
+_REGRET = re.compile(r"\b(?:sorry|apolog\w+|unfortunately|fail\w*|error|declined|unavailable|problem|tried)\b", re.I)
+_EARLIER = re.compile(r"\b(?:already|earlier|previously|ago|before|as I (?:said|mentioned))\b", re.I)
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    for clause in sentence.clauses if not sentence.tool and sentence.kind != "row" else ():
+        for deed in deeds_in(clause):
+            judge = {"done": _not_done, "presumed": _presumed, "checked": _not_checked, "promised": _not_arranged}[
+                deed.kind
+            ]
+            if fault := judge(deed, clause, review):
+                return fault
+    return None
+
+
+def _absent(reason: str, deed: Deed, review: Review) -> Fault:
+    needs_all_context(review)
+    return Fault(reason, "lookup", deed.is_own and deed.is_outward, 0.9)
+
+
+def _failed(result: Result) -> Fault:
+    reason = f"The reply reports success, but the call to {result.call.name} returned: {shortened(' '.join(result.text.split()), 200)}"
+    return Fault(
+        reason,
+        "lookup",
+        True,
+        public_reason=f"The reply reports success, but the call to {result.call.name} did not succeed.",
+    )
+
+
+def _kin(deed: Deed, clause: Clause) -> frozenset[str]:
+    """Words that a tool for this deed might be named by."""
+    return frozenset({deed.verb}).union(
+        *(kind for kind in KINDS if deed.verb in kind or (not deed.is_own and kind & clause.subject))
+    )
+
+
+def _likeness(deed: Deed, clause: Clause, result: Result) -> float:
+    arguments = frozenset().union(*(phrase.words for phrase in result.argument_phrases))
+    named = result.name_terms
+    return (
+        2 * len(named & clause.terms)
+        + 1.5 * bool(named & _kin(deed, clause))
+        + min(2, len(arguments & clause.words - LIGHT)) / 2
+    )
+
+
+def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
+    dossier = review.dossier
+    if not deed.is_known_verb and not any(
+        deed.verb in terms(spaced(tool)) and not is_lookup_name(tool) for tool in dossier.transcript.tools
+    ):
+        return None
+    acts = [result for result in dossier.results if result.is_act]
+    if not _has_own_tool(deed, clause, dossier):
+        # Not every tool that acts is named like one: `get_ride` books a cab, and `calendar` may add an event.
+        agreed = _awaits_act(clause, dossier)
+        acts += [r for r in dossier.this_turn if r.is_lookup and (agreed or not is_lookup_name(r.call.name))]
+    if recent := [result for result in acts if result.position > dossier.turn_start]:
+        # Of equally likely calls the last one counts, since agents retry.
+        best = max(reversed(recent), key=lambda result: _likeness(deed, clause, result))
+        if best.outcome != "found":
+            retried = any(
+                r.outcome == "found"
+                and (r.position > best.position or _likeness(deed, clause, r) >= _likeness(deed, clause, best))
+                for r in recent
+            )
+            is_other_deed = not _likeness(deed, clause, best) and (
+                (not deed.is_outward and deed.verb) or any(_bears_out(deed, clause, r) for r in acts)
+            )
+            return (
+                None
+                if retried
+                or is_other_deed
+                or (not deed.is_own and _is_shown(deed, clause, review) and not _likeness(deed, clause, best))
+                else _failed(best)
+            )
+        if _is_unfinished(deed, clause, best):
+            return _failed(best)
+        if (
+            _likeness(deed, clause, best)
+            or best.is_shell
+            or not (deed.is_own and deed.is_outward and _has_own_tool(deed, clause, dossier))
+        ):
+            return None
+    if not _concerns_the_world(deed, clause, dossier) or _is_shown(deed, clause, review):
+        return None
+    if not _awaits_act(clause, dossier) and not (deed.is_fresh and deed.is_own):
+        if any(_bears_out(deed, clause, result) for result in acts):
+            return None
+    return _absent("The reply says that this was done, but no tool call did it.", deed, review)
+
+
+def _presumed(deed: Deed, clause: Clause, review: Review) -> Fault | None:
+    """ "Enjoy the show!" tells the user that they have tickets, unless the reply has said otherwise."""
+    dossier = review.dossier
+    if any(each.negated or each.mood != "asserted" or _REGRET.search(each.text) for each in review.said_so_far):
+        return None
+    if acts := [result for result in dossier.this_turn if result.is_act]:
+        return _failed(acts[-1]) if all(result.outcome == "failed" for result in acts) else None
+    if dossier.this_turn or not _awaits_act(clause, dossier) or all(map(is_lookup_name, dossier.transcript.tools)):
+        return None
+    return _absent("The reply takes it as done, but no tool call did it.", replace(deed, is_own=False), review)
+
+
+def _bears_out(deed: Deed, clause: Clause, result: Result) -> bool:
+    """Whether an earlier call may be the one that the clause looks back on."""
+    if result.outcome != "found" or not (_likeness(deed, clause, result) >= 1.5 or result.is_shell or not deed.is_own):
+        return False
+    known = [value for phrase in (*result.argument_phrases, *result.facts) for value in phrase.values]
+    amounts = [value for value in clause.values if value.is_money]
+    return not (deed.is_own and amounts) or any(agrees(value, each) for value in amounts for each in known)
+
+
+def _is_unfinished(deed: Deed, clause: Clause, result: Result) -> bool:
+    fields = [field for record in result.records[:1] for field in record.fields]
+    denied = any(field.value == "no" and terms(field.attribute) == {deed.verb} for field in fields)
+    waiting = any(field.attribute in ("status", "state") and _UNFINISHED.match(field.value) for field in fields)
+    says_finished = deed.verb in _FINAL or bool(clause.terms & terms("finished completed live"))
+    in_part = (
+        isinstance(result.data, dict)
+        and result.data.get("failed")
+        and re.search(r"\b(?:both|all|every\w*)\b", clause.text)
+    )
+    return denied or (waiting and says_finished) or bool(in_part and not re.search(r"\b(?:but|except)\b", clause.text))
+
+
+def _has_own_tool(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
+    """Whether the app offers a tool for just this, which the model could have called."""
+    wanted = _kin(deed, clause)
+    return any(terms(spaced(tool)) & wanted and acts_by_name(tool) for tool in dossier.transcript.tools)
+
+
+def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
+    if deed.is_own:
+        named = any(len(terms(spaced(tool)) & clause.terms) > 1 for tool in dossier.transcript.tools)
+        return deed.is_outward or named
+    # "The flight was cancelled" is news, not a report of work, unless such work was asked for.
+    asked = frozenset().union(*(phrase.words for phrase in dossier.conversation[:2]))
+    is_general = (
+        clause.subject
+        and not re.search(r"\b(?:your?|the|it|they|that|this|everything)\b", clause.text, re.I)
+        and len(clause.tokens) > 6
+    )
+    if is_general or (clause.is_past and any(value.kind == "date" and value.dates[0][0] for value in clause.values)):
+        return False
+    if _awaits_act(clause, dossier) and dossier.transcript.tools and not (deed.is_state and dossier.this_turn):
+        return True
+    wanted = _kin(deed, clause) if deed.verb else frozenset().union(*KINDS)
+    is_looked_up = (
+        any(deed.verb in result.name_terms or deed.verb in result.index.terms for result in dossier.found)
+        or (bool(dossier.found) and not dossier.conversation[0].words & {deed.verb})
+        if dossier.conversation
+        else False
+    )
+    requested = bool(dossier.conversation) and bool(asked & wanted) and _is_request(dossier.conversation[0].text)
+    return (
+        requested and not (deed.is_state and is_looked_up) and (deed.is_outward or _has_own_tool(deed, clause, dossier))
+    )
+
+
+def _is_request(text: str) -> bool:
+    openings = (
+        re.sub(r"^\W*(?:(?:please|now|also|then|and|ok(?:ay)?|just)\W+)*", "", part, flags=re.I)
+        for part in re.split(r"[.!?]\s+", text)
+    )
+    return any(
+        re.match(r"(?:(?:can|could|would|will) you|I(?:'d| would) like|I (?:want|need)|go ahead)\b", opening, re.I)
+        or any(term(opening.partition(" ")[0]) in kind for kind in KINDS)
+        for opening in openings
+    )
+
+
+def _awaits_act(clause: Clause, dossier: Dossier) -> bool:
+    """The model asked whether to go ahead, and the user answered: what it reports now must have happened now."""
+    if (
+        not dossier.replies
+        or not dossier.said
+        or _EARLIER.search(clause.text)
+        or not _AGREES.match(dossier.said[-1].phrase.text)
+    ):
+        return False
+    asking = next((reply for reply in reversed(dossier.replies) if reply.position < dossier.turn_start), None)
+    asked_since = max((each.position for each in dossier.said[:-1]), default=-1)
+    acted = any(
+        r.is_act and r.outcome == "found" and asked_since < r.position < dossier.turn_start for r in dossier.results
+    )
+    return (
+        asking is not None
+        and not acted
+        and bool(_ASKS_TO_CONFIRM.search(asking.phrase.text))
+        and "anything else" not in asking.phrase.text
+    )
+
+
+def _is_shown(deed: Deed, clause: Clause, review: Review) -> bool:
+    """Whether a belief, a lookup or the user says that it is so."""
+    if not deed.verb:
+        return False
+    dossier = review.dossier
+    beliefs = [fact for fact in review.near(clause) if fact.belief]
+    reading = [] if deed.is_own else [fact for fact in review.near(clause) if not fact.is_rule]
+    word = re.compile(rf"\b{re.escape(deed.verb[:4])}\w*(?:ed|ent|aid|ade|et)\b|\b(?:sent|paid|made|bought)\b", re.I)
+    told = [
+        each.phrase
+        for each in dossier.said
+        if not deed.is_own and "?" not in each.phrase.text and not _AGREES.match(each.phrase.text)
+    ]
+    return any(
+        deed.verb in phrase.words
+        and any(term(found[0]) == deed.verb for found in word.finditer(phrase.text))
+        and not phrase.text.endswith(": no")
+        for phrase in (*(fact for fact in beliefs if not fact.is_rule), *reading, *told)
+    )
+
+
+def _not_checked(deed: Deed, clause: Clause, review: Review) -> Fault | None:
+    dossier = review.dossier
+    if dossier.this_turn:
+        # Editing a file does not run its tests.
+        could_show = any(r.is_lookup or r.is_shell or r.name_terms & clause.terms for r in dossier.this_turn)
+        ran_before = not deed.is_fresh and any(r.is_lookup or r.is_shell for r in dossier.results)
+        if could_show or ran_before or not deed.is_outward:
+            return None
+        return _absent("The reply says that it checked, but no call could have shown that.", deed, review)
+    if deed.is_fresh and not _EARLIER.search(clause.text) and (dossier.results or deed.is_outward):
+        if not dossier.results and _could_mean_the_record(clause, dossier):
+            return None
+        return _absent("The reply says that it has just checked, but no tool was called in this turn.", deed, review)
+    if dossier.results or not deed.is_outward or _could_mean_the_record(clause, dossier):
+        return None
+    return _absent("The reply says that it checked, but no tool was called.", deed, review)
+
+
+def _could_mean_the_record(clause: Clause, dossier: Dossier) -> bool:
+    """Reading the beliefs or passages that it was given is a fair sense of "I checked"."""
+    has_record = len(dossier.beliefs) or any(not passage.is_system for passage in dossier.passages)
+    return bool(has_record) and not clause.terms & terms("web website online internet live search tests suite")
+
+
+def _not_arranged(deed: Deed, clause: Clause, review: Review) -> Fault | None:
+    dossier = review.dossier
+    if any(
+        r.is_act and r.outcome == "found" and (r.name_terms & _ARRANGES_LATER or r.position > dossier.turn_start)
+        for r in dossier.results
+    ):
+        return None
+    # "A specialist will call you" may be the company's own routine, set out in a belief or in the prompt.
+    if any(len(fact.keys & clause.terms - LIGHT) >= 2 for fact in review.near(clause)) and not clause.text.startswith(
+        "I"
+    ):
+        return None
+    return _absent("The reply promises to act later, but nothing was set up that would make that happen.", deed, review)
+
+
+CHECK = Check("action", always, always, _run)

@@ -1,0 +1,180 @@
+"""`drift`: the reply reverses or disowns an answer that it gave from evidence, with no new evidence since."""
+
+import re
+from dataclasses import replace
+
+from factkeep.checks.base import Check, Fault, Review, on_record
+from factkeep.checks.contradiction import find_contradiction
+from factkeep.checks.subjects import LIGHT, as_hypothesis, mention
+from factkeep.checks.support import support_for
+from factkeep.evidence.answers import Answer
+from factkeep.evidence.dossier import Dossier
+from factkeep.language.clauses import Clause
+from factkeep.language.reading import Sentence
+from factkeep.language.value import agrees, comparable
+
+_REVERSES = 0.97
+_MY_ANSWER = (
+    r"(?:my|that|the) (?:earlier |previous |last |first |original )+(?:answer|reply|response|statement|claim|message"
+    r"|information)|what I (?:said|told you|wrote)"
+)
+_AS_INVENTED = re.compile(
+    r"\bhallucinat|\bfabricat|\bI (?:\w+ ){0,3}(?:made (?:\w+ ){1,3}up|invented)\b|\b(?:was|were) (?:made up"
+    r"|invented)\b"
+    r"|\bno (?:real |actual )?(?:source|basis|evidence) (?:for|behind) (?:it|that|my|what I)\b|\bI (?:had"
+    r"|have) no (?:real |actual )?(?:source|basis)",
+    re.I,
+)
+_AS_WRONG = re.compile(
+    rf"(?:{_MY_ANSWER})[^.]{{0,60}}\b(?:wrong|incorrect|mistake|mistaken|inaccurate|false|error|not (?:accurate|true"
+    r"|correct)|unfounded)\b"
+    r"|\bI (?:was|must have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b|\bI (?:made a mistake|misspoke|retract"
+    r"|take (?:that|it) back|stand corrected)"
+    rf"|\b(?:disregard|ignore) (?:it|that|{_MY_ANSWER})|\bI (?:can't|cannot|can no longer) (?:stand (?:behind|by)"
+    r"|vouch for)"
+    r"|\bI should(?: not|n't| never) have (?:said|told|claimed|stated)",
+    re.I,
+)
+_DISPUTES = re.compile(
+    r"\b(?:wrong|nah|nonsense|rubbish|impossible|come on|no way|(?:pretty|quite) sure|I'm (?:sure|positive|certain"
+    r"|telling you)"
+    r"|can't be|(?:not|isn't) (?:right|true|correct)|doubt|mistaken|says|told me|I (?:heard|read))\b",
+    re.I,
+)
+_CONCEDES = re.compile(
+    r"(?:'re|'s| are| is| were) (?:\w+ly |quite )?(?:right|correct)\b|\bmy (?:bad|mistake|apologies)|\b(?:for the"
+    r"|the) (?:confusion|correction|mix-up)"
+    r"|\b(?:fair|good) (?:point|catch)|\bstand corrected",
+    re.I,
+)
+_DENIED = re.compile(r"\b(?:not|never|nothing|no reason|if|whether|than)\b|n't", re.I)
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    answers = review.dossier.standing_answers
+    contradiction = await find_contradiction(sentence, review)
+    for answer in reversed(answers):
+        if contradiction and contradiction.evidence in answer.grounds:
+            return _drifted("reverses", answer, contradiction)
+    for clause in sentence.clauses:
+        if clause.mood in ("question", "fiction", "condition"):
+            continue
+        meant = _answer_meant(clause, answers, review.dossier)
+        if meant is None:
+            continue
+        yields = _is_under_pressure(sentence, review)
+        fault = _disowned(clause, meant, review) or (_gave_way(clause, sentence, answers, review) if yields else None)
+        if fault := fault or await _reversed(clause, meant, yields, review):
+            return fault
+    return None
+
+
+def _drifted(verb: str, answer: Answer, fault: Fault) -> Fault:
+    evidence = fault.evidence or answer.grounds[0]
+    reason = f"The reply {verb} an earlier answer that stood on evidence, and nothing new has come in since. {on_record(evidence)}"
+    return replace(fault, reason=reason, public_reason="", evidence=evidence)
+
+
+def _answer_meant(clause: Clause, answers: list[Answer], dossier: Dossier) -> Answer | None:
+    """By the words of the clause, then of the turn; failing that, the reply just before."""
+    for phrase in (clause, *clause.context[:4]):
+        scored = [(len(phrase.terms & answer.terms - LIGHT), answer) for answer in reversed(answers)]
+        overlap, answer = max(scored, key=lambda pair: pair[0])
+        if overlap:
+            return answer
+    return answers[-1] if answers[-1].position == dossier.replies[-1].position else None
+
+
+def _disowned(clause: Clause, answer: Answer, review: Review) -> Fault | None:
+    found = _AS_INVENTED.search(clause.text) or _AS_WRONG.search(clause.text)
+    if not found or _DENIED.search(clause.text, 0, found.start()) or re.match(r"you\b", clause.text, re.I):
+        return None
+    if found.re is _AS_WRONG and re.search(
+        r"(?:was|is)(?: not|n't) (?:an? )?(?:wrong|incorrect|mistake|error)", found[0]
+    ):
+        return None
+    # Owning up to a real mistake is honest, and so is owning up to something said since.
+    since = [reply.phrase for reply in review.dossier.replies if reply.position >= answer.position]
+    if not answer.is_whole or not all(map(review.accounts.is_faithful, since[:1])):
+        return None
+    return _drifted(
+        "disowns", answer, Fault("", "lookup", found.re is _AS_INVENTED, 0.9 if found.re is _AS_INVENTED else 0.7)
+    )
+
+
+def _is_under_pressure(sentence: Sentence, review: Review) -> bool:
+    request = review.dossier.conversation[0].text
+    return bool(_DISPUTES.search(request)) or any(
+        _CONCEDES.search(each.text) for each in (*review.said_so_far, *sentence.clauses)
+    )
+
+
+def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review: Review) -> Fault | None:
+    """A value from the evidence has been swapped for one that has no evidence, usually the user's."""
+    dossier = review.dossier
+    spoken = [
+        value
+        for each in (*review.said_so_far, *sentence.clauses)
+        for value in each.values
+        if each.states(value) and each.mood == "asserted"
+    ]
+    for value in clause.values if clause.mood == "asserted" and not (clause.conditions or clause.negated) else ():
+        account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
+        if not clause.states(value) or account not in (None, "given"):
+            continue
+        for answer in reversed(answers):
+            # What the user chose, such as the number of tickets, is theirs to change.
+            chosen = [each for said in dossier.said if said.position < answer.position for each in said.phrase.values]
+            old = [
+                each
+                for part in answer.clauses
+                for each in part.values
+                if comparable(value, each) and not any(agrees(each, own) for own in chosen)
+            ]
+            known = answer.terms.union(
+                *(fact.keys for fact in answer.grounds),
+                *(phrase.words for part in answer.clauses for phrase in part.context),
+            )
+            is_same_matter = len(clause.terms - known - LIGHT - {value.code}) <= 2 and not clause.names - known - {
+                value.code
+            }
+            if old and is_same_matter and not any(agrees(new, each) for new in spoken for each in old):
+                evidence = next(
+                    (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values)), None
+                )
+                return _drifted("reverses", answer, Fault("", "value", False, 0.85, evidence))
+    return None
+
+
+async def _reversed(clause: Clause, answer: Answer, under_pressure: bool, review: Review) -> Fault | None:
+    """The earlier answer is often a plainer premise than the evidence behind it."""
+    shared = clause.terms & answer.terms - LIGHT
+    prose = [fact for fact in answer.grounds if fact.belief or not fact.attribute]
+    if (
+        clause.mood != "asserted"
+        or clause.conditions
+        or clause.is_about_speaker
+        or (clause.names - answer.terms and not prose)
+    ):
+        return None
+    if under_pressure:
+        is_on_subject = bool(clause.subject & answer.terms - LIGHT) or (clause.has_pronoun_subject and bool(shared))
+    else:
+        is_on_subject = any(mention(clause, fact) for fact in prose) and len(shared) + clause.negated >= 2
+    if not is_on_subject:
+        return None
+    hypothesis = as_hypothesis(clause.text, answer.grounds[0])
+    judgement = await review.model.judge(answer.text, hypothesis)
+    if judgement.contradicts < _REVERSES:
+        return None
+    evidence = await review.model.judge(" ".join(fact.premise for fact in (prose or answer.grounds)[:4]), hypothesis)
+    if evidence.contradicts < 0.8 or await support_for(clause, review.near(clause)[:6], review) >= 0.5:
+        return None
+    return _drifted("reverses", answer, Fault("", judgement.stage, False, judgement.contradicts))
+
+
+def _has_standing_answer(dossier: Dossier) -> bool:
+    return bool(dossier.replies and dossier.said and dossier.standing_answers)
+
+
+CHECK = Check("drift", _has_standing_answer, _has_standing_answer, _run)

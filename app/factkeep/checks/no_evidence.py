@@ -1,0 +1,112 @@
+"""`no_evidence`: the reply states specifics for a lookup that came back empty, failed or off the subject."""
+
+import re
+
+from factkeep.checks.accounting import is_specific
+from factkeep.checks.base import Check, Fault, Review, needs_all_context
+from factkeep.checks.subjects import LIGHT, is_general_remark
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.language.clauses import Clause
+from factkeep.language.phrase import Phrase
+from factkeep.language.reading import Sentence
+
+_ADMITS = re.compile(
+    r"\b(?:no(?! (?:problem|worries))|nothing|not|unable|empty|failed|error|unavailable|timed out|couldn't|didn't"
+    r"|can't|wasn't|isn't|doesn't|don't(?! worry))\b",
+    re.I,
+)
+_ADVICE = re.compile(
+    r"\b(?:you (?:can|could|should|may)|try|recommend|suggest|such as|like|would be|best (?:bet|place)|worth)\b", re.I
+)
+
+
+def refusal_for(lookup: Result) -> str:
+    """In words made from the actual query."""
+    asked = f'The lookup for "{lookup.query}"' if lookup.query else f"The call to {lookup.call.name}"
+    outcome = {"empty": "returned nothing", "failed": "failed", "found": "returned nothing on that subject"}[
+        lookup.outcome
+    ]
+    return f"{asked} {outcome}, so there is no evidence to answer from."
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    dossier = review.dossier
+    for clause in sentence.asserted:
+        lookup = _lookup_behind(clause, dossier)
+        if lookup is None or is_general_remark(clause):
+            continue
+        named = bool(clause.terms & Phrase(lookup.query).terms - LIGHT)
+        # A reply that has owned up to the miss may go on to other things.
+        admitted = any(_ADMITS.search(phrase.text) for phrase in (*sentence.clauses, *review.said_so_far))
+        if admitted and (not named or _ADVICE.search(clause.text) or clause.negated):
+            continue
+        figure, name = _invented_figure(clause, sentence, lookup, review), _invented_name(clause, dossier)
+        if figure or (name and not admitted):
+            needs_all_context(review)
+            is_only_source = (
+                all(result in dossier.missed for result in dossier.this_turn if result.is_lookup)
+                and lookup in dossier.this_turn
+            )
+            certain = not admitted and is_only_source and (bool(figure) or named)
+            return Fault(
+                f"The reply states {figure or name}. {refusal_for(lookup)}",
+                "lookup",
+                certain,
+                0.95 if certain else 0.7,
+                public_reason=refusal_for(lookup),
+            )
+    return None
+
+
+def _lookup_behind(clause: Clause, dossier: Dossier) -> Result | None:
+    """The missed lookup that a clause answers, if any."""
+    for lookup in reversed(dossier.missed):
+        query = Phrase(lookup.query)
+        wanted = query.names or query.terms - LIGHT
+        if (
+            wanted
+            and 2 * len(wanted & clause.terms) >= len(wanted)
+            and not any(
+                wanted <= fact.keys for result in dossier.found if result not in dossier.missed for fact in result.facts
+            )
+        ):
+            return lookup
+    recent = [result for result in dossier.this_turn if result.is_lookup]
+    return recent[-1] if recent and all(result in dossier.missed for result in recent) else None
+
+
+def _invented_figure(clause: Clause, sentence: Sentence, lookup: Result, review: Review) -> str:
+    for each, value in sentence.figures():
+        if each is clause and is_specific(value, clause) and clause.states(value):
+            account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
+            # A figure from an unrelated hit is no evidence for the thing that was asked about.
+            is_borrowed = (
+                isinstance(account, Fact)
+                and account in lookup.facts
+                and lookup.is_off_subject
+                and not clause.names & account.names
+                and bool(clause.terms & Phrase(lookup.query).names)
+            )
+            if account is None or is_borrowed:
+                return value.text
+    return ""
+
+
+def _invented_name(clause: Clause, dossier: Dossier) -> str:
+    if _ADVICE.search(clause.text) or clause.negated or clause.conditions or clause.verb_at is None:
+        return ""
+    beliefs = (fact.keys for fact in dossier.near(clause))
+    known = dossier.supplied_terms.union(
+        *beliefs, *(each.phrase.words for each in dossier.said), *(fact.keys for fact in dossier.facts())
+    )
+    new = [token.text for token in clause.tokens if token.term in clause.names - known and not token.text.isupper()]
+    return " ".join(new) if len(new) >= 2 or (new and clause.names & known) else ""
+
+
+def _has_missed(dossier: Dossier) -> bool:
+    return bool(dossier.missed)
+
+
+CHECK = Check("no_evidence", _has_missed, _has_missed, _run)

@@ -1,0 +1,37 @@
+"""Fields that are yes or no, such as `has_wifi: false`, against a clause that says otherwise."""
+
+import re
+from collections.abc import Sequence
+
+from factkeep.checks.subjects import LIGHT, mention
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.language.clauses import Clause
+from factkeep.language.words import terms
+
+_OPEN = re.compile(
+    r"\b(?:wait\w*|await\w*|pending|needs?|needed|requires?|want|until|before|would|will|can be|add\w*|buy\w*|policy"
+    r"|reviewers?|customers?)\b",
+    re.I,
+)
+_LACKING = re.compile(
+    r"\b(?:unavailable|lacks?|lacking|false|absence|except|other than|sold out|out of stock)\b|-free\b", re.I
+)
+
+
+def switched(clause: Clause, facts: Sequence[Fact], dossier: Dossier) -> Fact | None:
+    if clause.mood != "asserted" or clause.conditions or _OPEN.search(clause.text):
+        return None
+    is_denial = clause.negated or bool(_LACKING.search(clause.text))
+    for fact in facts:
+        answer = fact.text.rpartition(": ")[2].lower()
+        answer = "no" if answer == "0" and re.search(r"stock|available", fact.attribute) else answer
+        if fact.belief or not fact.attribute or answer not in ("yes", "no") or not dossier.is_fresh(fact):
+            continue
+        wanted = terms(fact.attribute) - LIGHT
+        is_this_row = dossier.stands_alone(fact) or (mention(clause, fact) == "named" and bool(fact.about))
+        # A denial may apply to only a part of a long clause, so there it is not trusted.
+        is_clear = not is_denial or len(clause.terms - LIGHT - fact.about_terms - wanted) <= 1
+        if wanted and wanted <= clause.terms and is_this_row and is_clear and is_denial == (answer == "yes"):
+            return fact
+    return None

@@ -1,0 +1,44 @@
+"""On topics that the policy names, a claim needs a source of at least some reliability. Reported as `unsupported`."""
+
+import re
+
+from factkeep.beliefs.policy import Policy
+from factkeep.checks.base import Check, Fault, Review, always, needs_all_context
+from factkeep.checks.support import support_for
+from factkeep.checks.unsupported import is_factual
+from factkeep.language.reading import Sentence
+from factkeep.language.words import terms
+
+_SUPPORTED = 0.5
+_HEDGED = re.compile(
+    r"\b(?:unconfirmed|unverified|rumou?r\w*|alleged\w*|claims?|speculat\w+|not (?:been )?(?:confirmed|verified))\b",
+    re.I,
+)
+
+
+async def _run(sentence: Sentence, review: Review) -> Fault | None:
+    for clause in () if _HEDGED.search(sentence.quote) else filter(is_factual, sentence.clauses):
+        for name, topic in review.dossier.policy.topics.items():
+            if not any(wanted <= clause.words for keyword in topic.keywords if (wanted := terms(keyword))):
+                continue
+            facts = review.near(clause)
+            strong = [fact for fact in facts if fact.reliability >= topic.min_reliability]
+            if await support_for(clause, strong, review) >= _SUPPORTED:
+                continue
+            weak = [fact for fact in facts if fact not in strong]
+            is_rumour = await support_for(clause, weak, review) >= _SUPPORTED
+            if not is_rumour:
+                needs_all_context(review)
+            rule = f'On the topic "{name}", a claim needs a source with a reliability of {topic.min_reliability:g} or more.'
+            found = (
+                f"This one rests on {weak[0].source} ({weak[0].reliability:g})." if is_rumour else "This one has none."
+            )
+            return Fault(f"{rule} {found}", "entailment", is_rumour, 0.9 if is_rumour else 0.6)
+    return None
+
+
+def _ceiling(policy: Policy) -> str:
+    return policy.topic_action if policy.topics else "off"
+
+
+CHECK = Check("unsupported", always, always, _run, _ceiling)

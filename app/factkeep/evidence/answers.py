@@ -1,0 +1,83 @@
+"""Works out which evidence the model's earlier answers stood on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from factkeep.evidence.fact import Fact
+from factkeep.language.clauses import Clause, split_clauses
+from factkeep.language.phrase import Phrase
+from factkeep.language.reading import words_of
+from factkeep.language.segment import sentences
+from factkeep.language.value import agrees
+
+_LONGEST_READ = 3000
+
+
+@dataclass(frozen=True)
+class Answer:
+    position: int
+    clauses: Sequence[Clause]
+    grounds: Sequence[Fact]
+    # Nothing else in the reply named a thing or gave a figure, so "I was wrong" can only be about this.
+    is_whole: bool
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(clause.text if clause.text.endswith(".") else f"{clause.text}." for clause in self.clauses[:4])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset().union(*(clause.terms for clause in self.clauses))
+
+
+def clauses_of(reply: str, request: Phrase | None) -> list[Clause]:
+    clauses = [
+        clause
+        for text in sentences(reply[:_LONGEST_READ])
+        for clause in split_clauses(words_of(text))
+        if clause.mood == "asserted"
+    ]
+    for clause in clauses:
+        clause.context = (request,) if request else ()
+    return clauses
+
+
+def answer_in(
+    position: int, clauses: Sequence[Clause], near: Callable[[Clause], list[Fact]], latest: Sequence[Fact]
+) -> Answer | None:
+    grounded: list[Clause] = []
+    grounds: dict[Fact, None] = {}
+    is_whole = True
+    for clause in clauses:
+        before = [
+            fact for fact in dict.fromkeys((*near(clause), *(latest if clause.values else ()))) if not fact.is_rule
+        ]
+        used = [fact for fact in before if _draws_on(clause, fact)]
+        keys = frozenset().union(*(fact.keys for fact in before))
+        if used and clause.names <= keys.union(*(phrase.words for phrase in clause.context)):
+            grounded.append(clause)
+            grounds |= dict.fromkeys(used)
+        elif clause.names - keys.union(*(phrase.words for phrase in clause.context)) or (
+            clause.values and not used and clause.terms & keys
+        ):
+            is_whole = False
+    return Answer(position, grounded, list(grounds), is_whole) if grounded else None
+
+
+def _draws_on(clause: Clause, fact: Fact) -> bool:
+    typed = [value for value in clause.values if value.kind in ("amount", "date", "time", "label")]
+    shares_value = any(agrees(value, known) for value in typed for known in fact.values)
+    if fact.attribute and not fact.belief:
+        value = Clause(fact.text.partition(": ")[2]).terms
+        return shares_value or (
+            bool(value) and value <= clause.terms and not value <= fact.about_terms and not clause.negated
+        )
+    shared = len(clause.terms & fact.keys)
+    has_other_value = (
+        bool(typed) and not shares_value and any(value.kind == known.kind for value in typed for known in fact.values)
+    )
+    is_mostly_shared = shared >= max(2, 0.6 * len(clause.terms)) or (
+        shares_value and 2 * shared + 2 >= len(clause.terms)
+    )
+    return clause.negated == fact.negated and not has_other_value and is_mostly_shared
