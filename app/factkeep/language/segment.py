@@ -14,18 +14,20 @@ Kind = Literal["prose", "heading", "row", "quote", "code", "data"]
 
 # Text with no punctuation is cut here, which bounds both the work per sentence and the wait in a stream.
 LONGEST_SENTENCE = 2000
+# How far past that a boundary may look. No pattern reads without limit, or a model that loops would cost its square.
+_LOOKAHEAD = 200
 
 _SOLID = re.compile(r"\S")
 _STOP = re.compile(r"[\n.!?…。！？]")
 _CLOSERS = re.compile(r"[.!?…。！？\"'”’)*_]*(?:[ \t]{0,3}\[[^\[\]\n]{1,60}\](?!\())*[.*_]*")
-_MAY_CONTINUE = re.compile(r"[ \t]*(?:\[[^\[\]\n]{0,60})?\Z")
+_MAY_CONTINUE = re.compile(r"[ \t\r]*(?:\[[^\[\]\n]{0,60})?\Z")
 _NEXT = re.compile(r"[ \t\r]+(.)", re.S)
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _LIST_NUMBER = re.compile(r"[*_#\s-]*\d{1,3}")
-_JSON_OPENING = re.compile(r"\{\s*\"|\[\s*[{\"\[]")
-_JSON_UNDECIDED = re.compile(r"[{\[]\s*\Z")
-_JSON_FENCE = re.compile(r"```(?:json)?[ \t\r]*\n\s*[{\[]", re.I)
-_JSON_FENCE_UNDECIDED = re.compile(r"`{1,3}(?:j|js|jso|json)?\s*\Z", re.I)
+_JSON_OPENING = re.compile(r"\{\s{0,200}\"|\[\s{0,200}[{\"\[]")
+_JSON_UNDECIDED = re.compile(r"[{\[]\s{0,200}\Z")
+_JSON_FENCE = re.compile(r"```(?:json)?[ \t\r]{0,99}\n\s{0,100}[{\[]", re.I)
+_JSON_FENCE_UNDECIDED = re.compile(r"`{1,3}(?:j|js|jso|json)?\s{0,200}\Z", re.I)
 _ABBREVIATIONS = frozenset(
     """mr mrs ms dr prof st sr jr vs v e.g i.e inc ltd co corp approx fig dept ave blvd rd mt ft gen sen rep gov lt sgt
     capt rev u.s u.k jan feb aug sep sept oct nov dec cf est tel ext""".split()
@@ -45,14 +47,17 @@ class Segmenter:
 
     def __init__(self) -> None:
         self.position = 0
+        self._blank_until = 0
         self._scanned = 0
         self._fence = ""
         self._opening = True
 
     def advance(self, text: str, final: bool) -> list[Span]:
         spans = []
-        while solid := _SOLID.search(text, self.position):
-            span = self._next(text, solid.start(), final)
+        while True:
+            solid = _SOLID.search(text, max(self.position, self._blank_until))
+            self._blank_until = solid.start() if solid else len(text)
+            span = self._next(text, solid.start(), final) if solid else None
             if span is None:
                 break
             spans.append(span)
@@ -67,7 +72,7 @@ class Segmenter:
                     return None
                 if end := _json_end(text, start):
                     return Span(start, end, "data")
-        opens_line = self._opening or "\n" in text[self.position : start]
+        opens_line = self._opening or text.find("\n", self.position, start) >= 0
         if opens_line and not final and text[start] in "`~" and len(text) - start < 3:
             return None
         fence = text[start : start + 3] if opens_line and text.startswith(("```", "~~~"), start) else ""
@@ -81,18 +86,18 @@ class Segmenter:
 
     def _sentence_end(self, text: str, start: int, final: bool) -> int | None:
         limit = start + LONGEST_SENTENCE
+        horizon = limit + _LOOKAHEAD
+        settled = final or len(text) > horizon
         at = max(start, self._scanned)
         while stop := _STOP.search(text, at, limit):
             self._scanned = stop.start()
             if stop[0] == "\n":
                 return stop.start()
-            closers = _CLOSERS.match(text, stop.end())
+            closers = _CLOSERS.match(text, stop.end(), horizon)
             at = closers.end() if closers else stop.end()
-            if not final and _MAY_CONTINUE.match(text, at):
+            if not settled and _MAY_CONTINUE.match(text, at):
                 return None
-            following = _NEXT.match(text, at)
-            if not final and following and following[1] in " \t\r":
-                return None
+            following = _NEXT.match(text, at, horizon)
             if stop[0] in "。！？" or (following and _ends_sentence(text, start, stop.start(), following[1])):
                 return at
         self._scanned = min(len(text), limit)
