@@ -1,6 +1,7 @@
 """Passes a streamed reply on as its sentences are cleared."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 
 from factkeep.errors import UpstreamFailed
@@ -8,7 +9,8 @@ from factkeep.proxy.caller import Caller
 from factkeep.proxy.echo import before_block
 from factkeep.proxy.verify import Verifier
 from factkeep.wire.chat_stream import EVERYTHING, ChatStream
-from factkeep.wire.transcript import Edit
+
+_GAP = re.compile(r"\s{0,200}")
 
 
 class GuardedStream:
@@ -24,6 +26,7 @@ class GuardedStream:
         self._observes = policy.mode == "observe"
         self._buffers = not self._observes and policy.streaming == "buffer"
         self._holds = not self._observes and (verifier.could_block or policy.strip_handles)
+        self._lets_unread_go = policy.on_unchecked != "block"
         self._arrived = asyncio.Event()
         self._moved = asyncio.Event()
         self._read_all = False
@@ -90,11 +93,16 @@ class GuardedStream:
         if self._observes:
             return stream.release(dict.fromkeys(stream.drafts, EVERYTHING), {}, calls=True, closing=True)
         if self._buffers:
-            return stream.release({}, {}, calls=False, closing=False)
+            return stream.release({}, {}, calls=False, closing=False, unread=self._lets_unread_go)
         examinations = {index: verifier.examination(index) for index in stream.drafts}
-        cleared = {
-            index: each.cleared if self._holds else max(each.cleared, before_block(stream.drafts[index].text))
-            for index, each in examinations.items()
-        }
-        cuts = {index: Edit(tuple(sorted(each.cuts))) for index, each in examinations.items() if each.cuts}
-        return stream.release(cleared, cuts, calls=not self._holds, closing=False)
+        cleared = {index: self._may_go(stream.drafts[index].text, each.cleared) for index, each in examinations.items()}
+        cuts = {index: each.cuts for index, each in examinations.items()}
+        return stream.release(cleared, cuts, calls=not self._holds, closing=False, unread=self._lets_unread_go)
+
+    def _may_go(self, text: str, cleared: int) -> int:
+        # A frame often ends with the space after a sentence, and must not wait for the next sentence because of it.
+        if cleared > 0 and (gap := _GAP.match(text, cleared)):
+            cleared = max(cleared, gap.end())
+        if self._holds:
+            return cleared
+        return max(cleared, before_block(text)) if self._verifier.blocks else EVERYTHING

@@ -10,6 +10,7 @@ from factkeep.wire.content import (
     REASONING_FIELDS,
     append_text,
     call_entries,
+    is_content,
     map_text,
     objects,
     read_call,
@@ -20,13 +21,21 @@ from factkeep.wire.transcript import Draft, Edit, without
 
 # The block as it stands inside a JSON string, where an error may also have cut it short.
 _ECHOED_BLOCK = re.compile(
-    rb"(?:<|\\u003c)factkeep(?:>|\\u003e)(?:[^\"\\]|\\.)*?(?:(?:<|\\u003c)\\?/factkeep(?:>|\\u003e)|(?=\")|\Z)", re.S
+    rb"(?:<|\\u003c)factkeep(?:>|\\u003e)(?:[^\"\\]|\\.)*?"
+    rb"(?:(?:<|\\u003c)\\?/factkeep(?:>|\\u003e)|(?=\")|\\?\Z)",
+    re.S | re.I,
 )
+_SPELLING_FIELDS = ("logprobs", "token_ids")
 
 
 def without_echo(body: bytes) -> bytes:
     """An upstream's error, less any copy of the injected block. Some providers quote the request back."""
     return _ECHOED_BLOCK.sub(b"", body)
+
+
+def without_spelling(choice: Json) -> Json:
+    """`choice` less the fields that give its text away token by token."""
+    return {name: None if name in _SPELLING_FIELDS else value for name, value in choice.items()}
 
 
 def read_extras(message: Json, draft: Draft) -> None:
@@ -53,14 +62,17 @@ class ChatReply:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
         try:
-            body = codec.loads(raw)
+            body = codec.loads(raw, lenient=True)
         except ValueError:
             body = None
         self._body: Json = body if isinstance(body, dict) else {}
         self._choices = objects(self._body.get("choices"))
-        self.failed = bool(self._body.get("error")) and not self._choices
-        self.readable = bool(self._choices) and all(isinstance(c.get("message"), dict) for c in self._choices)
+        messages = [choice.get("message") for choice in self._choices]
+        self.readable = bool(messages) and all(isinstance(m, dict) and is_content(m.get("content")) for m in messages)
         self.drafts = dict(enumerate(map(self._read, self._choices))) if self.readable else {}
+        # An error that comes with part of a reply is not relayed unseen: that part is checked like any other.
+        says_nothing = not any(m.get("content") or call_entries(m) for m in objects(messages))
+        self.failed = says_nothing and any(each.get("error") for each in (self._body, *self._choices))
 
     def _read(self, choice: Json) -> Draft:
         message = choice["message"]
@@ -79,7 +91,8 @@ class ChatReply:
 
 def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
     message = dict(choice["message"])
-    hidden = {"logprobs": None} if "logprobs" in choice and (edit.notice or edit.cuts) else {}
+    if edit.notice or edit.cuts:
+        choice = without_spelling(choice)
     if edit.notice:
         quoted = codec.dumps(edit.quote)[1:-1]
         reasoning = {
@@ -90,9 +103,9 @@ def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
         message = {"role": "assistant", "content": edit.notice, **reasoning}
         if wants_json:
             message["refusal"] = edit.notice
-        return {**choice, **hidden, "message": message, "finish_reason": edit.finish_reason}
+        return {**choice, "message": message, "finish_reason": edit.finish_reason}
     if edit.cuts:
         message["content"] = cut_content(message.get("content"), edit.cuts)
     if edit.note:
         message["content"] = append_text(message.get("content"), edit.note)
-    return {**choice, **hidden, "message": message}
+    return {**choice, "message": message}

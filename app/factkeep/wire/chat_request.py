@@ -9,6 +9,7 @@ from factkeep.wire.codec import Json
 from factkeep.wire.content import (
     append_text,
     call_entries,
+    is_content,
     is_text_part,
     map_text,
     objects,
@@ -26,6 +27,9 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "tool": "tool",
     "function": "tool",
+    # Gemini's and Llama's own names. Taken as the app's text, the model's words would become evidence.
+    "model": "assistant",
+    "ipython": "tool",
 }
 _READABLE_PARTS = ("thinking", "redacted_thinking", "refusal")
 _SEARCH_FIELDS = ("web_search_options", "search_parameters", "search_settings", "plugins", "data_sources", "documents")
@@ -91,7 +95,7 @@ def _read_message(at: int, message: Any) -> Message:
     if not isinstance(message.get("role"), str):
         raise BadRequest(f"'{where}.role' must be a string.", param=f"{where}.role")
     content = message.get("content")
-    if not (content is None or isinstance(content, str | list)):
+    if not is_content(content):
         raise BadRequest(f"'{where}.content' must be a string, an array of parts or null.", param=f"{where}.content")
     # A role that only some provider knows is the upstream's to judge; its text is taken as the app's.
     role = _ROLES.get(message["role"], "system")

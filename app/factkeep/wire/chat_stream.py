@@ -2,17 +2,19 @@
 
 import sys
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from factkeep.wire import codec, sse
-from factkeep.wire.chat_reply import cut_content, read_extras, without_echo
+from factkeep.wire.call_deltas import CallJoiner
+from factkeep.wire.chat_reply import cut_content, read_extras, without_echo, without_spelling
 from factkeep.wire.codec import Json
-from factkeep.wire.content import call_entries, objects, read_call, text_of
-from factkeep.wire.transcript import Call, Draft, Edit
+from factkeep.wire.content import call_entries, is_content, objects, text_of
+from factkeep.wire.cuts import Cut, CutIndex
+from factkeep.wire.transcript import Draft, Edit
 
 EVERYTHING = sys.maxsize
-_CHUNK_IDENTITY = ("id", "created", "model")
+_CHUNK_IDENTITY = ("id", "created", "model", "system_fingerprint", "service_tier")
 
 
 @dataclass(slots=True)
@@ -23,6 +25,8 @@ class _Held:
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
     has_calls: bool = False
     closes: bool = False
+    # It carries something that no check can read: audio, or a reply in an unknown form.
+    unread: bool = False
 
 
 class ChatStream:
@@ -34,7 +38,11 @@ class ChatStream:
         self._frames = sse.FrameReader()
         self._held: deque[_Held] = deque()
         self._identity: Json = {}
-        self._call_slots: dict[tuple[int, object], int] = {}
+        self._usage: Json = {}
+        self._joiners: dict[int, CallJoiner] = {}
+        # For each choice, the chunk and the part of it that said it had finished.
+        self._endings: dict[int, tuple[Json, Json]] = {}
+        self._cuts: dict[int, CutIndex] = {}
         self._saw_event_id = False
         self._sent_role: set[int] = set()
         self._sent_text: set[int] = set()
@@ -64,15 +72,24 @@ class ChatStream:
             if _chunk_of(frame) is not None or (frame.data or b"").strip() == b"[DONE]":
                 self._read(frame)
 
-    def release(self, cleared: Mapping[int, int], cuts: Mapping[int, Edit], *, calls: bool, closing: bool) -> bytes:
-        """The frames, from the front, whose text lies wholly before `cleared`. Calls and endings wait unless allowed."""
+    def release(
+        self,
+        cleared: Mapping[int, int],
+        cuts: Mapping[int, Sequence[Cut]],
+        *,
+        calls: bool,
+        closing: bool,
+        unread: bool = True,
+    ) -> bytes:
+        """The frames, from the front, whose text lies wholly before `cleared`. Other kinds wait unless allowed."""
         out = []
         while self._held:
             held = self._held[0]
             waits = any(end > start and end > cleared.get(index, 0) for index, (start, end) in held.spans.items())
-            if waits or (held.has_calls and not calls) or (held.closes and not closing):
+            if waits or (held.has_calls and not calls) or (held.closes and not closing) or (held.unread and not unread):
                 break
-            out.append(self._send(self._held.popleft(), cuts))
+            edits = {index: Edit(self._cuts_in(held, index, cuts[index])) for index in held.spans if cuts.get(index)}
+            out.append(self._send(self._held.popleft(), edits))
         return b"".join(out)
 
     def keep_alive(self) -> bytes:
@@ -87,8 +104,9 @@ class ChatStream:
         `speak` is false where the error itself carries the notice.
         """
         changed = {index: edit for index, edit in edits.items() if edit.note or edit.notice}
-        usage = next((held.chunk["usage"] for held in reversed(self._held) if held.chunk.get("usage")), None)
-        out = [self._send(held, edits, closing_later=bool(changed)) for held in self._held]
+        withholds = any(edit.notice for edit in changed.values())
+        kept = (held for held in self._held if not (withholds and held.unread and not held.spans))
+        out = [self._send(held, self._edits_in(held, edits), closing_later=bool(changed)) for held in kept]
         self._held.clear()
         for index, edit in changed.items() if speak else ():
             delta: Json = {} if index in self._sent_role else {"role": "assistant"}
@@ -100,13 +118,21 @@ class ChatStream:
         if error is not None:
             return b"".join(out) + error
         if changed:
-            for index, draft in self.drafts.items():
-                blocked = index in changed and changed[index].notice
-                natural = draft.finish_reason or ("tool_calls" if draft.calls else "stop")
-                out.append(self._own_chunk(index, {}, changed[index].finish_reason if blocked else natural))
-            if usage:
-                out.append(sse.frame({**self._head(), "choices": [], "usage": usage}))
+            out += [self._ending(index, edits.get(index, Edit())) for index in sorted({*self.drafts, *changed})]
+            if self._usage:
+                out.append(sse.frame({**self._head(), "choices": [], "usage": self._usage}))
         return b"".join(out) + (self._done or sse.DONE)
+
+    def _ending(self, index: int, edit: Edit) -> bytes:
+        if edit.notice:
+            return self._own_chunk(index, {}, edit.finish_reason)
+        if index not in self._endings:
+            return self._own_chunk(index, {}, "tool_calls" if self.drafts.get(index, Draft()).calls else "stop")
+        # Providers put citations, costs and filter results in this chunk, so it is moved rather than replaced.
+        chunk, choice = self._endings[index]
+        rest = {name: value for name, value in chunk.items() if name != "usage"}
+        choice = {name: value for name, value in without_spelling(choice).items() if name not in ("message", "text")}
+        return sse.frame({**rest, **self._head(), "choices": [{**choice, "index": index, "delta": {}}]})
 
     def _read(self, frame: sse.Frame) -> None:
         self._saw_event_id |= frame.has_id
@@ -125,7 +151,7 @@ class ChatStream:
             self.error = _error_frame(frame, chunk)
         elif chunk is None:
             self.readable = False
-            self._held.append(_Held(frame.raw, closes=True))
+            self._held.append(_Held(frame.raw, unread=True))
         else:
             self._held.append(self._read_chunk(frame.raw, chunk))
 
@@ -133,47 +159,52 @@ class ChatStream:
         if not self._identity.get("id"):
             self._identity = {name: chunk[name] for name in _CHUNK_IDENTITY if name in chunk}
         choices = objects(chunk.get("choices"))
-        held = _Held(raw, chunk, closes=bool(chunk.get("usage")) and not choices)
+        self._usage = chunk.get("usage") or self._usage
+        # Usage that comes before the reply must not hold all of it back.
+        held = _Held(raw, chunk, closes=bool(chunk.get("usage") and self.drafts) and not choices)
         for choice in choices:
             index = _index_of(choice)
             draft, delta = self.drafts.setdefault(index, Draft()), _delta_of(choice)
             start = held.spans.get(index, (len(draft.text),))[0]
             draft.text += text_of(delta.get("content"))
             held.spans[index] = (start, len(draft.text))
-            self.readable &= "delta" in choice or not (choice.get("message") or choice.get("text"))
+            if not _is_readable(choice, delta):
+                self.readable, held.unread = False, True
             if len(delta) > 1 or not isinstance(delta.get("content"), str):
                 read_extras(delta, draft)
+                held.unread |= bool(delta.get("audio"))
                 for entry in call_entries(delta):
                     held.has_calls = True
-                    self._extend_call(index, draft, entry)
+                    self._joiners.setdefault(index, CallJoiner(draft.calls)).add(entry)
             draft.used_provider_tools |= bool(chunk.get("citations"))
             if choice.get("finish_reason"):
                 draft.finish_reason = draft.finish_reason or str(choice["finish_reason"])
+                self._endings.setdefault(index, (chunk, choice))
                 held.closes = True
         return held
 
-    def _extend_call(self, index: int, draft: Draft, entry: Json) -> None:
-        piece, position = read_call(entry), entry.get("index")
-        name = position if isinstance(position, int) else piece.id or None
-        slot = len(draft.calls) - 1 if name is None else self._call_slots.get((index, name), -1)
-        # Some providers give every call the same index, or none; a new id or a new name then starts a new call.
-        if slot < 0 or (
-            piece.name
-            and draft.calls[slot].name
-            and (piece.id != draft.calls[slot].id or name is None)
-            and (piece.id or name is None)
-        ):
-            self._call_slots[index, name] = len(draft.calls)
-            draft.calls.append(piece)
-        else:
-            call = draft.calls[slot]
-            draft.calls[slot] = Call(call.id or piece.id, call.name or piece.name, call.arguments + piece.arguments)
+    def _cuts_in(self, held: _Held, index: int, cuts: Sequence[Cut]) -> tuple[Cut, ...]:
+        if index not in self._cuts or self._cuts[index].source is not cuts:
+            self._cuts[index] = CutIndex(cuts)
+        return self._cuts[index].within(held.spans[index])
+
+    def _edits_in(self, held: _Held, edits: Mapping[int, Edit]) -> dict[int, Edit]:
+        """The edits that change this frame, each with only the cuts that fall in it."""
+        found = {}
+        for index in held.spans:
+            if edit := edits.get(index):
+                cuts = self._cuts_in(held, index, edit.cuts)
+                if cuts or edit.notice:
+                    found[index] = replace(edit, cuts=cuts)
+        return found
 
     def _send(self, held: _Held, edits: Mapping[int, Edit], closing_later: bool = False) -> bytes:
         choices = objects(held.chunk.get("choices"))
-        touched = any(_touches(edits.get(index), span) for index, span in held.spans.items())
-        if touched or (closing_later and held.closes):
+        if any(edits.values()) or (closing_later and held.closes):
             choices = [_edited(choice, held.spans, edits, closing_later) for choice in choices]
+            for choice in choices:
+                if _index_of(choice) in self._sent_role:
+                    choice["delta"].pop("role", None)
             rest = {name: value for name, value in held.chunk.items() if not (closing_later and name == "usage")}
             choices = [choice for choice in choices if any(choice["delta"].values()) or choice.get("finish_reason")]
             raw = sse.frame({**rest, "choices": choices}) if choices else b""
@@ -205,7 +236,7 @@ class ChatStream:
 
 def _chunk_of(frame: sse.Frame) -> Json | None:
     try:
-        chunk = codec.loads(frame.data or b"")
+        chunk = codec.loads(frame.data or b"", lenient=True)
     except ValueError:
         return None
     return chunk if isinstance(chunk, dict) else None
@@ -214,9 +245,17 @@ def _chunk_of(frame: sse.Frame) -> Json | None:
 def _error_frame(frame: sse.Frame, chunk: Json | None) -> bytes:
     """The upstream's error as it came, unless it carries reply text, which no check would have seen."""
     choices = objects(chunk.get("choices")) if chunk else []
-    if chunk and any(_delta_of(choice).get("content") for choice in choices):
-        return without_echo(sse.frame({**chunk, "choices": [{**choice, "delta": {}} for choice in choices]}))
-    return without_echo(frame.raw)
+    if chunk and any(_delta_of(choice).get("content") or call_entries(_delta_of(choice)) for choice in choices):
+        silenced = [{**without_spelling(choice), "delta": {}} for choice in choices]
+        return without_echo(sse.frame({**chunk, "choices": silenced}))
+    body = frame.raw.rstrip(b"\r\n")
+    return without_echo(body) + frame.raw[len(body) :]
+
+
+def _is_readable(choice: Json, delta: Json) -> bool:
+    if isinstance(choice.get("delta"), dict):
+        return is_content(delta.get("content"))
+    return not (choice.get("delta") or choice.get("message") or choice.get("text"))
 
 
 def _index_of(choice: Json) -> int:
@@ -229,23 +268,18 @@ def _delta_of(choice: Json) -> Json:
     return delta if isinstance(delta, dict) else {}
 
 
-def _touches(edit: Edit | None, span: tuple[int, int]) -> bool:
-    return edit is not None and (
-        bool(edit.notice) or any(start < span[1] and end > span[0] for start, end in edit.cuts)
-    )
-
-
 def _edited(choice: Json, spans: Mapping[int, tuple[int, int]], edits: Mapping[int, Edit], closing_later: bool) -> Json:
     index, delta = _index_of(choice), dict(_delta_of(choice))
     edit, span = edits.get(index, Edit()), spans[index]
     edited = {**choice, "finish_reason": None} if closing_later else dict(choice)
-    if _touches(edit, span):
+    if edit:
         cuts = edit.cuts
         if edit.notice:
             cuts = tuple(sorted((*cuts, (edit.withheld_from, EVERYTHING))))
-            delta = {name: delta[name] for name in ("role", "content") if name in delta}
+            delta = {name: delta[name] for name in ("role", "content") if name in delta and is_content(delta[name])}
+            # Some providers repeat the whole reply so far beside each delta.
+            edited = {name: value for name, value in edited.items() if name not in ("message", "text")}
         if "content" in delta:
             delta["content"] = cut_content(delta["content"], cuts, span[0])
-        if "logprobs" in choice:
-            edited["logprobs"] = None
+        edited = without_spelling(edited)
     return {**edited, "delta": delta}

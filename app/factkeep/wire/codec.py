@@ -1,6 +1,7 @@
 """JSON and content encodings, read without changing what they say."""
 
 import json
+import math
 import zlib
 from typing import Any, NoReturn
 
@@ -15,14 +16,24 @@ def _no_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+def _finite(written: str) -> float:
+    if math.isinf(number := float(written)):
+        raise ValueError(f"the number {written[:30]} is too large")
+    return number
+
+
 # The standard parser keeps integers beyond 64 bits and half a surrogate pair; orjson does neither.
-_decoder = json.JSONDecoder(parse_constant=_no_constant)
+_strict = json.JSONDecoder(parse_constant=_no_constant, parse_float=_finite)
+_lenient = json.JSONDecoder()
 
 
-def loads(data: bytes) -> Any:
-    """Raises ValueError for anything that is not JSON."""
+def loads(data: bytes, lenient: bool = False) -> Any:
+    """Raises ValueError for anything that is not JSON.
+
+    `lenient` admits `NaN` and `-Infinity`, which some upstreams write as log probabilities and Python clients read.
+    """
     try:
-        return _decoder.decode(data.decode("utf-8-sig"))
+        return (_lenient if lenient else _strict).decode(data.decode("utf-8-sig"))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -31,7 +42,10 @@ def dumps(value: object) -> bytes:
     try:
         data = orjson.dumps(value)
     except TypeError:
-        return json.dumps(value, separators=(",", ":")).encode()
+        try:
+            return json.dumps(value, separators=(",", ":")).encode()
+        except RecursionError:
+            raise BadRequest("The JSON is nested too deeply.", code="invalid_json") from None
     if data.isascii():
         return data
     # Some clients split lines at these.

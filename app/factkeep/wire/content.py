@@ -38,10 +38,18 @@ def map_text(content: Any, change: Callable[[str], str]) -> Any:
     if isinstance(content, str):
         return change(content)
     if isinstance(content, list):
-        return [
-            {**part, "text": change(part["text"])} if is_text_part(part) else map_text(part, change) for part in content
-        ]
+        return [_map_part(part, change) for part in content]
     return content
+
+
+def _map_part(part: Any, change: Callable[[str], str]) -> Any:
+    if is_text_part(part):
+        return {**part, "text": change(part["text"])}
+    return change(part) if isinstance(part, str) else part
+
+
+def is_content(content: object) -> bool:
+    return content is None or isinstance(content, str | list)
 
 
 def append_text(content: Any, text: str) -> Any:

@@ -2,8 +2,12 @@
 
 import re
 
-_OPEN = re.compile(r"\s*<(think|thinking|thought)>")
-_CLOSE = re.compile(r"(?<!`)</(?:think|thinking|thought)>")
+_OPEN = re.compile(r"\s{0,200}<(?:think|thinking|thought)>")
+_TAG = "</(?:think|thinking|thought)>"
+# A tag between backticks is talked about, not used.
+_CLOSE = re.compile(rf"(?<!`){_TAG}|{_TAG}(?=[^`])")
+# So is one in the middle of a sentence, where none was opened. Taking it for real would leave all before it unchecked.
+_CLOSE_UNOPENED = re.compile(rf"(?<![a-z,] )(?:{_CLOSE.pattern})")
 _LONGEST_TAG = len("</thinking>")
 
 
@@ -16,13 +20,15 @@ class Thinking:
 
     def answer_start(self, text: str) -> int | None:
         """None while the reasoning goes on. It may move from 0 to a later place, once."""
-        if self._closed_at is None:
-            if closing := _CLOSE.search(text, self._searched):
-                self._closed_at = closing.end()
-            self._searched = max(0, len(text) - _LONGEST_TAG)
         if self._closed_at is not None:
             return self._closed_at
-        return None if _OPEN.match(text) else 0
+        opened = _OPEN.match(text)
+        tag = text.find("</th", self._searched)
+        self._searched = max(0, len(text) - _LONGEST_TAG)
+        if tag >= 0 and (closing := (_CLOSE if opened else _CLOSE_UNOPENED).search(text, tag)):
+            self._closed_at = closing.end()
+            return self._closed_at
+        return None if opened else 0
 
 
 def answer_of(text: str) -> str:

@@ -1,0 +1,36 @@
+"""Puts streamed tool calls together, however the provider labels their pieces."""
+
+from factkeep.wire.codec import Json
+from factkeep.wire.content import read_call
+from factkeep.wire.transcript import Call
+
+
+class CallJoiner:
+    """Adds to `calls`, matching each piece by its index, then by its id, then to the latest call."""
+
+    def __init__(self, calls: list[Call]) -> None:
+        self._calls = calls
+        self._slots: dict[int | str, int] = {}
+
+    def add(self, entry: Json) -> None:
+        piece, index = read_call(entry), entry.get("index")
+        labels: list[int | str] = [*([index] if isinstance(index, int) else []), *([piece.id] if piece.id else [])]
+        slot = self._slot_for(piece, labels)
+        if slot is None:
+            slot = len(self._calls)
+            self._calls.append(piece)
+        else:
+            call = self._calls[slot]
+            self._calls[slot] = Call(call.id or piece.id, call.name or piece.name, call.arguments + piece.arguments)
+        self._slots |= dict.fromkeys(labels, slot)
+
+    def _slot_for(self, piece: Call, labels: list[int | str]) -> int | None:
+        """None where the piece starts a call."""
+        label = next((label for label in labels if label in self._slots), None)
+        if label is None:
+            return None if piece.name or piece.id or not self._calls else len(self._calls) - 1
+        slot = self._slots[label]
+        call = self._calls[slot]
+        # Some providers give every call the same index, and some the same id.
+        is_another = label != labels[0] or piece.id not in ("", call.id) or piece.name != call.name
+        return None if piece.name and call.name and is_another else slot
