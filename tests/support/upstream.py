@@ -131,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
         self.close_connection = answer.cut
 
-    do_GET = do_POST = do_DELETE = _serve
+    do_GET = do_POST = do_DELETE = do_OPTIONS = _serve
 
     def _read_body(self):
         if "chunked" not in self.headers.get("Transfer-Encoding", ""):

@@ -21,6 +21,7 @@ class Caller:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.method: str = scope["method"]
         self.path: str = scope["path"]
+        self.raw_path: bytes = scope["raw_path"]
         self.query: bytes = scope["query_string"]
         self.raw_headers: Headers = scope["headers"]
         self.answered = False
@@ -28,6 +29,7 @@ class Caller:
         self._receive = receive
         self._send = send
         self._body_read = asyncio.Event()
+        self._ended = False
 
     def header(self, name: str) -> str:
         return self._headers.get(name.lower().encode(), b"").decode("utf-8", "replace").strip()
@@ -58,7 +60,9 @@ class Caller:
         async def watch() -> None:
             await self._body_read.wait()
             await self._receive()
-            waiting.reschedule(0)
+            # The server also reports the end of our own answer as a disconnect.
+            if not self._ended:
+                waiting.reschedule(0)
 
         try:
             async with asyncio.timeout(None) as waiting:
@@ -77,6 +81,7 @@ class Caller:
         await self._send({"type": "http.response.start", "status": status, "headers": list(headers)})
 
     async def write(self, data: bytes, last: bool = False) -> None:
+        self._ended = last
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
 
     async def answer(self, status: int, headers: Iterable[tuple[bytes, bytes]], body: bytes) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from typing import Literal, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from factkeep.errors import BadRequest
 
@@ -22,10 +22,12 @@ class Route(NamedTuple):
     kind: Kind
     operation: str
     deployment: str | None
+    # The operation as it goes upstream.
+    encoded: str
 
 
 def is_proxied(path: str) -> bool:
-    return path.startswith(("/v1/", "/openai/", "/deployments/")) or path.split("/")[1] in (
+    return path.startswith(("/v1/", "/openai/", "/deployments/")) or path[1:].partition("/")[0] in (
         *_RELAYED,
         "chat",
         "responses",
@@ -33,17 +35,27 @@ def is_proxied(path: str) -> bool:
     )
 
 
-def classify(method: str, path: str) -> Route:
+def classify(method: str, path: str, raw_path: bytes) -> Route:
     found = _ROUTE.fullmatch(path)
     # The upstream might resolve these to a guarded route.
     if found is None or {".", ".."} & set(re.split(r"[/\\;]", path)) or "%" in path:
         raise BadRequest("The path is not a plain API route.")
     operation = found["operation"]
     first = operation.split("/")[1]
-    kind: Kind = "own" if first == "factkeep" else "relay" if first in _RELAYED else "unguarded"
-    return Route(
-        "chat" if (method, operation) == ("POST", "/chat/completions") else kind, operation, found["deployment"]
-    )
+    # A browser asks with OPTIONS before each call, and the upstream decides which pages it serves.
+    is_relayed = first in _RELAYED or method == "OPTIONS"
+    kind: Kind = "own" if first == "factkeep" else "relay" if is_relayed else "unguarded"
+    if (method, operation) == ("POST", "/chat/completions"):
+        kind = "chat"
+    return Route(kind, operation, found["deployment"], _encoded(operation, raw_path))
+
+
+def _encoded(operation: str, raw_path: bytes) -> str:
+    """An id keeps the caller's escapes: `org%2Fmodel` is one segment, and `org/model` is two."""
+    found = _ROUTE.fullmatch(raw_path.decode("latin-1"))
+    if found and unquote(found["operation"]) == operation:
+        return quote(found["operation"], safe="/:@%")
+    return quote(operation, safe="/:@")
 
 
 def upstream_path(base: str, route: Route) -> str:
@@ -51,4 +63,4 @@ def upstream_path(base: str, route: Route) -> str:
     base = base.rstrip("/")
     if route.deployment and "/deployments/" not in base:
         base = f"{base.removesuffix('/v1').removesuffix('/openai')}/openai/deployments/{quote(route.deployment)}"
-    return base + quote(route.operation, safe="/:@")
+    return base + route.encoded

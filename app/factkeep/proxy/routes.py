@@ -2,12 +2,11 @@
 
 import contextlib
 
-import httpx
 from starlette.types import Receive, Scope, Send
 
 from factkeep import logs
 from factkeep.checks.finding import for_caller
-from factkeep.errors import BadRequest, FactkeepError, NotFound
+from factkeep.errors import BadRequest, FactkeepError, NotFound, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.proxy.chat import Chat
@@ -33,7 +32,7 @@ class Proxy:
         services, caller, record = self._services, Caller(scope, receive, send), None
         try:
             project = admit(caller, services.settings, self._on_loopback)
-            route = classify(caller.method, caller.path)
+            route = classify(caller.method, caller.path, caller.raw_path)
             if route.kind == "relay":
                 return await self._relay(caller, route, None)
             if route.kind == "own":
@@ -93,8 +92,8 @@ class Proxy:
                 headers += record.headers()
             await caller.start(response.status_code, headers)
             # Returning without a last piece drops the connection, so a cut download never looks whole.
-            with contextlib.suppress(httpx.HTTPError):
-                async for piece in response.aiter_raw():
+            with contextlib.suppress(UpstreamFailed):
+                async for piece in self._services.upstream.raw_pieces(response):
                     await caller.write(piece)
                 await caller.write(b"", last=True)
 

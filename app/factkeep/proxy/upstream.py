@@ -9,7 +9,7 @@ import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
-from factkeep.errors import UpstreamFailed, UpstreamTimedOut
+from factkeep.errors import BadRequest, UpstreamFailed, UpstreamTimedOut
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
@@ -50,18 +50,30 @@ class Upstream:
     ) -> AsyncIterator[httpx.Response]:
         """Leaving the block ends the call, whether or not the reply was read."""
         headers = self._headers(caller, route, skip=_ABOUT_BYTES if route.kind == "chat" else frozenset())
+        if route.kind == "chat":
+            # Without this the upstream may choose any encoding, even one that we cannot read.
+            headers.append((b"accept-encoding", b"identity"))
         url = self._url(route, caller.query)
         request = httpx.Request(caller.method, url, headers=headers, content=body, extensions=self._timeout)
         with _translated():
             response = await self._transport.handle_async_request(request)
         try:
+            # The SDKs follow redirects, and would fetch the reply from the upstream with no check at all.
+            if route.kind == "chat" and response.has_redirect_location:
+                raise UpstreamFailed(
+                    f"The upstream redirects ({response.status_code}). Start Factkeep with its final address as "
+                    "--upstream.",
+                    code="upstream_redirected",
+                )
             yield response
         finally:
             await response.aclose()
 
     async def pieces(self, response: httpx.Response) -> AsyncIterator[bytes]:
         """The reply, decompressed."""
-        size = 0
+        size, encoding = 0, response.headers.get("content-encoding", "").lower()
+        if encoding not in ("", "identity", "gzip", "deflate"):
+            raise UpstreamFailed(f"The upstream's reply has an encoding that was not asked for ({encoding[:20]}).")
         with _translated():
             async for piece in response.aiter_bytes():
                 size += len(piece)
@@ -69,11 +81,20 @@ class Upstream:
                     raise UpstreamFailed(f"The upstream's reply is larger than the limit of {self._limit} bytes.")
                 yield piece
 
+    async def raw_pieces(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        """The reply as it came, of any size."""
+        with _translated():
+            async for piece in response.aiter_raw():
+                yield piece
+
     def _locate(self, route: Route, query: bytes) -> httpx.URL:
         query = b"&".join(filter(None, (self._base.query, query)))
-        return self._base.copy_with(
-            raw_path=upstream_path(self._base.path, route).encode() + (b"?" + query if query else b"")
-        )
+        try:
+            return self._base.copy_with(
+                raw_path=upstream_path(self._base.path, route).encode() + (b"?" + query if query else b"")
+            )
+        except (httpx.InvalidURL, UnicodeError):
+            raise BadRequest("The path or query is too long, or holds characters that need escaping.") from None
 
     def _headers(self, caller: Caller, route: Route, skip: frozenset[bytes]) -> Headers:
         headers = [
