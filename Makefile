@@ -1,0 +1,56 @@
+# Needs only Python 3.11+ and make. Examples:
+#   make run ARGS="--upstream http://localhost:11434/v1"
+#   make run FACTKEEP_MODEL=none
+#   make test ARGS="tests/store -x"
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+READY_DEV := $(VENV)/.ready-dev
+UV ?= $(BIN)/python -m uv
+COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test lint bench lock
+
+run: $(READY)
+	@exec $(BIN)/factkeep serve $(ARGS)
+
+test: $(READY_DEV)
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(READY_DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+		export FACTKEEP_DATA_DIR="$$scratch" FACTKEEP_DATABASE_URL= && \
+		$(BIN)/alembic upgrade head && $(BIN)/alembic check
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.throughput $(ARGS)
+
+# Run after changing the dependencies in pyproject.toml. ARGS=--upgrade also moves the existing pins.
+lock: | $(BIN)/pip
+	$(UV) --version 2>/dev/null || $(BIN)/python -m pip install --quiet uv
+	$(COMPILE) $(ARGS) pyproject.toml -o requirements.lock
+	$(COMPILE) $(ARGS) pyproject.toml --extra dev -c requirements.lock -o requirements-dev.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Factkeep needs Python 3.11 or later. Name one with: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+# `pip check` fails where pyproject.toml asks for something that the lock lacks.
+$(READY): requirements.lock pyproject.toml | $(BIN)/pip
+	@echo "Installing Factkeep's dependencies into $(VENV)."
+	@$(BIN)/python -m pip install --quiet --no-deps -r requirements.lock
+	@$(BIN)/python -m pip install --quiet --no-deps -e .
+	@$(BIN)/python -m pip check || { echo "The lock is out of date. Run: make lock"; exit 1; }
+	@touch $@
+
+$(READY_DEV): requirements-dev.lock $(READY)
+	@echo "Installing the test and lint tools into $(VENV)."
+	@$(BIN)/python -m pip install --quiet --no-deps -r requirements-dev.lock
+	@touch $@
