@@ -4,7 +4,7 @@ Status is derived from the assertions every time, so the order in which dated cl
 arrived cannot matter, and withdrawing a winner needs no special case.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -37,7 +37,7 @@ def resolve(
     beliefs: Sequence[Belief], assertions: Mapping[str, Sequence[Assertion]], sources: Sources, now: datetime
 ) -> dict[str, Standing]:
     """The standing of each of `beliefs`, which share one slot. Scopes may differ."""
-    words = {b.id: [_weigh(b, assertion, sources, now) for assertion in assertions[b.id]] for b in beliefs}
+    words = {belief.id: _weigh_all(belief, assertions[belief.id], sources, now) for belief in beliefs}
     live = [word for each in words.values() for word in each if word.excluded is None]
     leaders = {scope: _leaders([w for w in live if w.belief.scope == scope]) for scope in {b.scope for b in beliefs}}
     standings = {}
@@ -56,10 +56,21 @@ def resolve(
     return standings
 
 
-def _weigh(belief: Belief, assertion: Assertion, sources: Sources, now: datetime) -> _Word:
+def _weigh_all(belief: Belief, said: Sequence[Assertion], sources: Sources, now: datetime) -> list[_Word]:
+    """Oldest first. A source that repeats a claim with an end also ends its earlier words for that claim."""
+    words: list[_Word] = []
+    ends: dict[str, datetime | None] = {}
+    for assertion in sorted(said, key=lambda each: (each.date, each.asserted_at), reverse=True):
+        end = _earliest(assertion.valid_until, ends.get(assertion.source))
+        if not assertion.retracted and not assertion.quarantine:
+            ends[assertion.source] = end
+        words.append(_weigh(belief, assertion, end, sources, now))
+    return words[::-1]
+
+
+def _weigh(belief: Belief, assertion: Assertion, end: datetime | None, sources: Sources, now: datetime) -> _Word:
     source = sources[assertion.source]
-    ends = [assertion.valid_until, _after(assertion.date, source.lifetime_s)]
-    lapses_at = min(filter(None, ends), default=None)
+    lapses_at = _earliest(end, _after(assertion.date, source.lifetime_s))
     conditions: list[tuple[Status, object]] = [
         ("retracted", assertion.retracted),
         ("quarantined", assertion.quarantine),
@@ -69,6 +80,10 @@ def _weigh(belief: Belief, assertion: Assertion, sources: Sources, now: datetime
     ]
     excluded = next((status for status, holds in conditions if holds), None)
     return _Word(belief, assertion, source.reliability, lapses_at, excluded)
+
+
+def _earliest(*moments: datetime | None) -> datetime | None:
+    return min(filter(None, moments), default=None)
 
 
 def _after(date: datetime, seconds: int | None) -> datetime | None:
@@ -81,8 +96,11 @@ def _after(date: datetime, seconds: int | None) -> datetime | None:
 def _is_later(one: Assertion, other: Assertion) -> bool:
     if one.as_of and other.as_of:
         return one.as_of > other.as_of
-    if one.date.date() != other.date.date() and (one.as_of or other.as_of):
-        return one.date > other.date
+    if one.as_of or other.as_of:
+        dated, undated = (one, other) if one.as_of else (other, one)
+        # Within one day a bare date says too little, but what starts after a word was given is plainly later.
+        if dated.date > undated.date or dated.date.date() != undated.date.date():
+            return one.date > other.date
     # Arrival settles it only within one source. Between sources, nobody said which is newer.
     return one.source == other.source and one.asserted_at > other.asserted_at
 
@@ -96,8 +114,13 @@ def _leaders(words: Sequence[_Word]) -> list[_Word]:
         for word in sorted(words, key=lambda word: (word.assertion.date, word.assertion.asserted_at))
         if word.reliability == top
     }.values()
-    unbeaten = [word for word in latest if not any(_is_later(rival.assertion, word.assertion) for rival in latest)]
-    return unbeaten or [max(latest, key=lambda word: word.assertion.asserted_at)] if latest else []
+    # Dates and arrival can disagree in a circle within one day. Outdated words then have no say.
+    newest = max(filter(None, (word.assertion.as_of for word in latest)), default=None)
+    return _unbeaten(latest) or _unbeaten([word for word in latest if word.assertion.as_of in (None, newest)])
+
+
+def _unbeaten(words: Collection[_Word]) -> list[_Word]:
+    return [word for word in words if not any(_is_later(rival.assertion, word.assertion) for rival in words)]
 
 
 def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[_Word]) -> tuple[Status, str, _Word]:
@@ -137,8 +160,10 @@ def _why_it_lost(loser: _Word, winner: _Word) -> str:
             f"{handle} comes from a more reliable source: {theirs.source} ({winner.reliability:g}) "
             f"against {ours.source} ({loser.reliability:g})."
         )
-    if theirs.as_of or ours.as_of:
+    if (theirs.as_of or ours.as_of) and theirs.date.date() > ours.date.date():
         return f"{handle} is true of a later date: {theirs.date:%Y-%m-%d} against {ours.date:%Y-%m-%d}."
+    if theirs.as_of and theirs.date > ours.date:
+        return f"{handle} is true of a later time that day: {theirs.date:%H:%M:%S} against {ours.date:%H:%M:%S} UTC."
     return f"{handle} is a later word from {theirs.source}."
 
 
