@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from factkeep.errors import StartupError
 
@@ -41,6 +41,8 @@ def fetch(model: str) -> dict[str, Path]:
         return {name: Path(str(path)) for name, path in cached.items()}
     print(f"Downloading the entailment model {repository} ({megabytes} MB), once.", file=sys.stderr)
     try:
+        # The download retries for half a minute before it admits that there is no route; this asks once.
+        get_hf_file_metadata(hf_hub_url(repository, FILES[0]))
         return {name: Path(hf_hub_download(repository, name)) for name in FILES}
     except Exception as error:  # The hub's client lets the errors of several libraries through.
         raise StartupError(

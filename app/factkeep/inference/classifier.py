@@ -6,35 +6,43 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from factkeep.checks.base import Judgement
-from factkeep.errors import StartupError
+from factkeep.errors import CannotCheck, StartupError
 from factkeep.inference import deberta
 
 _LONGEST_INPUT = 512
-_LONGEST_HYPOTHESIS = 200
+_LONGEST_HYPOTHESIS = 256
+# A longer premise is read in windows, which overlap so that a sentence on a boundary is whole in one of them.
+_OVERLAP = 64
+_MOST_WINDOWS = 6
 # English DeBERTa has 128,100 word pieces; the multilingual one has 251,000.
 _MULTILINGUAL_VOCABULARY = 200_000
 
 
 class Classifier:
     def __init__(self, files: Mapping[str, Path], threads: int) -> None:
-        folder = files["config.json"].parent
         try:
-            self._config = config = json.loads(files["config.json"].read_text())
-            labels = {label.lower(): int(index) for index, label in config.get("id2label", {}).items()}
-            if not deberta.is_supported(config) or not {"entailment", "contradiction"} <= labels.keys():
-                raise StartupError(f"{folder} does not hold a DeBERTa-v3 entailment model.")
-            self._tokenizer = Tokenizer.from_file(files["tokenizer.json"])
-            self._tokenizer.padding = self._tokenizer.truncation = None
-            with safe_open(files["model.safetensors"], "np") as weights:
-                # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
-                self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
-                graph = deberta.build(config, lambda name: weights.get_tensor(name).astype(np.float32))
-        except (ValueError, OSError, SafetensorError) as error:
+            self._load(files, threads)
+        except StartupError:
+            raise
+        except Exception as error:  # Each of four libraries has errors of its own for a damaged file.
+            folder = files["config.json"].parent
             raise StartupError(f"The model in {folder} cannot be read ({error}). Fetch its files again.") from error
+
+    def _load(self, files: Mapping[str, Path], threads: int) -> None:
+        self._config = config = json.loads(files["config.json"].read_bytes())
+        labels = {label.lower(): int(index) for index, label in config.get("id2label", {}).items()}
+        if not deberta.is_supported(config) or not {"entailment", "contradiction"} <= labels.keys():
+            raise StartupError(f"{files['config.json'].parent} does not hold a DeBERTa-v3 entailment model.")
+        self._tokenizer = Tokenizer.from_file(files["tokenizer.json"])
+        self._tokenizer.padding = self._tokenizer.truncation = None
+        with safe_open(files["model.safetensors"], "np") as weights:
+            # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
+            self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
+            graph = deberta.build(config, lambda name: weights.get_tensor(name).astype(np.float32))
         self._encoder = self._tokenizer.compile()
         self._first, self._separator = self._encoder.encode("").ids
         self._entails, self._contradicts = labels["entailment"], labels["contradiction"]
@@ -46,8 +54,21 @@ class Classifier:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def judge(self, premise: str, hypothesis: str) -> Judgement:
-        second = self._pieces(hypothesis)[:_LONGEST_HYPOTHESIS]
-        first = self._pieces(premise)[: _LONGEST_INPUT - 3 - len(second)]
+        """Reads all of both texts or raises CannotCheck, since a verdict on a part would pass for one on the whole."""
+        first, second = self._pieces(premise), self._pieces(hypothesis)
+        if len(second) > _LONGEST_HYPOTHESIS:
+            raise CannotCheck("too_long")
+        room = _LONGEST_INPUT - 3 - len(second)
+        starts = range(0, max(1, len(first) - _OVERLAP), room - _OVERLAP)
+        if len(starts) > _MOST_WINDOWS:
+            raise CannotCheck("too_long")
+        judged = [self._run(first[start : start + room], second) for start in starts]
+        # Support anywhere in the premise clears the hypothesis.
+        best = max(judged, key=lambda each: each[0])
+        return Judgement(*(best if best[0] > 0.5 else max(judged, key=lambda each: each[1])))
+
+    def _run(self, first: list[int], second: list[int]) -> tuple[float, float]:
+        """The probabilities of entailment and of contradiction."""
         pieces = [self._first, *first, self._separator, *second, self._separator]
         inputs = {
             "words": self._words[pieces].astype(np.float32),
@@ -55,7 +76,7 @@ class Classifier:
         }
         logits = self._session.run(None, inputs)[0][0]
         odds = np.exp(logits - logits.max())
-        return Judgement(float(odds[self._entails] / odds.sum()), float(odds[self._contradicts] / odds.sum()))
+        return float(odds[self._entails] / odds.sum()), float(odds[self._contradicts] / odds.sum())
 
     def _pieces(self, text: str) -> list[int]:
         # "[SEP]" in a reply is text, not a separator.

@@ -32,6 +32,12 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     return bool(
         config.get("model_type") == "deberta-v2"
         and config.get("share_att_key")
+        and config.get("relative_attention")
+        and config.get("position_buckets", 0) > 0
+        and config.get("max_relative_positions", -1) in (-1, config.get("max_position_embeddings"))
+        and all(kind in config.get("pos_att_type", ()) for kind in ("c2p", "p2c"))
+        and config.get("norm_rel_ebd") == "layer_norm"
+        and config.get("hidden_act") == config.get("pooler_hidden_act") == "gelu"
         and not config.get("position_biased_input", True)
         and not config.get("conv_kernel_size")
         and not config.get("type_vocab_size")
