@@ -1,4 +1,4 @@
-"""Runs migrations on the connection that Factkeep hands over or, under the `alembic` command, on the configured store."""
+"""Runs migrations on the connection that Factkeep hands over or, under `alembic`, on the configured store."""
 
 import asyncio
 

@@ -18,6 +18,8 @@ class Books:
         self._database = database
         self._books: dict[str, Book] = {}
         self._refreshing = asyncio.Lock()
+        # Books that may be behind the database, each with a mark for the latest reason to think so.
+        self._doubts: dict[str, object] = {}
 
     def __iter__(self) -> Iterator[Book]:
         return iter(list(self._books.values()))
@@ -27,9 +29,20 @@ class Books:
             raise StoreUnavailable("The database did not answer, and this project has not been read yet.")
         return self._books[project]
 
+    def doubt(self, project: str | None) -> None:
+        """Have the next reader of this book, or of every book, look in the database first."""
+        self._doubts |= {name: object() for name in self._books if project in (name, None)}
+
+    def at_hand(self, project: str) -> Book | None:
+        """The book, unless there is a reason to ask the database."""
+        book = self._books.get(project)
+        if book is None or project in self._doubts or (book.review_at and book.review_at <= datetime.now(UTC)):
+            return None
+        return book
+
     async def open(self, project: str) -> Book:
-        """The book as last read, after any belief whose time has come has started or lapsed."""
-        book = self._books.get(project) or await self.refresh(project)
+        """The book as the database has it, after any belief whose time has come has started or lapsed."""
+        book = await self.refresh(project)
         if book.review_at and book.review_at <= datetime.now(UTC):
             async with changing(self._database, project, "clock") as change:
                 await beliefs.settle_due(change, await configuration.read_sources(change.connection, project))
@@ -38,6 +51,14 @@ class Books:
 
     async def refresh(self, project: str) -> Book:
         """Read what changed since the book's revision."""
+        doubt = self._doubts.get(project)
+        book = await self._read(project)
+        # A doubt raised during the read may be about a change that the read missed.
+        if doubt and self._doubts.get(project) is doubt:
+            del self._doubts[project]
+        return book
+
+    async def _read(self, project: str) -> Book:
         book = self._books.get(project)
         async with self._database.reading() as connection:
             revision = await connection.scalar(

@@ -66,7 +66,7 @@ class Change:
 async def changing(database: Database, project: str, actor: str) -> AsyncIterator[Change]:
     projects, ledger = tables.projects.c, tables.ledger.c
     this_project = update(tables.projects).where(projects.name == project)
-    async with database.writing() as connection:
+    async with database.turns[project], database.writing() as connection:
         locking = this_project.values(revision=projects.revision + 1).returning(projects.revision, projects.next_handle)
         row = (await connection.execute(locking)).first()
         if row is None:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from importlib import resources
 from pathlib import Path
@@ -17,13 +18,16 @@ from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Table, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolExhausted
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from factkeep import logs
 from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.settings import Settings
 
+SQLITE_FILE = "factkeep.db"
 _MIGRATION_LOCK = 0x466163746B
+_CONNECT_TIMEOUT_S = 10
 _PRAGMAS = (
     "busy_timeout = 15000",
     "journal_mode = WAL",
@@ -40,22 +44,24 @@ def new_id(prefix: str) -> str:
 
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
-        return URL.create("sqlite+aiosqlite", database=str(settings.data_dir / "factkeep.db"))
+        return URL.create("sqlite+aiosqlite", database=str(settings.data_dir / SQLITE_FILE))
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         raise StartupError("FACTKEEP_DATABASE_URL must look like postgresql://user:password@host/database.")
-    query = {("ssl" if name == "sslmode" else name): value for name, value in url.query.items()}
-    return url.set(drivername="postgresql+asyncpg", query=query)
+    return url.set(drivername="postgresql")
 
 
 class Database:
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        # The driver reads libpq's options, such as sslmode and sslrootcert, only from a whole URL.
+        options = {"dsn": url.render_as_string(hide_password=False), "timeout": _CONNECT_TIMEOUT_S}
         self.engine = create_async_engine(
-            url,
+            url if self.is_sqlite else "postgresql+asyncpg://",
+            connect_args={} if self.is_sqlite else options,
             hide_parameters=True,
             pool_pre_ping=not self.is_sqlite,
             json_serializer=lambda value: orjson.dumps(value).decode(),
@@ -63,6 +69,9 @@ class Database:
         )
         # SQLite has one writer. Queueing here is fairer than having connections poll for its lock.
         self._writer = asyncio.Lock() if self.is_sqlite else contextlib.nullcontext()
+        # A project's changes run one at a time. Those that wait do so here, and leave the connections to readers.
+        self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._failing = False
         if self.is_sqlite:
             event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
 
@@ -76,9 +85,14 @@ class Database:
                 yield connection
         except IntegrityError:
             raise
-        except (DBAPIError, OSError, asyncpg.PostgresError) as error:
-            logs.failure("database_failed", error)
+        except (DBAPIError, PoolExhausted, OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            if not self._failing:
+                logs.failure("database_failed", error)
+            self._failing = True
             raise StoreUnavailable("The database did not answer. Try again.") from error
+        if self._failing:
+            self._failing = False
+            logs.info("database_recovered")
 
     @contextlib.asynccontextmanager
     async def writing(self) -> AsyncIterator[AsyncConnection]:

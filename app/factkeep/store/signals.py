@@ -1,13 +1,13 @@
 """Tells other processes, through Redis, that a project changed. The data itself is only ever in the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from redis import RedisError
 from redis.asyncio import Redis
 
 from factkeep import logs
-from factkeep.errors import FactkeepError, StartupError
+from factkeep.errors import StartupError
 
 _CHANNEL = "factkeep:changed"
 _RETRY_S = 1
@@ -28,20 +28,28 @@ class Signals:
         except (RedisError, OSError) as error:
             logs.failure("redis_failed", error)
 
-    async def listen(self, on_change: Callable[[str], Awaitable[object]]) -> None:
+    async def listen(self, on_change: Callable[[str | None], None]) -> None:
+        """`on_change` gets a project's name, or None where signals for any project may have been missed."""
+        failing = False
         while True:
             try:
-                async with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
+                async with self._redis.pubsub() as channel:
                     await channel.subscribe(_CHANNEL)
-                    self.listening = True
                     while True:
-                        if message := await channel.get_message(timeout=_RETRY_S):
-                            await on_change(message["data"].decode())
-            except (RedisError, OSError, FactkeepError) as error:
-                if self.listening:
+                        message = await channel.get_message(timeout=_RETRY_S)
+                        if message and message["type"] == "subscribe":
+                            on_change(None)
+                            self.listening, failing = True, False
+                            logs.info("redis_listening")
+                        elif message and message["type"] == "message":
+                            on_change(message["data"].decode(errors="replace"))
+            except (RedisError, OSError) as error:
+                if not failing:
                     logs.failure("redis_failed", error)
+                failing = True
+            finally:
                 self.listening = False
-                await asyncio.sleep(_RETRY_S)
+            await asyncio.sleep(_RETRY_S)
 
     async def close(self) -> None:
         await self._redis.aclose()
