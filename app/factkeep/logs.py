@@ -1,6 +1,7 @@
 """One JSON object a line on standard error. Callers pass ids and counts, never keys or message text."""
 
 import logging
+import re
 import sys
 import traceback
 from datetime import UTC, datetime
@@ -9,14 +10,20 @@ from typing import Any
 import orjson
 
 _logger = logging.getLogger("factkeep")
+# Until `configure` runs, the command reports failures in its own words.
+_logger.addHandler(logging.NullHandler())
 
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        event = record.getMessage()
+        if record.name == "asyncio":
+            # The event loop goes on to print a failed task's exception and a callback's arguments.
+            event = re.split(r"[\n(<]", event, maxsplit=1)[0]
         line: dict[str, Any] = {
             "at": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
-            "event": record.getMessage(),
+            "event": event,
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):

@@ -15,10 +15,10 @@ from factkeep.store.store import DEFAULT_PROJECT
 def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) -> FastAPI:
     app = FastAPI(title="Factkeep admin API", version=version("factkeep"), lifespan=lifespan, redoc_url=None)
     app.state.services, app.state.admin_token = services, token
-    app.add_middleware(JsonBodies)
+    app.add_middleware(JsonBodies, token=token)
     problems.install(app)
     for router in (beliefs.router, configuration.router, audit.router):
-        app.include_router(router, prefix="/admin/v1/projects/{project}")
+        app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["health"])
     async def is_alive() -> dict[str, str]:

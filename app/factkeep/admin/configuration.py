@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Response
+from pydantic import BaseModel
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.schemas import Paged, PolicyVersion, SourceOut
@@ -70,12 +71,22 @@ async def patch_policy(
     """Change part of the policy, by JSON merge patch. A null puts a default back."""
     async with admin.store.change(admin.project, admin.actor) as change:
         _, current = await configuration.read_policy(change.connection, admin.project)
+        _refuse_unknown(current, patch)
         policy = Policy.model_validate(merge_patch(current.model_dump(), patch))
-        version = await configuration.put_policy(
-            change, policy, reason or f"Changed {', '.join(sorted(patch))} through the admin API."
-        )
+        changed = ", ".join(name for name, value in policy if value != getattr(current, name))
+        version = await configuration.put_policy(change, policy, reason or f"Changed {changed} through the admin API.")
     response.headers[_VERSION] = str(version)
     return policy
+
+
+def _refuse_unknown(section: BaseModel, patch: dict[str, Any], path: str = "") -> None:
+    """A misspelt field set to null leaves no trace after the merge, and would look like a reset that worked."""
+    for name, value in patch.items():
+        place = path + name[:100]
+        if name not in type(section).model_fields:
+            raise Invalid(f"{place}: unknown field.", param=place)
+        if isinstance(inner := getattr(section, name), BaseModel) and isinstance(value, dict):
+            _refuse_unknown(inner, value, f"{place}.")
 
 
 @router.get("/policy/versions", response_model=Paged[PolicyVersion])

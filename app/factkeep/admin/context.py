@@ -1,14 +1,13 @@
 """What every admin route needs: the token checked, the project, who is acting, and the page asked for."""
 
-import hmac
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import Depends, Header, Query, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 
 from factkeep.admin.schemas import Key, Text
-from factkeep.errors import Unauthorized
+from factkeep.admin.token import require_token
 from factkeep.proxy.services import Services
 from factkeep.store.queries import Page
 from factkeep.store.store import Store
@@ -30,15 +29,20 @@ class Admin:
 async def _admin(
     request: Request,
     project: Key,
-    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+    _: Annotated[object, Depends(_bearer)],
     x_factkeep_actor: Annotated[Key | None, Header(description="Who is acting, for the ledger.")] = None,
 ) -> Admin:
-    token: str = request.app.state.admin_token
-    if credentials is None or not hmac.compare_digest(credentials.credentials.encode(), token.encode()):
-        raise Unauthorized(
-            "Send the admin token as 'Authorization: Bearer <token>'. It is in the data folder, in 'admin-token'."
-        )
-    return Admin(request.app.state.services, project, f"admin:{x_factkeep_actor}" if x_factkeep_actor else "admin")
+    require_token(_as_sent(request.headers.get("authorization", "")), request.app.state.admin_token)
+    actor = f"admin:{_as_sent(x_factkeep_actor)}" if x_factkeep_actor else "admin"
+    return Admin(request.app.state.services, project, actor)
+
+
+def _as_sent(header: str) -> str:
+    """Starlette reads headers as Latin-1, but terminals send UTF-8."""
+    try:
+        return header.encode("latin-1").decode()
+    except UnicodeError:
+        return header
 
 
 async def _page(

@@ -5,11 +5,26 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from factkeep.errors import BadRequest, FactkeepError, Invalid, NotFound
 from factkeep.wire import codec
+
+
+class Problem(BaseModel):
+    message: str
+    type: str
+    param: str | None
+    code: str
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+# Naming 4XX also keeps FastAPI from documenting its own shape of error, which this API never sends.
+DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused; nothing changed."}}
 
 
 def install(app: FastAPI) -> None:
@@ -19,14 +34,16 @@ def install(app: FastAPI) -> None:
 
 async def _answer(request: Request, raised: Exception) -> Response:
     error = _translate(request, raised)
-    return Response(codec.dumps(error.body()), error.status, media_type="application/json")
+    headers = raised.headers if isinstance(raised, HTTPException) else None
+    return Response(codec.dumps(error.body()), error.status, headers, media_type="application/json")
 
 
 def _translate(request: Request, raised: Exception) -> FactkeepError:
     if isinstance(raised, FactkeepError):
         return raised
     if isinstance(raised, RequestValidationError | ValidationError):
-        return _invalid(raised.errors())
+        # FastAPI starts each place with "body", "query", "path" or "header".
+        return _invalid(raised.errors(), skip=isinstance(raised, RequestValidationError))
     if isinstance(raised, HTTPException):
         if raised.status_code == 404:
             return NotFound(
@@ -38,12 +55,10 @@ def _translate(request: Request, raised: Exception) -> FactkeepError:
     return FactkeepError("Factkeep failed while handling this request. Its log has the cause.")
 
 
-def _invalid(problems: Sequence[Mapping[str, Any]]) -> FactkeepError:
+def _invalid(problems: Sequence[Mapping[str, Any]], skip: int) -> FactkeepError:
     if problems[0]["type"] == "json_invalid":
-        return BadRequest(f"The request body is not valid JSON: {problems[0]['ctx']['error']}.", code="invalid_json")
-    places = [
-        ".".join(str(part)[:100] for part in each["loc"] if part not in ("body", "query", "path")) for each in problems
-    ]
+        return BadRequest("The request body is not valid JSON.", code="invalid_json")
+    places = [".".join(str(part)[:100] for part in each["loc"][skip:]) for each in problems[:10]]
     causes = ("unknown field" if each["type"] == "extra_forbidden" else each["msg"] for each in problems[:10])
     described = (
         f"{place or 'body'}: {cause.removeprefix('Value error, ')}"

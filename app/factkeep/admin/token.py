@@ -1,12 +1,13 @@
 """The admin token: given, or made on first start and kept in the data folder."""
 
 import contextlib
+import hmac
 import os
 import secrets
 import tempfile
 from pathlib import Path
 
-from factkeep.errors import StartupError
+from factkeep.errors import StartupError, Unauthorized
 from factkeep.settings import Settings
 
 
@@ -14,9 +15,21 @@ def token_path(settings: Settings) -> Path:
     return settings.data_dir / "admin-token"
 
 
+def require_token(authorization: str, token: str) -> None:
+    scheme, _, given = authorization.partition(" ")
+    if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
+        raise Unauthorized(
+            "Send the admin token as 'Authorization: Bearer <token>'. "
+            "It is in FACTKEEP_ADMIN_TOKEN or, if that is unset, in the data folder's 'admin-token'."
+        )
+
+
 def admin_token(settings: Settings) -> str:
     if settings.admin_token:
-        return settings.admin_token.get_secret_value()
+        # A value read from a secrets file often ends in a newline, which no header can carry.
+        if token := settings.admin_token.get_secret_value().strip():
+            return token
+        raise StartupError("FACTKEEP_ADMIN_TOKEN is blank. Unset it to have an admin token made.")
     path = token_path(settings)
     if not path.exists():
         # Linked into place whole, so that two servers starting together agree on one token.
