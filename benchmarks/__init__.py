@@ -1,0 +1,1 @@
+"""Measurements of what Factkeep costs. Run them with `make bench`."""

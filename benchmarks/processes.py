@@ -1,0 +1,58 @@
+"""Servers pinned to a core, and the CPU time that they use. Linux only."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+# The first start may download the model.
+_START_S = 1200
+
+
+@dataclass
+class Server:
+    pid: int
+    url: str
+
+    def cpu_seconds(self) -> float:
+        """User and system time of all its threads."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextlib.contextmanager
+def running(module: str, *arguments: str, core: int, folder: Path, **variables: str) -> Iterator[Server]:
+    """Runs `python -m module`, with a free port in place of the argument PORT."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", module, *(str(port) if each == "PORT" else each for each in arguments)]
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("FACTKEEP_")}
+    log = folder / f"{module}.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command,
+            env=inherited | variables,
+            stdout=output,
+            stderr=output,
+            preexec_fn=lambda: os.sched_setaffinity(0, {core}),
+        )
+    try:
+        deadline = time.monotonic() + _START_S
+        while not _listens(port):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise SystemExit(f"{module} did not start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.1)
+        yield Server(process.pid, f"http://127.0.0.1:{port}")
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
