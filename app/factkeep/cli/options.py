@@ -33,7 +33,11 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         problems = (
-            f"FACTKEEP_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
+            f"{_as_given(str(each['loc'][0]), given)}: {each['msg'].removeprefix('Value error, ')}"
             for each in error.errors()
         )
         raise click.UsageError("\n".join(problems)) from None
+
+
+def _as_given(name: str, given: Mapping[str, Any]) -> str:
+    return f"FACTKEEP_{name.upper()}" if given.get(name) is None else f"--{name.replace('_', '-')}"

@@ -41,6 +41,8 @@ def _prepare(settings: Settings) -> None:
     # Imported late, so that --help answers at once.
     from factkeep.admin.token import admin_token
     from factkeep.inference import catalogue
+    from factkeep.inference.classifier import Classifier
+    from factkeep.store.database import SQLITE_FILE
     from factkeep.store.store import Store
 
     async def migrate() -> None:
@@ -58,6 +60,9 @@ def _prepare(settings: Settings) -> None:
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         admin_token(settings)
+        if not settings.database_url:
+            # The folder may be one that others can read. SQLite gives its side files this file's mode.
+            (settings.data_dir / SQLITE_FILE).touch(0o600)
     except OSError as error:
         raise StartupError(
             f"Cannot use the data folder {settings.data_dir}: {error.strerror}. Choose another --data-dir."
@@ -66,11 +71,13 @@ def _prepare(settings: Settings) -> None:
         asyncio.run(migrate())
     except StoreUnavailable as error:
         where = "FACTKEEP_DATABASE_URL" if settings.database_url else settings.data_dir
-        raise StartupError(
-            f"Cannot open the database ({where}): {getattr(error.__cause__, 'orig', error.__cause__)}"
-        ) from None
+        cause = getattr(error.__cause__, "orig", error.__cause__)
+        raise StartupError(f"Cannot open the database ({where}): {str(cause) or type(cause).__name__}") from None
     if settings.model != catalogue.RULES_ONLY:
-        catalogue.fetch(settings.model)
+        files = catalogue.fetch(settings.model)
+        if settings.workers > 1:
+            # A worker that cannot load the model would be restarted for ever.
+            Classifier(files, threads=1)
 
 
 def _run(settings: Settings) -> None:
