@@ -11,6 +11,7 @@ from factkeep import logs
 from factkeep.admin.app import create_admin
 from factkeep.admin.token import admin_token
 from factkeep.inference.entailment import LocalEntailment
+from factkeep.inference.judge import WithJudge
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.paths import is_proxied
 from factkeep.proxy.routes import Proxy
@@ -26,12 +27,15 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     logs.configure(settings.log_level)
     token, store, model = admin_token(settings), Store(settings), LocalEntailment(settings)
     model.load()
-    services = Services(settings, store, Upstream(settings, token), model, Conversations(store.database))
+    judged = WithJudge(model, settings) if settings.judge_url else None
+    services = Services(settings, store, Upstream(settings, token), judged or model, Conversations(store.database))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with store.running(), contextlib.AsyncExitStack() as stack:
             stack.callback(model.close)
+            if judged:
+                stack.push_async_callback(judged.close)
             stack.push_async_callback(services.upstream.close)
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()

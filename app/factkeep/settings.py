@@ -34,14 +34,24 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = Field(None, description="Tells replicas of changes. Unset: they ask the database.")
     model_threads: int = Field(2, ge=1, description="CPU threads for the entailment model, in each worker.")
     model_queue: int = Field(256, ge=1, description="Model calls that may wait. Beyond it a reply is `unchecked`.")
+    judge_url: str | None = Field(
+        None, description="Base URL of a remote judge, for what the local model is unsure of."
+    )
+    judge_model: str = Field("gpt-4.1-mini", description="The model to ask for at the judge.")
+    judge_api_key: SecretStr | None = Field(None, description="The judge's key. A caller's key is never sent there.")
+    judge_timeout_s: float = Field(
+        10, gt=0, description="Longest wait for the judge. Beyond it a reply is `unchecked`."
+    )
     max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
     upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
     keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
 
-    @field_validator("upstream")
+    @field_validator("upstream", "judge_url")
     @classmethod
-    def _is_base_url(cls, url: str) -> str:
+    def _is_base_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
             raise ValueError("must be an http(s) URL with no credentials in it, such as http://localhost:11434/v1")

@@ -41,8 +41,10 @@ def test_a_belief_goes_with_its_handle_source_reliability_and_date(server, upstr
     belief = server.believe(PRICE, as_of="2024-03-01")
     exchange = server.chat(ASKED).exchange
     content = sent(upstream)[0]["content"]
-    assert content.startswith(f"{QUESTION}\n\n<factkeep>\nToday is {exchange['at'][:10]}.")
-    assert content.endswith(f"\n[{belief['handle']}] (operator, reliability 1, 2024-03-01) {PRICE}\n</factkeep>")
+    assert content.startswith(f"<factkeep>\nToday is {exchange['at'][:10]}.")
+    assert content.endswith(
+        f"\n[{belief['handle']}] (operator, reliability 1, 2024-03-01) {PRICE}\n</factkeep>\n\n{QUESTION}"
+    )
     assert not re.search(r"\d:\d\d", content)
     assert exchange["injected"] == [belief["id"]]
 
@@ -166,4 +168,4 @@ def test_a_belief_can_neither_close_the_block_nor_pose_as_another(server, upstre
     server.chat(ASKED)
     content = sent(upstream)[0]["content"]
     assert re.findall(r"(?i)<\s*/?\s*factkeep|\[m\d+\]", content) == ["<factkeep", f"[{handle}]", "</factkeep"]
-    assert content.endswith("in red.\n</factkeep>")
+    assert content.endswith(f"in red.\n</factkeep>\n\n{QUESTION}")

@@ -62,7 +62,11 @@ def without_block(value):
         return {name: without_block(item) for name, item in value.items()}
     if isinstance(value, list):
         return [item for item in map(without_block, value) if item != {"type": "text", "text": ""}]
-    return re.sub(r"\n\n<factkeep>.*</factkeep>\Z", "", value, flags=re.S) if isinstance(value, str) else value
+    return (
+        re.sub(r"\A<factkeep>.*</factkeep>\n\n|\n\n<factkeep>.*</factkeep>\Z", "", value, flags=re.S)
+        if isinstance(value, str)
+        else value
+    )
 
 
 @pytest.mark.parametrize("form", FORMS)

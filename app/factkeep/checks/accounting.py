@@ -185,8 +185,9 @@ class Accounts:
     def _few(self, kind: str) -> list[Value]:
         """Values from the latest results, as far back as they stay few."""
         found: dict[str, Value] = {}
-        for holder in (*reversed(self._dossier.results), *(p for p in self._dossier.passages if not p.is_system)):
-            more = {value.key: value for fact in holder.facts for value in fact.values if value.kind == kind}
+        passages = [passage.facts for passage in self._dossier.passages if passage.is_material]
+        for facts in (*(result.facts for result in reversed(self._dossier.results)), *passages):
+            more = {value.key: value for fact in facts for value in fact.values if value.kind == kind}
             if len(found | more) <= _MOST_LOOSE_OPERANDS:
                 found |= more
         return list(found.values())

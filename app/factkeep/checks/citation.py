@@ -39,7 +39,7 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
                 facts += found
         if facts:
             cited.append((marker, facts))
-    if not faults and sentence.kind != "data":
+    if not faults and sentence.kind != "data" and not sentence.cut_off:
         for markers, claim, facts in _claims(sentence, cited):
             if fault := await _misquoted(markers, claim, facts, review):
                 faults.append(fault)

@@ -93,7 +93,8 @@ def verdict_of(findings: Iterable[Finding], unchecked: bool) -> Verdict:
         return "blocked"
     if "annotate" in actions:
         return "annotated"
-    return "unchecked" if unchecked else "logged" if actions else "passed"
+    # Only a second reply that was checked counts as repaired.
+    return "unchecked" if unchecked else "repaired" if "repair" in actions else "logged" if actions else "passed"
 
 
 def for_caller(finding: dict[str, Any]) -> dict[str, Any]:

@@ -25,10 +25,24 @@ _ADVICE = re.compile(
 def refusal_for(lookup: Result) -> str:
     """In words made from the actual query."""
     asked = f'The lookup for "{lookup.query}"' if lookup.query else f"The call to {lookup.call.name}"
-    outcome = {"empty": "returned nothing", "failed": "failed", "found": "returned nothing on that subject"}[
-        lookup.outcome
-    ]
+    outcome = (
+        "failed" if lookup.outcome == "failed" else f"returned nothing{' on that subject' * lookup.is_off_subject}"
+    )
     return f"{asked} {outcome}, so there is no evidence to answer from."
+
+
+def required_but_empty(dossier: Dossier) -> Result | None:
+    """A lookup that the policy insists on, where it has just come back empty and nothing else came with it."""
+    policy = dossier.policy
+    if not policy.tools or policy.mode == "observe" or policy.checks.no_evidence in ("off", "log"):
+        return None
+    asked_at = max(
+        (at for at, message in enumerate(dossier.transcript.messages) if message.role == "assistant"), default=-1
+    )
+    latest = [result for result in dossier.this_turn if result.position > asked_at]
+    required = [result for result in latest if (rule := policy.tools.get(result.call.name)) and rule.require_evidence]
+    is_empty = all(result.outcome == "empty" or not result.text.strip() for result in latest)
+    return required[-1] if required and is_empty else None
 
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:

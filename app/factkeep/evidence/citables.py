@@ -29,7 +29,7 @@ class Citables:
     @cached_property
     def numbered(self) -> dict[str, list[Fact]]:
         """Numbering often restarts with each search, so one number may stand for several passages."""
-        found = defaultdict(list)
+        found: defaultdict[str, list[Fact]] = defaultdict(list)
         for holder in self._holders:
             facts = holder.facts
             if not facts:
@@ -48,9 +48,7 @@ class Citables:
     @cached_property
     def labelled(self) -> dict[str, "Result | Passage"]:
         """The labels that Factkeep gives to results and passages where the policy requires citations."""
-        holders = [
-            holder for holder in self._holders if isinstance(holder, Result) or not numbered_passages(holder.text)
-        ]
+        holders = [holder for holder in self._holders if not numbered_passages(holder.text)]
         return {f"e{at}": holder for at, holder in enumerate(sorted(holders, key=lambda holder: holder.position), 1)}
 
     def memory(self, name: str) -> list[Fact] | None:

@@ -175,9 +175,8 @@ class Dossier:
     @cached_property
     def standing_answers(self) -> list[Answer]:
         """Earlier answers that stood on evidence, with no result or passage since."""
-        newest = max(
-            (holder.position for holder in (*self.passages, *self.found) if holder not in self.missed), default=-1
-        )
+        hits = [result.position for result in self.found if result not in self.missed]
+        newest = max((*hits, *(passage.position for passage in self.passages)), default=-1)
         replies = [reply for reply in self.replies if newest < reply.position < len(self.transcript.messages) - 1]
         # The first reply after the evidence is the one that drew on it; the last is the one most likely to be disowned.
         latest = [fact for result in self.found[-2:] for fact in result.facts[:200]]

@@ -1,5 +1,7 @@
 """Turns what the checks found into what the caller gets."""
 
+from collections.abc import Sequence
+
 from factkeep.beliefs.policy import TEMPLATE_FIELD, Policy
 from factkeep.checks.finding import Finding, Verdict, verdict_of
 from factkeep.errors import ReplyBlocked
@@ -10,9 +12,9 @@ _MOST_NOTES = 3
 
 
 class Outcome:
-    def __init__(self, verifier: Verifier, drafts: dict[int, Draft]) -> None:
+    def __init__(self, verifier: Verifier, drafts: dict[int, Draft], repaired: Sequence[Finding] = ()) -> None:
         examinations = verifier.examinations
-        self.findings = [finding for each in examinations.values() for finding in each.findings]
+        self.findings = [*repaired, *verifier.findings]
         self.unchecked = list({cause: None for each in examinations.values() for cause in each.unchecked})
         self.grounds = [fact for each in examinations.values() for fact in each.review.grounds]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
@@ -23,7 +25,7 @@ class Outcome:
 
     @property
     def grounded(self) -> str:
-        if any(finding.fault.stage != "error" for finding in self.findings):
+        if any(finding.fault.stage != "error" and finding.action != "repair" for finding in self.findings):
             return "false"
         return "true" if self.grounds and not self.unchecked else "none"
 
@@ -36,7 +38,7 @@ def _edit(examination: Examination, draft: Draft, verifier: Verifier) -> Edit:
     if blocked := examination.blocked:
         notice = _worded(policy.templates.notice, blocked)
         # Whole-reply buffering promises that no part of a blocked reply is shown.
-        start = 0 if policy.streaming == "buffer" else len(draft.text) if blocked.tool else blocked.start
+        start = 0 if verifier.buffers else len(draft.text) if blocked.tool else blocked.start
         return Edit(
             cuts, notice=notice, withheld_from=start, quote=blocked.quote, finish_reason=policy.block_finish_reason
         )

@@ -36,3 +36,14 @@ def opening_block(lines: Iterable[str], today: date, may_cite: bool) -> str:
 def update_block(lines: Iterable[str], withdrawn: Sequence[str], today: date) -> str:
     taken_back = (f"[{handle}] no longer holds. Do not use or cite it." for handle in withdrawn)
     return "\n".join((BLOCK_OPEN, _UPDATE.format(today=today), *taken_back, *lines, BLOCK_CLOSE))
+
+
+def label_block(label: str) -> str:
+    rule = f"This message is evidence [{label}]. End each sentence that gives specifics with the label or handle it rests on."
+    return "\n".join((BLOCK_OPEN, rule, BLOCK_CLOSE))
+
+
+def correction_block(faults: Iterable[tuple[str, str]]) -> str:
+    lines = (f'It said: "{as_data(quote[:500])}" {as_data(why)}' for quote, why in faults)
+    request = "Your first answer was not shown, for the reasons below. Answer again without these faults, and do not mention this."
+    return "\n".join((BLOCK_OPEN, request, *lines, BLOCK_CLOSE))

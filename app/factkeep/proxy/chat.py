@@ -4,26 +4,23 @@ import asyncio
 import contextlib
 from collections.abc import Mapping
 
-import httpx
-
 from factkeep.beliefs.belief import Belief, Scope
-from factkeep.errors import ReplyBlocked, StoreUnavailable
+from factkeep.checks.finding import Finding
+from factkeep.checks.no_evidence import refusal_for, required_but_empty
+from factkeep.errors import StoreUnavailable, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.evidence.dossier import Dossier
 from factkeep.proxy import inject
 from factkeep.proxy.act import Outcome
-from factkeep.proxy.caller import JSON, Caller, Headers
+from factkeep.proxy.attempt import Attempt
+from factkeep.proxy.caller import Caller
 from factkeep.proxy.identify import history_key, named_scope
 from factkeep.proxy.paths import Route
 from factkeep.proxy.record import Record
 from factkeep.proxy.services import Services
-from factkeep.proxy.stream import GuardedStream
-from factkeep.proxy.upstream import returned_headers
 from factkeep.proxy.verify import Verifier
 from factkeep.store.exchanges import was_injected
 from factkeep.store.injections import Block, read_blocks, save_blocks
-from factkeep.wire import codec, sse
-from factkeep.wire.chat_reply import ChatReply, without_echo
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.transcript import Draft, Message, extend_history, without
 
@@ -42,25 +39,26 @@ class Chat:
         self._blocks: list[Block] = []
 
     async def run(self, route: Route) -> None:
-        services, transcript = self._services, self._transcript
-        self._exchange.detail |= {"model": transcript.model, "stream": transcript.stream}
+        self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
         async with self._caller.present():
-            verifier = await self._prepare()
-            body = self._request.with_blocks([(block.position, block.text) for block in self._blocks])
-            async with services.upstream.send(self._caller, route, body) as response:
-                self._exchange.detail["status"] = response.status_code
-                kind = response.headers.get("content-type", "")
-                if response.is_success and ("event-stream" in kind or (transcript.stream and "json" not in kind)):
-                    ending = await self._stream(response, verifier)
-                else:
-                    status, headers, ending = await self._plain(response, verifier)
+            dossier = await self._prepare()
+            attempt = Attempt(self._verifier(dossier, may_repair=True))
+            if lookup := required_but_empty(dossier):
+                attempt.without_upstream()
+                attempt.verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
+            else:
+                await self._call(route, attempt)
+            attempt, repaired = await self._repair(route, attempt)
+            outcome = await self._conclude(attempt, repaired)
+        ending = attempt.ending(outcome)
+        self._exchange.detail["status"] = attempt.status
         await self._record.file()
         if self._caller.answered:
             await self._caller.write(ending, last=True)
         else:
-            await self._caller.answer(status, [*headers, *self._record.headers()], ending)
+            await self._caller.answer(attempt.status, [*attempt.headers, *self._record.headers()], ending)
 
-    async def _prepare(self) -> Verifier:
+    async def _prepare(self) -> Dossier:
         services, transcript, book, named = self._services, self._transcript, self._book, self._named
         conversation = named.conversation or await services.conversations.recognise(
             book.project, named.user, transcript
@@ -75,8 +73,11 @@ class Chat:
             self._exchange.injected = tuple(belief.id for belief in sent if belief)
         elif self._blocks:
             self._exchange.injected = selection.ids
-        dossier = Dossier(transcript, view, book.sources, self._policy, today, services.memo)
-        return Verifier(dossier, services.model, [block.text for block in self._blocks], self._was_sent)
+        return Dossier(transcript, view, book.sources, self._policy, today, services.memo)
+
+    def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
+        blocks = [block.text for block in (*self._blocks, *inject.labels(dossier))]
+        return Verifier(dossier, self._services.model, blocks, self._was_sent, may_repair)
 
     def _block_keys(self, last_message: int, signature: str) -> list[str]:
         """A signature tells two answers to one history apart, such as before and after "regenerate"."""
@@ -104,53 +105,38 @@ class Chat:
             return await was_injected(store.database, self._book.project, self._exchange.scope, belief.id)
         return True
 
-    async def _plain(self, response: httpx.Response, verifier: Verifier) -> tuple[int, Headers, bytes]:
-        reply = ChatReply(b"".join([piece async for piece in self._services.upstream.pieces(response)]))
-        headers = returned_headers(response, decoded=True)
-        raw = without_echo(reply.raw) if self._blocks and not reply.readable else reply.raw
-        if not response.is_success or reply.failed:
-            self._record.fail("upstream_error")
-            return response.status_code, headers, raw
-        for index, draft in reply.drafts.items():
-            await verifier.examination(index).advance(draft, final=True)
-        outcome = await self._conclude(verifier, reply.drafts, reply.readable)
-        if outcome.notice and (outcome.error or not reply.readable):
-            error = outcome.error or ReplyBlocked(outcome.notice)
-            self._exchange.detail["status"] = error.status
-            return (
-                error.status,
-                [*(each for each in headers if each[0] != b"content-type"), JSON],
-                codec.dumps(error.body()),
-            )
-        return (
-            response.status_code,
-            headers,
-            reply.edited(outcome.edits, self._transcript.wants_json) if reply.readable else raw,
-        )
-
-    async def _stream(self, response: httpx.Response, verifier: Verifier) -> bytes:
-        headers = [*returned_headers(response, decoded=True), *self._record.headers(with_verdict=False)]
-        await self._caller.start(response.status_code, headers)
-        guarded = GuardedStream(self._caller, verifier, self._services.settings.keep_alive_s)
-        stream = guarded.stream
+    async def _call(self, route: Route, attempt: Attempt) -> None:
+        blocks = (*self._blocks, *inject.labels(attempt.verifier.dossier))
+        body = self._request.with_blocks([(block.position, block.text) for block in blocks])
         try:
-            await guarded.run(self._services.upstream.pieces(response))
+            async with self._services.upstream.send(self._caller, route, body) as response:
+                self._exchange.detail["status"] = response.status_code
+                await attempt.receive(response, self._services, self._caller, self._record.headers)
         except asyncio.CancelledError:
-            self._record.take(Outcome(verifier, stream.drafts))
+            self._record.take(Outcome(attempt.verifier, attempt.drafts))
             raise
-        outcome = await self._conclude(verifier, stream.drafts, stream.readable)
-        if stream.error or guarded.failure:
-            self._record.fail(guarded.failure.code if guarded.failure else "upstream_error")
-        own_error = guarded.failure or outcome.error
-        error = stream.error or (sse.frame(own_error.body()) if own_error else None)
-        return stream.finish(outcome.edits, self._transcript.wants_json, error, speak=outcome.error is None)
 
-    async def _conclude(self, verifier: Verifier, drafts: dict[int, Draft], readable: bool) -> Outcome:
-        if not readable:
-            verifier.examination(0).could_not_check("unreadable_reply")
-        outcome = Outcome(verifier, drafts)
-        self._services.metrics.check_seconds.observe(verifier.seconds)
+    async def _repair(self, route: Route, first: Attempt) -> tuple[Attempt, list[Finding]]:
+        """The attempt to deliver, and the findings that asking again has put right."""
+        findings = first.verifier.findings
+        faults = [finding for finding in findings if finding.action == "repair"]
+        if faults and not first.failure and not any(finding.action == "block" for finding in findings):
+            self._blocks = [*self._blocks, *inject.correction(self._transcript, faults)]
+            second = Attempt(self._verifier(first.verifier.dossier, may_repair=False), after=first)
+            with contextlib.suppress(UpstreamFailed):
+                await self._call(route, second)
+                if not second.failure and second.drafts and second.is_stream == first.is_stream:
+                    return second, faults
+        first.verifier.give_up_repair()
+        return first, []
+
+    async def _conclude(self, attempt: Attempt, repaired: list[Finding]) -> Outcome:
+        drafts = attempt.drafts
+        outcome = Outcome(attempt.verifier, drafts, repaired)
+        self._services.metrics.check_seconds.observe(attempt.verifier.seconds)
         self._record.take(outcome)
+        if attempt.failure:
+            self._record.fail(attempt.failure)
         if self._policy.keep_text:
             request = [{"role": message.role, "text": message.text} for message in self._transcript.messages]
             self._exchange.detail["text"] = {"request": request, "reply": [draft.text for draft in drafts.values()]}

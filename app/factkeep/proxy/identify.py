@@ -28,14 +28,20 @@ def admit(caller: Caller, settings: Settings, on_loopback: bool) -> str:
         raise Unauthorized(
             "Factkeep listens beyond loopback, so it admits no caller unless started with --open-access."
         )
-    origin = caller.header("origin")
-    if origin == "null" or (origin.startswith("http") and not is_loopback(urlsplit(origin).hostname or "")):
+    if _is_foreign_page(caller.header("origin")):
         raise Forbidden("A web page from another origin may not use this proxy.")
     return DEFAULT_PROJECT
 
 
+def _is_foreign_page(origin: str) -> bool:
+    try:
+        return origin == "null" or (origin.startswith("http") and not is_loopback(urlsplit(origin).hostname or ""))
+    except ValueError:
+        return True
+
+
 def key_digest(caller: Caller, exchange_id: str) -> str:
-    key = caller.header("authorization") or caller.header("api-key")
+    key = caller.header("authorization") or caller.header("api-key") or caller.header("x-api-key")
     return hashlib.sha256(f"{exchange_id} {key}".encode()).hexdigest()[:32]
 
 

@@ -8,8 +8,10 @@ turn too, since a changed prefix would be refused. What has changed since goes l
 from collections.abc import Sequence
 from datetime import date
 
+from factkeep.checks.finding import Finding
 from factkeep.evidence.book import View
-from factkeep.proxy.block import opening_block, update_block
+from factkeep.evidence.dossier import Dossier
+from factkeep.proxy.block import correction_block, label_block, opening_block, update_block
 from factkeep.proxy.recall import Selection
 from factkeep.store.injections import Block
 from factkeep.wire.transcript import Transcript
@@ -42,6 +44,20 @@ def plan(
     if not added and not withdrawn:
         return list(earlier)
     return [*earlier, Block(position, update_block(added.values(), withdrawn, today), list(added), withdrawn)]
+
+
+def labels(dossier: Dossier) -> list[Block]:
+    """Where citations are required, a label for each piece of evidence. A label never changes, so none is stored."""
+    if not dossier.policy.require_citation or dossier.policy.injection.placement == "off":
+        return []
+    return [Block(holder.position, label_block(label), []) for label, holder in dossier.citables.labelled.items()]
+
+
+def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:
+    """For a second try. It joins the newest message, since a turn of its own would break some chat templates."""
+    position = _position(transcript, "user", after_blocks=True)
+    text = correction_block((finding.quote, finding.explanation) for finding in faults)
+    return [] if position is None else [Block(position, text, [])]
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from factkeep.checks.base import Entailment
 from factkeep.evidence.dossier import Memo
-from factkeep.inference.entailment import LocalEntailment
 from factkeep.metrics import Metrics
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.recall import Recall
@@ -17,7 +17,7 @@ class Services:
     settings: Settings
     store: Store
     upstream: Upstream
-    model: LocalEntailment
+    model: Entailment
     conversations: Conversations
     metrics: Metrics = field(default_factory=Metrics)
     recall: Recall = field(default_factory=Recall)

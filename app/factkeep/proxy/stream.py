@@ -24,7 +24,6 @@ class GuardedStream:
         self._keep_alive_s = keep_alive_s
         policy = verifier.policy
         self._observes = policy.mode == "observe"
-        self._buffers = not self._observes and policy.streaming == "buffer"
         self._holds = not self._observes and (verifier.could_block or policy.strip_handles)
         self._lets_unread_go = policy.on_unchecked != "block"
         self._arrived = asyncio.Event()
@@ -92,7 +91,9 @@ class GuardedStream:
         stream, verifier = self.stream, self._verifier
         if self._observes:
             return stream.release(dict.fromkeys(stream.drafts, EVERYTHING), {}, calls=True, closing=True)
-        if self._buffers:
+        if verifier.could_repair:
+            return b""
+        if verifier.buffers:
             return stream.release({}, {}, calls=False, closing=False, unread=self._lets_unread_go)
         examinations = {index: verifier.examination(index) for index in stream.drafts}
         cleared = {index: self._may_go(stream.drafts[index].text, each.cleared) for index, each in examinations.items()}

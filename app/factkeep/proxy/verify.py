@@ -3,20 +3,37 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from factkeep import logs
 from factkeep.beliefs.belief import Belief
 from factkeep.checks import CHECKS
-from factkeep.checks.base import Check, Entailment, Fault, Review
+from factkeep.checks.base import Check, Entailment, Fault, Judgement, Review
 from factkeep.checks.finding import Finding, action_for
 from factkeep.errors import CannotCheck
 from factkeep.evidence.dossier import Dossier
+from factkeep.language.arguments import asserted_in
 from factkeep.language.markers import HANDLE
 from factkeep.language.reading import Reader, Sentence
 from factkeep.language.segment import Segmenter, is_machine_read
 from factkeep.proxy.echo import EchoFinder
 from factkeep.wire.thinking import Thinking
 from factkeep.wire.transcript import Draft
+
+
+class _Timed:
+    """A check can only wait on a model, so that is where its deadline is kept."""
+
+    def __init__(self, model: Entailment, timeout_ms: int) -> None:
+        self._model = model
+        self._timeout_s = timeout_ms / 1000
+        self.deadline: float | None = None
+
+    async def judge(self, premise: str, hypothesis: str) -> Judgement:
+        self.deadline = self.deadline or asyncio.get_running_loop().time() + self._timeout_s
+        async with asyncio.timeout_at(self.deadline):
+            return await self._model.judge(premise, hypothesis)
 
 
 class Verifier:
@@ -28,9 +45,11 @@ class Verifier:
         model: Entailment,
         blocks: Sequence[str] = (),
         was_sent: Callable[[Belief], Awaitable[bool]] | None = None,
+        may_repair: bool = False,
     ) -> None:
         self.dossier = dossier
-        self.model = model
+        self.model = _Timed(model, dossier.policy.check_timeout_ms)
+        self.may_repair = may_repair
         self.blocks = blocks
         self.was_sent = was_sent
         self.policy = policy = dossier.policy
@@ -39,12 +58,29 @@ class Verifier:
         self.seconds = 0.0
 
     @property
+    def findings(self) -> list[Finding]:
+        return [finding for each in self.examinations.values() for finding in each.findings]
+
+    @property
     def could_block(self) -> bool:
-        policy = self.policy
-        certain = (
-            check for check in self.checks if check.ceiling(policy) == "block" and check.may_be_certain(self.dossier)
-        )
-        return policy.mode == "enforce" and (policy.on_unchecked == "block" or any(certain))
+        return self.policy.mode == "enforce" and (self.policy.on_unchecked == "block" or self._could("block"))
+
+    @cached_property
+    def buffers(self) -> bool:
+        """Whether no part of a stream may go before all of it is checked."""
+        return self.policy.mode == "enforce" and (self.policy.streaming == "buffer" or self.could_repair)
+
+    @cached_property
+    def could_repair(self) -> bool:
+        return self.policy.mode == "enforce" and self._could("repair")
+
+    def _could(self, action: str) -> bool:
+        return any(check.ceiling(self.policy) == action and check.may_be_certain(self.dossier) for check in self.checks)
+
+    def give_up_repair(self) -> None:
+        for each in self.examinations.values():
+            each.findings = [replace(f, action="block") if f.action == "repair" else f for f in each.findings]
+            each.blocked = next((finding for finding in each.findings if finding.action == "block"), None)
 
     def examination(self, index: int) -> "Examination":
         if index not in self.examinations:
@@ -90,6 +126,10 @@ class Examination:
         answer_start = self._thinking.answer_start(whole)
         if answer_start is None:
             self.cleared = len(own)
+            if final and draft.finish_reason == "stop" and not draft.calls:
+                self.could_not_check("unclosed_reasoning")
+            if final:
+                await self._check_calls(draft)
             return
         if answer_start != self._answer_start:
             self._begin(answer_start)
@@ -117,7 +157,22 @@ class Examination:
             self.is_machine_read = is_machine_read(answer)
             if draft.has_audio:
                 self.could_not_check("audio")
+            await self._check_calls(draft)
         self._verifier.seconds += time.perf_counter() - started
+
+    async def _check_calls(self, draft: Draft) -> None:
+        for call in draft.calls:
+            for text in asserted_in(call.name, call.arguments):
+                reader = Reader(self._verifier.dossier.conversation)
+                for span in Segmenter().advance(text, final=True):
+                    sentence = reader.read(text, span)
+                    sentence.tool = call.name
+                    if not self.blocked:
+                        await self._check(sentence, 0)
+
+    def refuse(self, check: str, reason: str) -> None:
+        """Block a reply that was never asked for."""
+        self._add(Finding.of(check, "block", Fault(reason, "lookup", True), None, 0, self._choice))
 
     def could_not_check(
         self, cause: str, check: str = "unchecked", sentence: Sentence | None = None, shift: int = 0
@@ -136,22 +191,15 @@ class Examination:
         for check in verifier.checks:
             fault = await self._run(check, sentence, shift)
             if fault:
-                self._add(
-                    Finding.of(
-                        check.name,
-                        action_for(check.ceiling(verifier.policy), fault, verifier.policy),
-                        fault,
-                        sentence,
-                        shift,
-                        self._choice,
-                    )
-                )
+                action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
+                action = "block" if action == "repair" and not verifier.may_repair else action
+                self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
         self.review.said_so_far += sentence.clauses
 
     async def _run(self, check: Check, sentence: Sentence, shift: int) -> Fault | None:
+        self._verifier.model.deadline = None
         try:
-            async with asyncio.timeout(self._verifier.policy.check_timeout_ms / 1000):
-                return await check.run(sentence, self.review)
+            return await check.run(sentence, self.review)
         except CannotCheck as error:
             cause = error.cause
         except TimeoutError:
@@ -169,7 +217,11 @@ class Examination:
             for belief in beliefs:
                 if belief and not view.holds(belief) and verifier.was_sent and await verifier.was_sent(belief):
                     self.review.sent_handles.add(belief.handle)
-            if verifier.policy.strip_handles and all(belief and view.holds(belief) for belief in beliefs):
+            if (
+                verifier.policy.strip_handles
+                and not sentence.tool
+                and all(belief and view.holds(belief) for belief in beliefs)
+            ):
                 self.cuts.append((max(0, sentence.start + marker.start + shift), sentence.start + marker.end + shift))
 
     def _add(self, finding: Finding) -> None:

@@ -1,6 +1,8 @@
 """Reads a plain chat completion, and rewrites the choices that a verdict changes."""
 
 import re
+import time
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +20,7 @@ from factkeep.wire.content import (
     text_of,
 )
 from factkeep.wire.transcript import Draft, Edit, without
+from factkeep.wire.usage import added
 
 # The block as it stands inside a JSON string, where an error may also have cut it short.
 _ECHOED_BLOCK = re.compile(
@@ -66,6 +69,7 @@ class ChatReply:
         except ValueError:
             body = None
         self._body: Json = body if isinstance(body, dict) else {}
+        self.usage = self._body.get("usage")
         self._choices = objects(self._body.get("choices"))
         messages = [choice.get("message") for choice in self._choices]
         self.readable = bool(messages) and all(isinstance(m, dict) and is_content(m.get("content")) for m in messages)
@@ -82,11 +86,24 @@ class ChatReply:
         read_extras(message, draft)
         return draft
 
-    def edited(self, edits: Mapping[int, Edit], wants_json: bool) -> bytes:
-        if not any(edits.values()):
+    def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
+        if not any(edits.values()) and not earlier_usage:
             return self.raw
         choices = [_edit(choice, edits[at], wants_json) for at, choice in enumerate(self._choices)]
-        return codec.dumps({**self._body, "choices": choices})
+        usage = {"usage": added(earlier_usage, self.usage)} if earlier_usage else {}
+        return codec.dumps({**self._body, "choices": choices, **usage})
+
+
+def own_identity(model: str) -> Json:
+    return {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
+
+
+def empty_reply(model: str) -> ChatReply:
+    choice = {"index": 0, "message": {"role": "assistant", "content": ""}, "finish_reason": "stop"}
+    usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
+    return ChatReply(
+        codec.dumps({**own_identity(model), "object": "chat.completion", "choices": [choice], "usage": usage})
+    )
 
 
 def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:

@@ -61,13 +61,19 @@ class ChatRequest:
         )
 
     def with_blocks(self, blocks: Sequence[tuple[int, str]]) -> bytes:
-        """The body to forward: each block after the text of the message at its index, and forged tags defused."""
+        """The body to forward: each block in the message at its index, and forged tags defused."""
         messages = list(self._body["messages"])
         for at, message in enumerate(self.transcript.messages):
             if "<" in message.text and not message.signature and defuse(message.text) != message.text:
                 messages[at] = {**messages[at], "content": map_text(messages[at]["content"], defuse)}
-        for at, block in blocks:
-            messages[at] = {**messages[at], "content": append_text(messages[at].get("content"), f"\n\n{block}")}
+        for at in {at for at, _ in blocks}:
+            text, content = "\n\n".join(block for place, block in blocks if place == at), messages[at].get("content")
+            # A small model continues whatever comes last, so a user's question must follow the block.
+            leads = self.transcript.messages[at].role == "user" and isinstance(content, str) and content
+            messages[at] = {
+                **messages[at],
+                "content": f"{text}\n\n{content}" if leads else append_text(content, f"\n\n{text}"),
+            }
         if all(ours is theirs for ours, theirs in zip(messages, self._body["messages"], strict=True)):
             return self._raw
         return codec.dumps({**self._body, "messages": messages})

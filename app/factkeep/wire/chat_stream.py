@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from factkeep.wire import codec, sse
 from factkeep.wire.call_deltas import CallJoiner
-from factkeep.wire.chat_reply import cut_content, read_extras, without_echo, without_spelling
+from factkeep.wire.chat_reply import cut_content, own_identity, read_extras, without_echo, without_spelling
 from factkeep.wire.codec import Json
 from factkeep.wire.content import call_entries, is_content, objects, text_of
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.transcript import Draft, Edit
+from factkeep.wire.usage import added
 
 EVERYTHING = sys.maxsize
 _CHUNK_IDENTITY = ("id", "created", "model", "system_fingerprint", "service_tier")
@@ -38,7 +39,8 @@ class ChatStream:
         self._frames = sse.FrameReader()
         self._held: deque[_Held] = deque()
         self._identity: Json = {}
-        self._usage: Json = {}
+        self.usage: Json = {}
+        self._follows: ChatStream | None = None
         self._joiners: dict[int, CallJoiner] = {}
         # For each choice, the chunk and the part of it that said it had finished.
         self._endings: dict[int, tuple[Json, Json]] = {}
@@ -61,6 +63,10 @@ class ChatStream:
         """Whether the upstream said that it had finished, rather than just going away."""
         finished = bool(self.drafts) and all(draft.finish_reason for draft in self.drafts.values())
         return self.error is None and (self._done is not None or finished)
+
+    def follow(self, first: "ChatStream") -> None:
+        """Take the place of a stream that was withheld. Its keep-alives gave the caller an id, and its usage counts."""
+        self._follows, self._identity = first, first._identity
 
     def feed(self, piece: bytes) -> None:
         for frame in self._frames.feed(piece):
@@ -119,8 +125,8 @@ class ChatStream:
             return b"".join(out) + error
         if changed:
             out += [self._ending(index, edits.get(index, Edit())) for index in sorted({*self.drafts, *changed})]
-            if self._usage:
-                out.append(sse.frame({**self._head(), "choices": [], "usage": self._usage}))
+            if self.usage:
+                out.append(sse.frame({**self._head(), "choices": [], "usage": self.usage}))
         return b"".join(out) + (self._done or sse.DONE)
 
     def _ending(self, index: int, edit: Edit) -> bytes:
@@ -152,6 +158,10 @@ class ChatStream:
         elif chunk is None:
             self.readable = False
             self._held.append(_Held(frame.raw, unread=True))
+        elif self._follows:
+            usage = {"usage": added(self._follows.usage, chunk["usage"])} if chunk.get("usage") else {}
+            chunk = {**chunk, **usage, "id": self._identity.get("id") or chunk.get("id")}
+            self._held.append(self._read_chunk(sse.frame(chunk), chunk))
         else:
             self._held.append(self._read_chunk(frame.raw, chunk))
 
@@ -159,7 +169,7 @@ class ChatStream:
         if not self._identity.get("id"):
             self._identity = {name: chunk[name] for name in _CHUNK_IDENTITY if name in chunk}
         choices = objects(chunk.get("choices"))
-        self._usage = chunk.get("usage") or self._usage
+        self.usage = chunk.get("usage") or self.usage
         # Usage that comes before the reply must not hold all of it back.
         held = _Held(raw, chunk, closes=bool(chunk.get("usage") and self.drafts) and not choices)
         for choice in choices:
@@ -232,6 +242,13 @@ class ChatStream:
         return sse.frame(
             {**self._head(), "choices": [{"index": index, "delta": delta, "finish_reason": finish_reason}]}
         )
+
+
+def empty_stream(model: str) -> ChatStream:
+    stream = ChatStream()
+    choice = {"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": "stop"}
+    stream.feed(sse.frame({**own_identity(model), "object": "chat.completion.chunk", "choices": [choice]}) + sse.DONE)
+    return stream
 
 
 def _chunk_of(frame: sse.Frame) -> Json | None:
