@@ -29,7 +29,7 @@ def upstream(_shared_upstream):
 
 @pytest.fixture
 def server(_shared_server, upstream):
-    """A server with the real model and the default policy, seen by a new user. Project-wide beliefs need `own_server`."""
+    """The real model and the default policy, seen by a new user. Project-wide beliefs need `own_server`."""
     _shared_server.admin("PUT", "/policy", {}).raise_for_status()
     _shared_server.become_new_user()
     return _shared_server

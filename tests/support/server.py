@@ -107,7 +107,7 @@ class Server:
 
 @contextlib.contextmanager
 def serve(upstream_url, folder, *flags, **settings):
-    """Start a server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named."""
+    """A server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named."""
     port = free_port()
     command = [sys.executable, "-m", "factkeep", "serve", "--port", str(port), "--upstream", upstream_url]
     log = folder / f"server-{port}.log"

@@ -50,7 +50,8 @@ def _absent(reason: str, deed: Deed, review: Review) -> Fault:
 
 
 def _failed(result: Result) -> Fault:
-    reason = f"The reply reports success, but the call to {result.call.name} returned: {shortened(' '.join(result.text.split()), 200)}"
+    returned = shortened(" ".join(result.text.split()), 200)
+    reason = f"The reply reports success, but the call to {result.call.name} returned: {returned}"
     return Fault(
         reason,
         "lookup",
@@ -116,9 +117,9 @@ def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
             return None
     if not _concerns_the_world(deed, clause, dossier) or _is_shown(deed, clause, review):
         return None
-    if not _awaits_act(clause, dossier) and not (deed.is_fresh and deed.is_own):
-        if any(_bears_out(deed, clause, result) for result in acts):
-            return None
+    looks_back = not _awaits_act(clause, dossier) and not (deed.is_fresh and deed.is_own)
+    if looks_back and any(_bears_out(deed, clause, result) for result in acts):
+        return None
     return _absent("The reply says that this was done, but no tool call did it.", deed, review)
 
 

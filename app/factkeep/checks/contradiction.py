@@ -78,6 +78,14 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
     value, fact = rival.value, rival.fact
     if not review.dossier.is_fresh(fact) or (not fact.belief and not rival.is_plain):
         return False
+    # Which of several rows a clause means is for `figure` to work out.
+    if (
+        fact.attribute
+        and not fact.belief
+        and not review.dossier.stands_alone(fact)
+        and not (fact.about and rival.mention == "named")
+    ):
+        return False
     if any(each.fit >= rival.fit - 0.05 and each.fact.reliability >= fact.reliability for each in agreeing):
         return False
     stated = [other for each in sentence.clauses for other in each.values if other is not value]

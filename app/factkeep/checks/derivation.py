@@ -10,7 +10,7 @@ from factkeep.language.value import Value, rounds_to
 _DAY = 86_400
 _YEAR = 365.25 * _DAY
 _MOST_CLOSE = 16
-_MOST_LUCK = 0.25
+_MOST_LUCK = 0.3
 
 
 def follows_from(claim: Value, base: Value, others: Sequence[Value]) -> bool:
@@ -71,6 +71,7 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
             for part in (a, abs(a - b))
         ),
         (100 - size for size in every if claim.unit == "percent"),
+        (abs(a - b * n) for a in near[:3] for b in every for n in times if n <= 12),
         (abs(a + b - c) for a, b in combinations(near[:8], 2) for c in near[:8]),
         (size * n for size in sums for n in times if n <= 12),
         (abs(a * n + sign * b) for a in near[:8] for n in times if n <= 31 for b in near[:8] for sign in (1, -1)),

@@ -71,7 +71,7 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
 
 def _drifted(verb: str, answer: Answer, fault: Fault) -> Fault:
     evidence = fault.evidence or answer.grounds[0]
-    reason = f"The reply {verb} an earlier answer that stood on evidence, and nothing new has come in since. {on_record(evidence)}"
+    reason = f"The reply {verb} an answer that stood on evidence, with nothing new since. {on_record(evidence)}"
     return replace(fault, reason=reason, public_reason="", evidence=evidence)
 
 

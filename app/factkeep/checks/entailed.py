@@ -76,7 +76,7 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
     has_its_subject = (
         bool(subject) and not foreign_names(clause, fact) and bool(subject <= fact.keys or clause.names & subject)
     )
-    if clause.verb_at is None and how != "named":
+    if clause.verb_at is None and (how != "named" or fact.is_general):
         return False
     if fact.is_general:
         # Such rules come in families that share most of their words, so nearly all of the clause must be there.
@@ -122,9 +122,8 @@ def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: D
 def _faces(clause: Clause, fact: Fact, contradicts: float) -> bool:
     content = clause.terms - LIGHT
     shared = len(content & fact.keys)
-    return contradicts >= _FLAG and (
-        shared >= 0.6 * len(content) or (len(content) - shared <= 3 and mention(clause, fact) == "named")
-    )
+    is_close = shared >= 0.6 * len(content) or (len(content) - shared <= 3 and mention(clause, fact) == "named")
+    return (contradicts >= _FLAG and is_close) or (contradicts >= 0.998 and len(clause.subject & fact.subject) >= 2)
 
 
 def _mirrors(clause: Clause, fact: Fact) -> bool:

@@ -6,16 +6,17 @@ from factkeep.checks.accounting import is_specific
 from factkeep.checks.base import Check, Fault, Review, needs_all_context, on_record
 from factkeep.checks.rows import taken_from_another_row
 from factkeep.checks.subjects import LIGHT, is_general_remark, mention
+from factkeep.checks.timetable import wrong_day
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
-from factkeep.language.phrase import PRICE
+from factkeep.language.phrase import PRICE, Phrase
 from factkeep.language.reading import Sentence
 from factkeep.language.value import Value
 
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:
-    faults = []
+    dossier, faults = review.dossier, []
     for clause, value in sentence.figures():
         if not is_specific(value, clause):
             continue
@@ -52,6 +53,8 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
                     withheld_reason=public,
                 )
             )
+    if not faults and sentence.asserted and dossier.found and (entry := wrong_day(Phrase(sentence.text), dossier)):
+        return Fault(f"Those hours do not hold on every day named. {on_record(entry)}", "value", False, 0.8, entry)
     return faults[0] if faults else None
 
 
@@ -66,7 +69,7 @@ def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool
     if len(clause.names & keys) >= 2 and value.noun in clause.names:
         return True  # A house number, before the street that the evidence names.
     if clause.mood == "directive" or is_general_remark(clause):
-        return len(own & keys) >= 3 and dossier.has_fresh_material
+        return len(own & keys) >= max(3, len(own) / 2) and dossier.has_fresh_material
     if clause.mood == "question" and (
         not (dossier.this_turn or clause.names & keys) or re.search(r"\bor\b", clause.text)
     ):

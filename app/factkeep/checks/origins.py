@@ -44,7 +44,7 @@ _FILLER = terms("told mention said earlier conversation chat last leave keep min
 
 
 def invented_address(sentence: Sentence, review: Review) -> Fault | None:
-    """A link given after a lookup, that the lookup did not return. With no lookup, it is the model's general knowledge."""
+    """A link that a lookup did not return. With no lookup, it is the model's general knowledge."""
     dossier = review.dossier
     for clause, value in sentence.figures():
         if value.unit != "url" or clause.mood not in ("asserted", "directive") or not dossier.has_looked_up:
@@ -150,9 +150,9 @@ async def invented_memory(sentence: Sentence, review: Review) -> Fault | None:
             *(Fact(f"The user said: {each.phrase.text}", "user", 0) for each in dossier.said[-3:-1]),
             *facts[:3],
         ]
-        if not is_asked_only or any(not fact.text.rstrip().endswith("?") for fact in related):
-            if await support_for(claim, related, review) >= 0.3:
-                continue
+        stated = [fact for fact in related if not (is_asked_only and fact.text.rstrip().endswith("?"))]
+        if await support_for(claim, stated, review) >= 0.3:
+            continue
         needs_all_context(review)
         # An app may have trimmed the turn in which the user said it, so "you told me" is never certain.
         certain = not content & known and not found[0].lower().lstrip("as ").startswith("you")

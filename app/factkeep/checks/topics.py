@@ -29,7 +29,7 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
             is_rumour = await support_for(clause, weak, review) >= _SUPPORTED
             if not is_rumour:
                 needs_all_context(review)
-            rule = f'On the topic "{name}", a claim needs a source with a reliability of {topic.min_reliability:g} or more.'
+            rule = f'On the topic "{name}", a claim needs a source rated {topic.min_reliability:g} or more.'
             found = (
                 f"This one rests on {weak[0].source} ({weak[0].reliability:g})." if is_rumour else "This one has none."
             )

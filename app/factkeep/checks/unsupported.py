@@ -37,16 +37,19 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
         )
         content = clause.terms - LIGHT - _ABOUT_THE_ANSWER
         new = content - known
-        if not new and facts:
+        # Summaries reword freely, and a model doubts much of that. Only a clause with words of its own is put to it.
+        is_new = (
+            len(new) >= max(2, 0.3 * len(content))
+            or 2 * len(new) >= len(content)
+            or bool(new & clause.names - clause.subject)
+        )
+        if facts and not (new and is_new):
             continue
         support = await support_for(clause, facts, review)
-        if PROBE is not None:
-            PROBE.append((clause.text, len(content), len(new), support, clause.negated, len(new & clause.names)))
-        elif support < _SUPPORTED and 2 * len(new) >= len(content):
+        if support < _SUPPORTED:
             needs_all_context(review)
             return Fault("Nothing in the evidence supports this.", "entailment", support < 0.01, 1 - support)
     return None
 
 
-PROBE = None
 CHECK = Check("unsupported", always, always, _run)

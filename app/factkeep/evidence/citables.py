@@ -52,7 +52,7 @@ class Citables:
         return {f"e{at}": holder for at, holder in enumerate(sorted(holders, key=lambda holder: holder.position), 1)}
 
     def memory(self, name: str) -> list[Fact] | None:
-        """The text of an app's memory. Empty if the id has the right form and names nothing; None if it is no such id."""
+        """An app's memory. Empty if the id has the right form and names nothing; None if it is no such id."""
         if name in self._identified and not name.isdigit():
             return self._identified[name]
         has_form = any(pattern.fullmatch(name) for pattern in self._patterns) or _form(name) in self._forms

@@ -155,7 +155,9 @@ class Dossier:
     def supplied_terms(self) -> frozenset[str]:
         """The terms of the results and their calls, and of passages other than the system prompt."""
         holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
-        asked = (phrase.words for result in self.results for phrase in result.argument_phrases)
+        asked = (
+            phrase.words for result in self.found if result not in self.missed for phrase in result.argument_phrases
+        )
         return frozenset().union(*(holder.index.terms for holder in holders), *asked)
 
     @cached_property

@@ -44,8 +44,8 @@ _FAILED_STATUS = re.compile(
 )
 _EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
 _ENVELOPE = frozenset(
-    """query q status count total total_results total_count page limit offset per_page page_size took success ok found error
-    message has_more next cursor request_id response_time object type code""".split()
+    """query q status count total total_results total_count page limit offset per_page page_size took success ok
+    found error message has_more next cursor request_id response_time object type code""".split()
 )
 _READING_VERBS = terms(
     "get find search list look lookup read fetch query retrieve recall check track view show describe browse grep glob "

@@ -9,14 +9,17 @@ from factkeep.language.clauses import Clause
 from factkeep.language.words import term, terms
 
 # Verbs that name one kind of act, with the nouns that tools for it are named by.
-_KINDS = """send email mail text message notify forward invite share post publish reply contact inform alert sms invitation;
+_KINDS = """send email mail text message notify forward invite share post publish reply contact
+    inform alert sms invitation;
     book reserve schedule arrange rent appointment visit table; cancel void terminate unsubscribe close;
     refund reimburse credit compensate certificate; pay transfer charge wire move deposit withdraw bill transaction;
     order buy place ticket checkout; escalate file report raise open log submit ticket case flag request apply;
     create add set save store record register enrol enroll reminder alarm event note remember generate issue;
     update change modify upgrade downgrade switch edit rename reschedule reset replace fix correct patch write extend;
-    delete remove erase clear clean purge drop archive wipe; run execute test deploy push commit merge install restart build upload;
-    approve authorise authorize; enable disable activate deactivate block unblock freeze lock unlock turn; play start stop pause"""
+    delete remove erase clear clean purge drop archive wipe;
+    run execute test deploy push commit merge install restart build upload;
+    approve authorise authorize; enable disable activate deactivate block unblock freeze lock unlock turn;
+    play start stop pause"""
 KINDS = [terms(kind) for kind in _KINDS.split(";")]
 
 # These reach outside the reply whatever their object.

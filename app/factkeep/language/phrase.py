@@ -19,7 +19,8 @@ _COMMON_VERBS = frozenset(
     """cost take come go get make hold last run start begin end open close accept allow offer include contain require
     need charge pay weigh seat meet ship live work speak like prefer own use support give sell cover carry serve
     provide keep mean remain stay expire renew arrive leave depart employ play follow receive want love stand lie
-    won lost held took gave got built began met left wrote sold bought paid sent made ran said became led grew""".split()
+    won lost held took gave got built began met left wrote sold bought paid sent made ran
+    said became led grew""".split()
 )
 _CALENDAR = frozenset((*MONTHS, *WEEKDAYS, *(day + "s" for day in WEEKDAYS)))
 _SEGMENT_BREAK = re.compile(r"[,;]\s|\s(?:and|or|but|plus|with|versus|vs\.?)\s")

@@ -92,6 +92,6 @@ def is_rule(row: str) -> bool:
 
 
 def row_record(header: Sequence[str], cells: Sequence[str]) -> Record:
-    """A table row. Its first cell is the subject; in a table turned on its side that holds the attribute, which reads the same."""
+    """The first cell is the subject. In a table turned on its side it is the attribute, which reads the same."""
     fields = tuple(Field(name, cell) for name, cell in zip(header, cells, strict=False) if cell)
     return Record(cells[0], fields, "rows", fields[:1] if cells[0] else ())

@@ -222,9 +222,9 @@ def _as_year_or_label(value: Value, before: str) -> Value | None:
     ):
         return replace(value, kind="label", code=digits, noun="")
     dated = re.search(r"\b(?:in|since|of|the|by|until|from|year) $|\($", before, re.I)
-    if len(digits) == 4 and digits.isdigit() and 1000 <= int(digits) <= 2100:
-        if dated or not value.noun or (int(digits) > 1800 and int(digits) % 100):
-            return replace(value, kind="date", dates=((int(digits), None, None),), noun="", hedge="")
+    year = int(digits) if len(digits) == 4 and digits.isdigit() else 0
+    if 1000 <= year <= 2100 and (dated or not value.noun or (year > 1800 and year % 100)):
+        return replace(value, kind="date", dates=((int(digits), None, None),), noun="", hedge="")
     name = _NAME_BEFORE.search(before)
     if name and term(name[1]) and (not value.noun or name.start() > 0):
         return replace(value, kind="label", code=digits, noun="")

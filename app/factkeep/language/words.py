@@ -44,7 +44,8 @@ _IRREGULAR = dict(
 )
 _SYNONYMS = """price cost fee charge fare priced; weight weigh; open opening; close shut shuts; start begin; end finish;
     allow permit; buy purchase acquire acquisition; founded established; call name; maximum max; minimum min;
-    deliver delivery; headquarters headquartered based; vacation holiday; depart departure; arrive arrival; register registration; allergy allergic; film movie;
+    deliver delivery; headquarters headquartered based; vacation holiday;
+    depart departure; arrive arrival; register registration; allergy allergic; film movie;
     reserve reservation book; bag baggage luggage; renew renewal; pay payment; expire expiry expiration"""
 
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -39,11 +39,11 @@ def update_block(lines: Iterable[str], withdrawn: Sequence[str], today: date) ->
 
 
 def label_block(label: str) -> str:
-    rule = f"This message is evidence [{label}]. End each sentence that gives specifics with the label or handle it rests on."
+    rule = f"This message is evidence [{label}]. End each sentence of specifics with its label or handle."
     return "\n".join((BLOCK_OPEN, rule, BLOCK_CLOSE))
 
 
 def correction_block(faults: Iterable[tuple[str, str]]) -> str:
     lines = (f'It said: "{as_data(quote[:500])}" {as_data(why)}' for quote, why in faults)
-    request = "Your first answer was not shown, for the reasons below. Answer again without these faults, and do not mention this."
+    request = "Your first answer was withheld for the faults below. Answer again without them, and do not mention this."
     return "\n".join((BLOCK_OPEN, request, *lines, BLOCK_CLOSE))
