@@ -179,11 +179,9 @@ def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
     if _awaits_act(clause, dossier) and dossier.transcript.tools and not (deed.is_state and dossier.this_turn):
         return True
     wanted = _kin(deed, clause) if deed.verb else frozenset().union(*KINDS)
-    is_looked_up = (
-        any(deed.verb in result.name_terms or deed.verb in result.index.terms for result in dossier.found)
-        or (bool(dossier.found) and not dossier.conversation[0].words & {deed.verb})
-        if dossier.conversation
-        else False
+    is_named = bool(dossier.conversation) and deed.verb in dossier.conversation[0].words
+    is_looked_up = any(
+        not is_named or deed.verb in {*result.name_terms, *result.index.terms} for result in dossier.found
     )
     requested = bool(dossier.conversation) and bool(asked & wanted) and _is_request(dossier.conversation[0].text)
     return (

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from factkeep.checks.base import Fault, Review, contradicts
+from factkeep.checks.derivation import follows_from
 from factkeep.checks.rivals import is_typed
 from factkeep.checks.subjects import LIGHT, Mention, anchor, as_hypothesis, foreign_names, mention
 from factkeep.checks.support import restates, support_for
@@ -12,9 +13,12 @@ from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import USER
 from factkeep.language.relations import adds_to
+from factkeep.language.value import agrees, comparable
 from factkeep.language.words import terms
 
 _FLAG = 0.9
+# Where the subject came as a field of its own, the model is surely not comparing two different things.
+_FLAG_WITH_SUBJECT = 0.8
 _BLOCK = 0.98
 _SUPPORT = 0.8
 _READ_TOGETHER = 4
@@ -22,6 +26,7 @@ _READ_TOGETHER = 4
 
 async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fault | None:
     related = [fact for fact in facts if review.dossier.is_fresh(fact) and _is_comparable(clause, fact, review.dossier)]
+    related = [fact for fact in related if not _is_left_to_values(clause, fact)]
     if not related:
         return None
     strongest = max(fact.reliability for fact in related)
@@ -39,7 +44,7 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
     together = await review.model.judge(" ".join(fact.premise for fact in related), hypothesis)
     if together.entails >= _SUPPORT:
         review.grounds[related[0]] = None
-    if together.contradicts < _FLAG:
+    if together.contradicts < (_FLAG_WITH_SUBJECT if related[0].belief and related[0].about else _FLAG):
         return None
     singly = [(await review.model.judge(fact.premise, hypothesis), fact) for fact in related]
     others = [fact for fact in peers if fact.keys & clause.terms - LIGHT]
@@ -76,7 +81,7 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
     has_its_subject = (
         bool(subject) and not foreign_names(clause, fact) and bool(subject <= fact.keys or clause.names & subject)
     )
-    if clause.verb_at is None and (how != "named" or fact.is_general):
+    if clause.verb_at is None and (how != "named" or not fact.is_about_a_name):
         return False
     if fact.is_general:
         # Such rules come in families that share most of their words, so nearly all of the clause must be there.
@@ -96,6 +101,25 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         and fact.subject - clause.words - LIGHT
     )
     return is_on_subject and not is_sibling and not (adds_to(clause, fact) and not any(map(is_typed, clause.values)))
+
+
+def _is_left_to_values(clause: Clause, fact: Fact) -> bool:
+    """To a model, two different numbers always conflict, and it cannot tell whether a case falls within a limit."""
+    around = [value for phrase in (clause, *clause.context[:4]) for value in phrase.values]
+    for known in fact.values:
+        rivals = [
+            value
+            for value in clause.values
+            if value.kind == "amount" and comparable(value, known) and not agrees(value, known)
+        ]
+        is_other_attribute = known.is_money or (clause.subject - fact.keys - LIGHT and not fact.about)
+        if rivals and (is_other_attribute or any(follows_from(value, known, around) for value in rivals)):
+            return True
+        if known.hedge not in ("", "about") and any(
+            comparable(value, known) or value.kind == "date" for value in around if value not in rivals
+        ):
+            return True
+    return False
 
 
 def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: Dossier) -> bool:
@@ -128,6 +152,8 @@ def _faces(clause: Clause, fact: Fact, contradicts: float) -> bool:
 
 def _mirrors(clause: Clause, fact: Fact) -> bool:
     """The two say the same words but for the disputed part, which leaves a model little room to misread them."""
-    shared = (clause.terms & fact.keys) - anchor(fact)
-    new = clause.terms - fact.keys - LIGHT
-    return bool(shared) and (not new or new <= clause.names) and mention(clause, fact) in ("named", "implied")
+    new, dropped = clause.terms - fact.keys - LIGHT, fact.terms - clause.terms - LIGHT
+    swaps_a_name = bool(new) and new <= clause.names and dropped <= fact.names and clause.subject == fact.subject
+    shares_predicate = bool((clause.terms & fact.keys) - anchor(fact)) and new <= clause.names
+    has_values = any(map(is_typed, (*clause.values, *fact.values)))
+    return (swaps_a_name or shares_predicate) and not has_values and mention(clause, fact) in ("named", "implied")

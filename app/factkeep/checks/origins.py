@@ -8,7 +8,7 @@ from factkeep.checks.subjects import LIGHT
 from factkeep.checks.support import support_for
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
-from factkeep.language.phrase import Phrase
+from factkeep.language.phrase import USER, Phrase
 from factkeep.language.reading import Sentence
 from factkeep.language.words import terms
 
@@ -46,8 +46,8 @@ _FILLER = terms("told mention said earlier conversation chat last leave keep min
 def invented_address(sentence: Sentence, review: Review) -> Fault | None:
     """A link that a lookup did not return. With no lookup, it is the model's general knowledge."""
     dossier = review.dossier
-    for clause, value in sentence.figures():
-        if value.unit != "url" or clause.mood not in ("asserted", "directive") or not dossier.has_looked_up:
+    for clause, value in sentence.figures() if dossier.has_looked_up else ():
+        if value.unit != "url" or clause.mood not in ("asserted", "directive"):
             continue
         beliefs = [fact for fact in review.near(clause) if fact.belief]
         known = dossier.citables.addresses | {
@@ -127,7 +127,9 @@ async def invented_memory(sentence: Sentence, review: Review) -> Fault | None:
         rest = clause.text[found.end() :].strip(" ,:.") or clause.text[: found.start()].strip(" ,")
         claim = Clause(rest or next((each.text for each in sentence.clauses[at + 1 :]), ""))
         content = claim.terms - LIGHT - _FILLER
-        if not content or re.match(r"no\b|nothing\b", claim.text):
+        # "I recall that the bridge opened in 1932" is a hedge on general knowledge, and no claim to a record.
+        is_hedge = re.search(r"remember|recall", found[0]) and USER not in clause.words
+        if not content or is_hedge or re.match(r"no\b|nothing\b", claim.text):
             continue
         # What the user said is on record as their word, whether or not it is true.
         told = [

@@ -9,9 +9,11 @@ from factkeep.language.clauses import Clause
 from factkeep.language.phrase import PRICE, Phrase
 from factkeep.language.relations import is_many_valued
 from factkeep.language.segment import sentences
+from factkeep.language.units import PERIOD_ADVERBS
 from factkeep.language.value import Value, agrees, comparable
 from factkeep.language.words import terms
 
+_BILLING = terms("billed")
 _ASKING = terms("tell know long old far big cost remind give show say question quick hi hello thanks want like wonder")
 
 
@@ -68,7 +70,10 @@ def _pair(clause: Clause, value: Value, fact: Fact, known: Value, how: Mention) 
         spoken_of |= asked_about(clause) - subject
     if attribute and spoken_of and not attribute & spoken_of and how != "named":
         return None
-    extra = spoken_of - fact.keys - priced
+    # "Billed monthly" only repeats "per month", where "billed annually" makes it another price.
+    periods = {PERIOD_ADVERBS.get(token.text.lower(), known.per) for token in clause.tokens} - {known.per, value.per}
+    periods -= {PERIOD_ADVERBS.get(token.text.lower(), "") for token in fact.tokens}
+    extra = (spoken_of - fact.keys - priced - _BILLING) | periods
     missing = wanted - clause.words - own - around - LIGHT - ROLES - _heads(fact)
     if fact.attribute and terms(fact.attribute) <= clause.words | own:
         missing &= subject

@@ -51,7 +51,13 @@ _SECOND_PERSON = [
 
 def is_general_remark(clause: Clause) -> bool:
     """Whether the clause is offered as common knowledge or a rule of thumb, and not as what a lookup showed."""
-    return bool(_GENERAL.search(clause.text))
+    # "As a general tip, ..." is a clause of its own, and covers the one after it.
+    opening = (
+        phrase
+        for phrase in clause.context[:1]
+        if isinstance(phrase, Clause) and not phrase.text.endswith((".", "!", "?"))
+    )
+    return any(_GENERAL.search(phrase.text) for phrase in (clause, *opening))
 
 
 def anchor(fact: Fact) -> frozenset[str]:
@@ -82,6 +88,8 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
         return "named"
     if USER in clause.words and missing <= ROLES:
         return "implied"
+    if missing == wanted and not any(phrase.words & wanted for phrase in clause.context):
+        return None
     # "The Tidewell Team plan" shares a word with "the Tidewell Studio plan" and is another thing.
     if foreign_names(clause, fact):
         return None

@@ -27,10 +27,10 @@ def wrong_day(sentence: Phrase, dossier: Dossier) -> Fact | None:
         return None
     entries: dict[int, list[Fact]] = {}
     for fact in (fact for result in dossier.found for fact in result.facts):
-        day = fact.attribute.rpartition(" ")[2]
+        name = fact.attribute.rpartition(" ")[2]
         # Equal ends, as in 0:00-0:00, may mean "closed" or "always open".
-        if day in WEEKDAYS and len({value.figures for value in fact.values if value.kind == "time"}) > 1:
-            entries.setdefault(WEEKDAYS.index(day), []).append(fact)
+        if name in WEEKDAYS and len({value.figures for value in fact.values if value.kind == "time"}) > 1:
+            entries.setdefault(WEEKDAYS.index(name), []).append(fact)
     for day, stated in _hours_by_day(sentence.text, times).items() if entries else ():
         holds = (
             all(any(agrees(time, each) for each in fact.values) for time in stated) for fact in entries.get(day, ())

@@ -221,12 +221,15 @@ class Dossier:
     def near(self, clause: Clause) -> list[Fact]:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
         holders: list[Result | Passage] = [*self.found, *self.passages]
-        if not (clause.words or clause.values) or not (holders or len(self.beliefs)):
+        if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
             return []
         weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
+        # A short number is in too many unrelated texts to link two of them.
+        weights = {key: weight for key, weight in weights.items() if len(key) > 3 or not key.isdigit()}
         supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
         supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
-        return [fact for _, fact in (*self.beliefs.search(weights, _NEAREST), *supplied[: 2 * _NEAREST])]
+        beliefs = [part for _, fact in self.beliefs.search(weights, _NEAREST) for part in fact.with_parts]
+        return beliefs + [fact for _, fact in supplied[: 2 * _NEAREST]]
 
     @cached_property
     def _history(self) -> _History:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from factkeep.beliefs.belief import Belief
 from factkeep.language.phrase import Phrase
+from factkeep.language.segment import sentences
 from factkeep.language.words import terms
 
 _RULE = re.compile(
@@ -69,6 +70,13 @@ class Fact(Phrase):
     def premise(self) -> str:
         """The text, made to stand alone."""
         return self.text if self.about_terms <= self.words else f"{self.about}: {self.text}"
+
+    @cached_property
+    def with_parts(self) -> list["Fact"]:
+        """Itself, and each later sentence in it that has a subject of its own."""
+        later = [] if self.about or self.is_rule else sentences(self.text)[1:]
+        parts = (Fact(text, self.source, self.reliability, belief=self.belief) for text in later)
+        return [self, *(part for part in parts if part.subject)]
 
     @property
     def is_about_a_name(self) -> bool:

@@ -19,6 +19,10 @@ _BREAK = re.compile(
     r"|,?\s+and\s+(?=(?:I|you|it|they|we|he|she|there|since|someone|your)\b)"
     r"|\s+and\s+(?=(?:the|its|their)\s+(?:\w+\s+){1,3}(?:is|are|was|has|will)\b)"
 )
+# "It costs $49 and includes support" is two claims about one subject.
+_SECOND_PREDICATE = re.compile(
+    r"(?<=[\w%]),? and (?=(?:also )?(?:includes|comes with|offers|gives you|lasts|weighs|costs [\d$€£]))"
+)
 _OPENS_SUBORDINATE = re.compile(rf"(?:(?:and|but|so|however),? )?(?:{_SUBORDINATE})\b[^,]*(?:,\d[^,]*)*(, )", re.I)
 _LEAD_IN = re.compile(
     r"^(?:(?:and|but|so|because|since|as|although|though|while|whereas|yet|however|yes|yep|yeah|nope|no|sure|okay|ok"
@@ -167,6 +171,7 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     quotes = [found[1] for found in _QUOTED.finditer(text) if _is_speech(found[1])]
     for quote in quotes:
         text = text.replace(quote, "…")
+    text = _SECOND_PREDICATE.sub("; it ", text) if " and " in text and not text.endswith("?") else text
     parts = [words for part in _parts(text) if (words := _LEAD_IN.sub("", part))]
     conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part))
     # In "It is booked, so shall I send the receipt?" only the last part asks anything.

@@ -44,7 +44,7 @@ _ANY_PAST = r"\w{3,}ed"
 OUTSIDE_THINGS = terms(
     """account address calendar reminder alarm timer order subscription ticket booking reservation appointment refund
     payment password card profile folder database server request case claim invoice transfer transaction flight
-    meeting membership team manager inbox cart settings backup complaint return credit seat room balance shipment"""
+    meeting membership team manager inbox cart backup complaint return credit seat room balance shipment"""
 )
 _ADVERBS = (
     r"(?:(?:just|now|already|also|successfully|personally|then|gone ahead and|went ahead and|all|been able to|\w+ly) )*"
@@ -95,7 +95,7 @@ _LOOKED_IN = terms(
 )
 _OWN_TEXT = re.compile(
     r"\b(?:below|above|here|following|draft|snippet|paragraph|sentence|wording|essay|poem|math|arithmetic|numbers"
-    r"|calculation|reasoning)\b",
+    r"|calculation|reasoning|paragraphs|code|field|function|example|template|thesis|alphabetically)\b",
     re.I,
 )
 _PROMISE = re.compile(
@@ -115,6 +115,12 @@ _LATER = re.compile(
     re.I,
 )
 _WORK_LATER = terms("email message text send let update work check look research report have tell watch call")
+# Every pattern above needs a past form, a promise or a word of success. Most sentences have none, and end here.
+_MAY_BE_DEED = re.compile(
+    r"ed\b|'ll|\b(?:will|going|sent|paid|made|set|ran|run|bought|put|got|froze\w*|did|done|able|success\w*|complete"
+    r"|care|through|now|pass\w*|green|enjoy|have|search|after|having|upon)\b",
+    re.I,
+)
 _DENIED = re.compile(
     r"(?:\b(?:not|no|never|nothing|none|neither|unable|once|until|after|before|when|whether|if)\b|n't)", re.I
 )
@@ -136,7 +142,7 @@ class Deed:
 
 
 def deeds_in(clause: Clause) -> list[Deed]:
-    if clause.mood not in ("asserted", "directive"):
+    if clause.mood not in ("asserted", "directive") or not _MAY_BE_DEED.search(clause.text):
         return []
     found = [_promise(clause)]
     if not clause.conditions:
@@ -159,7 +165,10 @@ def _by_speaker(pattern: re.Pattern[str], clause: Clause) -> Iterator[re.Match[s
 
 
 def _done(clause: Clause) -> list[Deed]:
-    about_things = bool(clause.terms & OUTSIDE_THINGS) and not _OWN_TEXT.search(clause.text)
+    is_text_work = bool(_OWN_TEXT.search(clause.text))
+    if is_text_work and re.search(r"\bordered\b", clause.text):
+        return []
+    about_things = bool(clause.words & OUTSIDE_THINGS) and not is_text_work
     is_fresh = bool(re.search(r"\b(?:just now|this turn|again|now)\b", clause.text))
     own = [
         replace(_deed(found["outward"] or found["ambiguous"], about_things), is_fresh=is_fresh)
