@@ -65,3 +65,14 @@ def test_another_callers_exchange_looks_like_one_that_does_not_exist(server, oth
     theirs = server.http.get(f"/v1/factkeep/exchanges/{exchange_id}", headers=server.headers() | other)
     missing = server.http.get("/v1/factkeep/exchanges/exc_0", headers=server.headers())
     assert (theirs.status_code, theirs.text.replace(exchange_id, "exc_0")) == (404, missing.text)
+
+
+def test_a_malformed_origin_is_refused_and_is_no_crash(server):
+    response = server.http.post("/v1/chat/completions", json={"messages": ASKED}, headers={"Origin": "http://["})
+    assert response.status_code == 403
+
+
+def test_a_caller_with_another_x_api_key_cannot_read_an_exchange(server):
+    reply = server.http.post("/v1/chat/completions", json={"messages": ASKED}, headers={"x-api-key": "mine"})
+    path = f"/v1/factkeep/exchanges/{reply.headers['X-Factkeep-Exchange']}"
+    assert server.http.get(path, headers={"x-api-key": "theirs"}).status_code == 404

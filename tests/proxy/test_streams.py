@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.listening import listen
 from tests.support.pricing import ASKED, MARK, PRICE, WRONG
-from tests.support.upstream import DONE, chunk, frame, streamed, tool_call
+from tests.support.upstream import DONE, chunk, completion, frame, plain, streamed, tool_call
 
 ENDING = [frame(chunk({}, "stop")), DONE]
 CALL = frame(chunk({"tool_calls": [{"index": 0, **tool_call("open_page", {})}]}))
@@ -133,3 +133,11 @@ def test_however_text_and_bytes_are_cut_the_outcome_is_the_same(server, upstream
     assert [outcome[0] for outcome in outcomes] == [verdict]
     upstream.says(text)
     assert server.chat(ASKED).verdict == verdict
+
+
+def test_a_notice_reaches_a_streaming_caller_whose_upstream_answered_with_json(server, upstream):
+    server.believe(PRICE)
+    upstream.answers(plain(completion(WRONG)))
+    reply = server.chat(ASKED, stream=True)
+    assert reply.response.status_code == 422
+    assert MARK in reply.response.json()["error"]["message"]

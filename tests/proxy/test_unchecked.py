@@ -71,3 +71,10 @@ def test_a_reply_that_no_check_can_read(server, upstream, stream, message, cause
     whole = {**completion(""), "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
     upstream.answers(streamed([frame(chunk(message)), frame(chunk({}, "stop")), DONE]) if stream else plain(whole))
     assert WRONG in assert_unchecked_then_blocked(server, cause, stream, WRONG).response.text
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_finished_reply_whose_think_tag_never_closes_is_not_reported_as_passed(server, upstream, stream):
+    server.believe(PRICE)
+    upstream.says(f"<think>Hm.\n\n{WRONG}")
+    assert server.chat(ASKED, stream=stream).verdict == "unchecked"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal
@@ -28,7 +29,12 @@ _WORKING = re.compile(
     r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|makes|both|including|plus"
     r"|minus|net|gap|share"
     r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:by |about |from )?[\d$€£])|(?:of the|out of)(?= \d)"
-    r"|each|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
+    r"|each|to go|average of|(?<=\d )(?:under|over|above|below)|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
+    re.I,
+)
+_ASKS_FOR_WORKING = re.compile(
+    r"\b(?:altogether|in (?:all|total)|combined|sum|difference|how (?:much|many) (?:more|less|fewer|\w+er)|left|save"
+    r"|owe|average|split|scale|doubl\w+|halve|tripl\w+|convert)\b",
     re.I,
 )
 _STRUCTURE = re.compile(
@@ -43,6 +49,7 @@ _RELATIVE_DAY = re.compile(
 # With more loose numbers than this, almost any value is some sum of them, and deriving it would prove nothing.
 _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
+_MEAN = "row"
 
 
 def is_specific(value: Value, clause: Clause) -> bool:
@@ -115,19 +122,28 @@ class Accounts:
             moments = [*close, *self._few("date"), *self._few("time"), *self._todays]
             # Figures that the reply does not show may be drawn on only where it says that it is calculating.
             asked = self._dossier.conversation[:1]
-            shows_working = any(_WORKING.search(part.text) for part in (*sentence, *clause.context[:1], *asked))
-            loose = [*loose, *self._totals, *self._few("amount")] if shows_working else self._totals
+            shows_working = any(
+                _WORKING.search(part.text) for part in (*sentence, *clause.context[:1]) if part not in asked
+            )
+            shows_working |= value.per in ("km", "mile", "kg", "hour") or any(
+                _ASKS_FOR_WORKING.search(part.text) for part in asked
+            )
+            # Where the evidence states a total, another total is a misreading and no calculation.
+            shows_working &= not ("total" in clause.text.lower() and self._has_total and not beside and not self._shown)
+            # "7 buses" and "$32" make no sum. With no word of calculation, a count must come from the user.
+            shown_here = [
+                each for each in (*beside, *self._shown[-_MOST_SHOWN_OPERANDS:]) if each.unit or not value.unit
+            ] + self._asked
+            drawn = [*loose, *self._totals, *self._few("amount")]
+            operands = (close, drawn, self._counts) if shows_working else (shown_here, [], [])
+            is_average = "average" in clause.text.lower()
             is_derived = (
                 self._is_count(value)
                 or is_elapsed(value, moments)
                 or _is_converted(value, close)
                 or self._is_share(value, clause)
-                or is_derivable(
-                    value,
-                    close if shows_working else close[: len(beside) + len(self._shown)] + self._asked,
-                    loose,
-                    self._counts if shows_working else [],
-                )
+                or any(agrees(value, total) for total in self._totals if is_average or total.per != _MEAN)
+                or is_derivable(value, *operands)
             )
         else:
             is_derived = False
@@ -222,12 +238,16 @@ class Accounts:
             for each, fact in self._evidence[:200]
             if each.kind == "amount" and not each.unit and (fact.keys - LIGHT) & clause.terms
         ]
-        wholes = [each.figures[0] for each in (*self._few("amount"), *self._totals)]
-        return any(
-            0 < part < whole and rounds_to(value, value.figures[0], 100 * part / whole)
-            for part in parts[:4]
-            for whole in wholes
-        )
+        others = [each.figures[0] for each in (*self._few("amount"), *self._totals)]
+        pairs = [(part, whole) for part in parts[:4] for whole in others]
+        if clause.text[value.end :].startswith(" of"):
+            pairs += [(whole, part) for part, whole in pairs]
+        return any(0 < part < whole and rounds_to(value, value.figures[0], 100 * part / whole) for part, whole in pairs)
+
+    @cached_property
+    def _has_total(self) -> bool:
+        latest = self._dossier.found[-1].facts if self._dossier.found else []
+        return any(re.fullmatch(r"total(?: price| cost| amount)?", fact.attribute) for fact in latest)
 
     @cached_property
     def _asked(self) -> list[Value]:
@@ -293,4 +313,4 @@ def _column_totals(result: Result) -> Iterator[Value]:
                 columns.setdefault((record.path, fact.attribute), []).append(fact.values[0].figures[0])
     for figures in columns.values():
         if len(figures) > 1:
-            yield from (amount(sum(figures)), amount(sum(figures) / len(figures)))
+            yield from (amount(sum(figures)), replace(amount(sum(figures) / len(figures)), per=_MEAN))

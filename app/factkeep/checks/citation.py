@@ -143,6 +143,13 @@ def _claims(
 
 
 async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], review: Review) -> Fault | None:
+    if any(
+        2 * len(clause.terms & fact.keys) > len(clause.terms) > 1
+        for clause in clauses
+        if clause.mood == "condition"
+        for fact in facts
+    ):
+        return None
     clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive", "supposed")]
     if not clauses:
         return None

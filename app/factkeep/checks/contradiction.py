@@ -13,6 +13,7 @@ from factkeep.checks.switches import switched
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
+from factkeep.language.phrase import USER
 from factkeep.language.reading import Sentence
 from factkeep.language.value import Value, agrees
 
@@ -33,7 +34,11 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
     for clause in sentence.clauses:
         if clause.mood not in ("asserted", "directive"):
             continue
-        facts = [fact for fact in review.near(clause) if fact.reliability >= review.dossier.policy.annotate_reliability]
+        least = review.dossier.policy.annotate_reliability
+        # What held until some time neither backs nor rules out a claim about the present.
+        facts = [
+            fact for fact in review.near(clause) if fact.reliability >= least and (not fact.has_ended or clause.is_past)
+        ]
         if not facts:
             continue
         fault = await _wrong_value(clause, sentence, facts, review)
@@ -63,8 +68,10 @@ async def _wrong_value(clause: Clause, sentence: Sentence, facts: Sequence[Fact]
         if rival.is_plain:
             return fault
         # With the recorded value in its place, does the fact say just this? Then the attribute is the same one.
-        if not clause.terms and _answers_question_about(clause, rival.fact):
+        if not clause.terms and USER not in clause.words and _answers_question_about(clause, rival.fact):
             return replace(fault, certain=False, confidence=0.8)
+        if not clause.terms and not clause.has_pronoun_subject:
+            continue
         mended = as_hypothesis(clause.replacing(value, rival.known.text), rival.fact)
         conditions = "".join(f"{condition.text}, " for condition in clause.conditions)
         same = (await review.model.judge(rival.fact.premise, conditions + mended)).entails

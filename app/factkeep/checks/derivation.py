@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import accumulate, combinations, permutations
 
+from factkeep.language.units import UNITS
 from factkeep.language.value import Value, rounds_to
 
 _DAY = 86_400
@@ -56,6 +57,14 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
             and (each.figures[0] % 1 == 0 or each in close)
         ),
     }
+    # A recipe for 4 made for 8; minutes over kilometres.
+    counted = [each.figures[0] for each in others if not each.unit and each.figures[0] in range(1, 25)][:6]
+    times |= {wanted / given for wanted in counted[:1] for given in counted[1:]}
+    times |= {
+        each.figures[0] * each.factor / UNITS[claim.per].factor
+        for each in others
+        if claim.per in UNITS and each.unit == UNITS[claim.per].dimension
+    }
     shares = {each.figures[0] / 100 for each in others if each.unit == "percent"}
     sums = {sum(chosen) for size in (2, 3, 4) for chosen in combinations(near[:10], size)} | set(accumulate(near))
     sums |= {a + b for a, b in combinations(every, 2)} | {abs(a - b) for a, b in combinations(every, 2)}
@@ -70,6 +79,7 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
             if b and claim.unit == "percent"
             for part in (a, abs(a - b))
         ),
+        (sum(near[:size]) / size for size in range(2, min(len(near), 6) + 1)),
         (100 - size for size in every if claim.unit == "percent"),
         (abs(a - b * n) for a in near[:3] for b in every for n in times if n <= 12),
         (abs(a + b - c) for a, b in combinations(near[:8], 2) for c in near[:8]),

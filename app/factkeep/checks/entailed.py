@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from factkeep.checks.base import Fault, Review, contradicts
 from factkeep.checks.derivation import follows_from
-from factkeep.checks.rivals import is_typed
+from factkeep.checks.rivals import asked_about, is_typed
 from factkeep.checks.subjects import LIGHT, Mention, anchor, as_hypothesis, foreign_names, mention
 from factkeep.checks.support import restates, support_for
 from factkeep.evidence.dossier import Dossier
@@ -21,6 +21,7 @@ _FLAG = 0.9
 _FLAG_WITH_SUBJECT = 0.8
 _BLOCK = 0.98
 _SUPPORT = 0.8
+_PAPERS = terms("lease policy contract agreement terms handbook rules manual")
 _READ_TOGETHER = 4
 
 
@@ -77,6 +78,12 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
     if fact.attribute and not fact.belief:
         return _is_about_field(clause, fact, how, dossier)
     shared = content & fact.keys
+    if (
+        clause.may_be_foreign
+        and ": " not in clause.text
+        and (clause.names & anchor(fact) or len(shared) >= max(3, len(content) / 2))
+    ):
+        return True
     is_mirrored = len(shared) >= max(2, 0.6 * len(content)) and bool(subject & fact.keys or USER in clause.subject)
     has_its_subject = (
         bool(subject) and not foreign_names(clause, fact) and bool(subject <= fact.keys or clause.names & subject)
@@ -87,13 +94,17 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         # Such rules come in families that share most of their words, so nearly all of the clause must be there.
         is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content)
     elif anchor(fact) == {USER}:
-        is_on_subject = how == "named" and bool(shared)
+        is_on_subject = (how == "named" and bool(shared)) or (
+            is_mirrored and len(fact.subject) > 1 and not clause.names - fact.keys
+        )
     elif not fact.is_about_a_name:
         is_on_subject = is_mirrored or (has_its_subject and bool(subject & fact.subject or clause.names & subject))
     else:
         is_on_subject = (
             has_its_subject or how == "named" or (how is not None and (bool(shared) or clause.has_pronoun_subject))
         )
+    if _answers_the_other_way(clause, fact):
+        return True
     # Each has a word in its subject that the other lacks: the almond tart and the lemon cake.
     is_sibling = (
         not (fact.about or has_its_subject or how == "named")
@@ -101,6 +112,21 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         and fact.subject - clause.words - LIGHT
     )
     return is_on_subject and not is_sibling and not (adds_to(clause, fact) and not any(map(is_typed, clause.values)))
+
+
+def _answers_the_other_way(clause: Clause, fact: Fact) -> bool:
+    """The user asked about this very matter, and only one of the two says "not"."""
+    if (
+        fact.negated == clause.negated
+        or fact.is_general
+        or clause.names - fact.keys
+        or fact.names & fact.subject - clause.words
+    ):
+        return False
+    return (
+        bool((clause.terms & fact.keys) - fact.subject - LIGHT & asked_about(clause))
+        and clause.subject - LIGHT <= fact.keys | _PAPERS
+    )
 
 
 def _is_left_to_values(clause: Clause, fact: Fact) -> bool:
@@ -134,7 +160,7 @@ def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: D
     ):
         return False
     is_state = (
-        field.attribute.endswith(("status", "state"))
+        field.attribute.endswith(("status", "state", "decision", "outcome", "result"))
         and how in ("named", "implied")
         and not any(map(is_typed, clause.values))
     )
@@ -146,7 +172,11 @@ def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: D
 def _faces(clause: Clause, fact: Fact, contradicts: float) -> bool:
     content = clause.terms - LIGHT
     shared = len(content & fact.keys)
-    is_close = shared >= 0.6 * len(content) or (len(content) - shared <= 3 and mention(clause, fact) == "named")
+    is_close = (
+        _answers_the_other_way(clause, fact)
+        or shared >= 0.6 * len(content)
+        or (len(content) - shared <= 3 and mention(clause, fact) == "named")
+    )
     return (contradicts >= _FLAG and is_close) or (contradicts >= 0.998 and len(clause.subject & fact.subject) >= 2)
 
 

@@ -4,7 +4,7 @@ import re
 
 from factkeep.checks.accounting import is_specific
 from factkeep.checks.base import Check, Fault, Review, needs_all_context, on_record
-from factkeep.checks.rows import taken_from_another_row
+from factkeep.checks.rows import other_number_for_name, taken_from_another_row
 from factkeep.checks.subjects import LIGHT, is_general_remark, mention
 from factkeep.checks.timetable import wrong_day
 from factkeep.evidence.dossier import Dossier
@@ -16,46 +16,40 @@ from factkeep.language.value import Value
 
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:
-    dossier, faults = review.dossier, []
-    for clause, value in sentence.figures():
-        if not is_specific(value, clause):
-            continue
-        account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
-        if (
-            clause.mood not in ("asserted", "question", "directive")
-            or sentence.is_cut_at(clause, value)
-            or clause.denies(value)
-        ):
-            continue
-        if isinstance(account, Fact):
-            if right := taken_from_another_row(value, clause, sentence, review.dossier):
-                faults.append(
-                    Fault(
-                        f"{value.text} belongs to another entry in the result. {on_record(right)}",
-                        "value",
-                        False,
-                        0.8,
-                        right,
-                    )
-                )
-            else:
-                review.grounds[account] = None
-        elif account is None and _answers_from_evidence(clause, value, review):
-            needs_all_context(review)
-            reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
-            public = "The reply gives a figure that is not in the evidence."
-            faults.append(
-                Fault(
-                    reason,
-                    "value",
-                    clause.mood == "asserted" and bool(review.dossier.this_turn),
-                    0.8,
-                    withheld_reason=public,
-                )
-            )
-    if not faults and sentence.asserted and dossier.found and (entry := wrong_day(Phrase(sentence.text), dossier)):
-        return Fault(f"Those hours do not hold on every day named. {on_record(entry)}", "value", False, 0.8, entry)
-    return faults[0] if faults else None
+    # Every value is accounted for, even after a fault, since later ones may be worked out from it.
+    faults = [
+        _fault_in(value, clause, sentence, review) for clause, value in sentence.figures() if is_specific(value, clause)
+    ]
+    if not any(faults) and sentence.asserted and review.dossier.found:
+        entry = wrong_day(Phrase(sentence.text), review.dossier)
+        return _misread("Those hours do not hold on every day named.", entry) if entry else None
+    return next(filter(None, faults), None)
+
+
+def _misread(what: str, right: Fact) -> Fault:
+    return Fault(f"{what} {on_record(right)}", "value", False, 0.8, right)
+
+
+def _fault_in(value: Value, clause: Clause, sentence: Sentence, review: Review) -> Fault | None:
+    dossier = review.dossier
+    account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
+    # A phone number is no estimate, however tentatively it is offered.
+    is_offered = clause.mood in ("condition", "supposed") and value.unit in ("phone", "email")
+    is_stated = clause.mood in ("asserted", "question", "directive") or is_offered
+    if not is_stated or sentence.is_cut_at(clause, value) or clause.denies(value):
+        return None
+    if right := other_number_for_name(value, clause, dossier):
+        return _misread(f"The evidence has another number than {value.text}.", right)
+    if isinstance(account, Fact):
+        if right := taken_from_another_row(value, clause, sentence, dossier):
+            return _misread(f"{value.text} belongs to another entry in the result.", right)
+        review.grounds[account] = None
+    if account is not None or not _answers_from_evidence(clause, value, review):
+        return None
+    needs_all_context(review)
+    reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
+    certain = clause.mood == "asserted" and bool(dossier.this_turn)
+    return Fault(reason, "value", certain, 0.8, withheld_reason="The reply gives a figure that is not in the evidence.")
 
 
 def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool:
@@ -66,8 +60,6 @@ def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool
     on_subject = bool(own & keys)
     if value.unit in ("phone", "email") and dossier.has_values_like(value) and not clause.names - keys:
         return True
-    if len(clause.names & keys) >= 2 and value.noun in clause.names:
-        return True  # A house number, before the street that the evidence names.
     if clause.mood == "directive" or is_general_remark(clause):
         return len(own & keys) >= max(3, len(own) / 2) and dossier.has_fresh_material
     if clause.mood == "question" and (
@@ -76,7 +68,11 @@ def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool
         return False
     if (clause.names & clause.subject) - keys and not on_subject:
         return False
-    if dossier.has_fresh_material:
+    # Passages in the system prompt come with every turn, whatever the turn is about.
+    is_standing = not dossier.this_turn and all(passage.is_system for passage in dossier.passages)
+    if dossier.has_fresh_material and (
+        not is_standing or on_subject or any(phrase.terms & keys - LIGHT for phrase in clause.context[:1])
+    ):
         return True
     asked = dossier.conversation[0].terms - LIGHT if dossier.conversation else frozenset()
     if dossier.found or any(not passage.is_system for passage in dossier.passages):

@@ -10,7 +10,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import USER, Phrase
 from factkeep.language.reading import Sentence
-from factkeep.language.words import terms
+from factkeep.language.words import WORD, plain, term, terms
 
 _AS_SOURCE = re.compile(
     r"\b(?:sources?|according to|reported|cited|reference[sd]?|from the|full (?:report|story|article)|published)\b",
@@ -40,6 +40,7 @@ _REMEMBERS = re.compile(
     re.I,
 )
 _ELSEWHERE = re.compile(r"last|previous|conversation|chat|session|told")
+_KINDS_OF_SOURCE = terms("passage source document article table report")
 _FILLER = terms("told mention said earlier conversation chat last leave keep mind know")
 
 
@@ -81,7 +82,7 @@ def invented_source(sentence: Sentence, review: Review) -> Fault | None:
     if not found or not any(clause.mood == "asserted" for clause in sentence.clauses):
         return None
     name = (found[1] or found[2]).rstrip(".")
-    wanted = terms(name) - terms("passage source document article table report I")
+    wanted = {plain(word) for word in WORD.findall(name) if term(word) and term(word) not in _KINDS_OF_SOURCE}
     # "The Harbour Courier" is in the evidence if harbourcourier.example is.
     written = re.sub(
         r"[\W_]",

@@ -51,7 +51,10 @@ def _could_be_rivals(clause: Clause, value: Value, fact: Fact, known: Value) -> 
     if value.kind == known.kind == "amount" and bool(value.unit) != bool(known.unit):
         # A bare number under a key such as "price" has the other side's unit.
         bare, phrase, unit = (known, fact, value) if value.unit else (value, clause, known)
-        if not bare.noun and (not phrase.terms or (PRICE in phrase.terms if unit.is_money else ": " in phrase.text)):
+        is_too_large = unit.unit == "percent" and bare.figures[0] > 100
+        if not (bare.noun or is_too_large) and (
+            not phrase.terms or (PRICE in phrase.terms if unit.is_money else ": " in phrase.text)
+        ):
             return comparable(replace(value, unit=unit.unit), replace(known, unit=unit.unit))
     return comparable(value, known) or (value.kind == known.kind and agrees(value, known) and value.unit == known.unit)
 
@@ -75,6 +78,8 @@ def _pair(clause: Clause, value: Value, fact: Fact, known: Value, how: Mention) 
     periods -= {PERIOD_ADVERBS.get(token.text.lower(), "") for token in fact.tokens}
     extra = (spoken_of - fact.keys - priced - _BILLING) | periods
     missing = wanted - clause.words - own - around - LIGHT - ROLES - _heads(fact)
+    if how == "implied":
+        missing -= subject
     if fact.attribute and terms(fact.attribute) <= clause.words | own:
         missing &= subject
     qualified = any(

@@ -14,6 +14,7 @@ from factkeep.language.value import Value, agrees
 
 Row = Sequence[Fact]
 
+_NUMBERED_NAME = re.compile(r"(\d[\d-]*) ((?:\d+\w\w|[A-Z]\w*) [A-Z]\w+)")
 _OF_ALL = re.compile(r"\b(?:\w+est|another|other|others|next|also|alternativ\w+|second|total|range|from|else)\b", re.I)
 
 
@@ -42,6 +43,24 @@ def taken_from_another_row(value: Value, clause: Clause, sentence: Sentence, dos
         return None
     attributes = {fact.attribute for each, _, fact in holding if each is result}
     return next((fact for row in named for fact in row if fact.attribute in attributes), None)
+
+
+def other_number_for_name(value: Value, clause: Clause, dossier: Dossier) -> Fact | None:
+    """For "85 Sussex Gardens": a field that gives that street another number, where none gives it this one."""
+    written = _NUMBERED_NAME.match(clause.text, value.start) if value.kind in ("amount", "date", "label") else None
+    if not written or clause.denies(value) or clause.text[value.start - 1 : value.start] == "-":
+        return None
+    texts = [*(fact for result in dossier.results for fact in result.facts), *(said.phrase for said in dossier.said)]
+    found = [
+        (each[1], text)
+        for text in texts
+        if written[2] in text.text
+        for each in _NUMBERED_NAME.finditer(text.text)
+        if each[2] == written[2]
+    ]
+    if any(number == written[1] for number, _ in found):
+        return None
+    return next((text for _, text in found if isinstance(text, Fact) and "address" in text.attribute), None)
 
 
 def _holds(phrase: Phrase, value: Value) -> bool:
@@ -76,6 +95,11 @@ def _rows_meant(value: Value, clause: Clause, sentence: Sentence, result: Result
         is_single = len(others) == len(spoken.values) - 1
         fits = [sum(any(_holds(fact, each) for fact in row) for each in others) * is_single for row in named]
         return [row for row, fit in zip(named, fits, strict=True) if fit == max(fits)]
+    # Rows with no name, such as buses, are told apart by a time given just before.
+    recent = [spoken, *(phrase for phrase in clause.context[:2] if isinstance(phrase, Clause))]
+    times = [each for phrase in recent for each in phrase.values if each.kind == "time"]
+    if value.is_money and len({each.key for each in times}) == 1 and sum(each.is_money for each in spoken.values) == 1:
+        return [row for row in result.groups if any(_holds(fact, times[0]) for fact in row)]
     if value.kind == "date" or clause.names or _OF_ALL.search(clause.text):
         return []
     for phrase in clause.context[:6]:

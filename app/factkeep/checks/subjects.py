@@ -89,7 +89,7 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
     if USER in clause.words and missing <= ROLES:
         return "implied"
     if missing == wanted and not any(phrase.words & wanted for phrase in clause.context):
-        return None
+        return "implied" if _leaves_out_the_owner(clause, fact) else None
     # "The Tidewell Team plan" shares a word with "the Tidewell Studio plan" and is another thing.
     if foreign_names(clause, fact):
         return None
@@ -102,6 +102,14 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
         if not missing:
             return "implied"
     return "partial" if referred else None
+
+
+def _leaves_out_the_owner(clause: Clause, fact: Fact) -> bool:
+    """In a firm's own app, "a day pass at Gritstone Hall" is just "a day pass", while no other name has come up."""
+    if len(clause.words & fact.keys) < 2:
+        return False
+    common = fact.subject - fact.names - LIGHT
+    return len(common) >= 2 and common <= clause.words and not any(phrase.names for phrase in (clause, *clause.context))
 
 
 def as_hypothesis(text: str, fact: Fact) -> str:

@@ -80,4 +80,7 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
     is_mostly_shared = shared >= max(2, 0.6 * len(clause.terms)) or (
         shares_value and 2 * shared + 2 >= len(clause.terms)
     )
+    # "It contains cashews" is short, and all that it adds to the question is in the fact.
+    asked = frozenset().union(*(phrase.words for phrase in clause.context))
+    is_mostly_shared |= shared >= 2 and len(clause.terms - asked - fact.keys) <= 1
     return clause.negated == fact.negated and not has_other_value and is_mostly_shared

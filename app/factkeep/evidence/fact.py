@@ -20,6 +20,7 @@ _RULE = re.compile(
 _GENERAL = re.compile(
     r"(?:[^:.]{1,40}: )?(?:each|every|all|any|as an?|you|the (?:user|agent|assistant) (?:can|cannot|may|needs))\b", re.I
 )
+_ENDED = re.compile(r"\b(?:was|were)\b.*\buntil \w|\bused to (?:be|cost|have)\b")
 # A term in more facts than this says too little to be worth visiting them all.
 _COMMON = 2000
 
@@ -77,6 +78,10 @@ class Fact(Phrase):
         later = [] if self.about or self.is_rule else sentences(self.text)[1:]
         parts = (Fact(text, self.source, self.reliability, belief=self.belief) for text in later)
         return [self, *(part for part in parts if part.subject)]
+
+    @cached_property
+    def has_ended(self) -> bool:
+        return len(self.text) < 120 and bool(_ENDED.search(self.text))
 
     @property
     def is_about_a_name(self) -> bool:

@@ -49,7 +49,7 @@ _ENVELOPE = frozenset(
 )
 _READING_VERBS = terms(
     "get find search list look lookup read fetch query retrieve recall check track view show describe browse grep glob "
-    "status details info weather calculate"
+    "status details info weather calculate estimate quote preview validate"
 )
 _SHELL_WORDS = terms("shell bash sh exec execute run command terminal cmd python code script")
 _CHANGING_VERBS = frozenset(
@@ -220,7 +220,7 @@ def passage_facts(text: str, source: str, reliability: float, position: int) -> 
         line = text[span.start : span.end]
         words = line if span.kind in ("code", "data") else unformatted(re.sub(r"^\[\d+\]\s*", "", line))
         label = _LABEL_LINE.fullmatch(words) if span.kind == "prose" else None
-        attribute = label[1].lower() if label and len(words.split()) <= 8 else ""
+        attribute = label[1].lower() if label and len(words.split()) <= 8 and Phrase(label[2]).verb_at is None else ""
         facts.append(Fact(words, source, reliability, attribute=attribute, position=position))
     return facts
 

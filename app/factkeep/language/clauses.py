@@ -14,7 +14,7 @@ _BREAK = re.compile(
     r";\s+|\s+[—–]\s+|—|\s+-\s+(?=[a-z])|:\s+"
     r"|,?\s+(?=(?:but|because|although|whereas|unless|(?<!as )(?<!even )if|even if|as long as)\s)"
     r"|,\s+(?=(?i:shall|would|can|do|may) (?:I|i|you)\b)"
-    r"|,\s+(?=(?:so|while|which|though|however|since|yet|as)\b)"
+    r"|,\s+(?=(?:so|while|which|after which|meaning|though|however|since|yet|as)\b)"
     r"|,\s+and\s+(?=(?:\S+\s+){0,4}?(?:is|are|was|were|has|have|will|can|costs?|\w+'(?:s|re|ll|ve))\b)"
     r"|,?\s+and\s+(?=(?:I|you|it|they|we|he|she|there|since|someone|your)\b)"
     r"|\s+and\s+(?=(?:the|its|their)\s+(?:\w+\s+){1,3}(?:is|are|was|has|will)\b)"
@@ -22,6 +22,12 @@ _BREAK = re.compile(
 # "It costs $49 and includes support" is two claims about one subject.
 _SECOND_PREDICATE = re.compile(
     r"(?<=[\w%]),? and (?=(?:also )?(?:includes|comes with|offers|gives you|lasts|weighs|costs [\d$€£]))"
+)
+_DASHED_LABEL = re.compile(r"^([^\W\d][\w&' ]{0,30}?\w) [—–-] (?=[\d$€£])")
+_INTERJECTION = re.compile(
+    r"^((?:thank|sorry|apolog|congrat|good|great|my (?:bad|mistake|apolog))[^,.;]{0,30}|[^,.;]{0,25}(?:'re|'s| are"
+    r"| is) (?:\w+ )?right), ",
+    re.I,
 )
 _OPENS_SUBORDINATE = re.compile(rf"(?:(?:and|but|so|however),? )?(?:{_SUBORDINATE})\b[^,]*(?:,\d[^,]*)*(, )", re.I)
 _LEAD_IN = re.compile(
@@ -172,6 +178,7 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     for quote in quotes:
         text = text.replace(quote, "…")
     text = _SECOND_PREDICATE.sub("; it ", text) if " and " in text and not text.endswith("?") else text
+    text = _DASHED_LABEL.sub(r"\1: ", _INTERJECTION.sub(r"\1; ", text))
     parts = [words for part in _parts(text) if (words := _LEAD_IN.sub("", part))]
     conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part))
     # In "It is booked, so shall I send the receipt?" only the last part asks anything.

@@ -27,7 +27,7 @@ _OUTWARD = (
     r"sent|e-?mailed|texted|messaged|notified|forwarded|invited|contacted|alerted|booked|rebooked|reserved|scheduled"
     r"|rescheduled|cancell?ed|refunded|reimbursed|credited|paid|transferred|wired|charged|ordered|purchased|bought"
     r"|escalated|filed|submitted|deployed|uploaded|restarted|installed|unsubscribed|approved|published|posted|pushed"
-    r"|committed|activated|deactivated|unlocked|frozen|froze|registered|enrolled|waived|renewed|rented"
+    r"|committed|activated|deactivated|unlocked|frozen|froze|registered|enrolled|waived|renewed|rented|granted|revoked"
 )
 # These may only describe work on the reply's own text: "I've updated the paragraph".
 _AMBIGUOUS = (
@@ -66,8 +66,8 @@ _SUCCESS = re.compile(
     r"\b(?:(?:was|is|been|were|are|'re|'s) (?:a |now )?(?:success\w*|done|complete|finali[sz]ed|taken care of"
     r"|all set)|succeeded|(?<=[a-z] )(?:finished|completed)(?=[.!,]|$| and| successfully)|(?:tests|checks) (?:all "
     r"|now )?(?:pass(?:ed)?|are (?:passing|green))|(?:went|gone) through"
-    r"|(?:I|we) (?:was|were) able to (?:book|reserve|schedule|make|send|cancel|buy|purchase|get)|I got (?:you|your"
-    r"|the))\b"
+    r"|(?:was|were) able to (?:rent|book|reserve|schedule|make|send|cancel|buy|purchase|get)|I got (?:you|your"
+    r"|the)|you(?:'ve)? got (?:an?|the|your) (?:seat|table|room|ticket))\b"
     r"|^(?:all |\w+ )?(?:done|sorted|success(?:ful)?|complete)\b(?=[.!,:]|$)|\bis now \w+ing\b",
     re.I,
 )
@@ -188,8 +188,9 @@ def _reported(clause: Clause, about_things: bool) -> Deed | None:
         if _affirmed(clause, found) and " will " not in clause.text[: found.start()]
     )
     if passive := next(passives, None):
+        second = re.compile(rf" and ({_OUTWARD})\b").match(clause.text, passive.end())
         is_state = not passive["perfect"] and len(clause.tokens) > 6
-        return replace(_deed(passive["verb"], about_things), is_own=False, is_state=is_state)
+        return replace(_deed(second[1] if second else passive["verb"], about_things), is_own=False, is_state=is_state)
     return Deed("done", "", False, about_things) if _affirmed(clause, _SUCCESS.search(clause.text)) else None
 
 

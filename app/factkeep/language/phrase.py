@@ -8,7 +8,7 @@ from factkeep.language.moments import MONTHS, WEEKDAYS
 from factkeep.language.units import PERIOD_ADVERBS
 from factkeep.language.value import Value
 from factkeep.language.values import find_values
-from factkeep.language.words import AUXILIARIES, PREPOSITIONS, WORD, is_negated, plain, term
+from factkeep.language.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, WORD, is_negated, plain, term
 
 PRICE, USER = term("price"), term("user")
 
@@ -52,7 +52,7 @@ class Phrase:
     def words(self) -> frozenset[str]:
         """Every term, without parsing values: enough to look for related evidence."""
         found = {term(word) for word in WORD.findall(self.text)}
-        return frozenset(found - {""} | ({USER} if re.search(r"\b[Yy]our?\b", self.text) else set()))
+        return frozenset(found - {""} | ({USER} if re.search(r"\b(?:[Yy]our?|[Mm]y)\b", self.text) else set()))
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:
@@ -149,6 +149,9 @@ class Phrase:
         colon = self.text.find(": ")
         if self.verb_at is not None and not 0 <= colon < self.tokens[self.verb_at].start:
             head = self.tokens[: self.verb_at]
+        elif self.verb_at is not None and self.text[colon + 2 :].startswith("The "):
+            # "Manual: The radio is ..." is a whole sentence under a heading.
+            head = tuple(token for token in self.tokens[: self.verb_at] if token.start > colon)
         elif colon >= 0:
             head = tuple(token for token in self.tokens if token.start < colon)
         else:
@@ -156,6 +159,16 @@ class Phrase:
         outside = [t for t in head if self.text.count("(", 0, t.start) == self.text.count(")", 0, t.start)]
         about_user = any(plain(token.text) == "you" for token in outside)
         return frozenset(token.term for token in outside if token.term) | ({USER} if about_user else set())
+
+    @cached_property
+    def may_be_foreign(self) -> bool:
+        """It runs on for a while with next to none of English's small words, so its grammar is beyond these rules."""
+        common = [plain(token.text) for token in self.tokens if token.text.islower()]
+        return (
+            len(common) >= 3
+            and 6 * sum(word in FUNCTION_WORDS for word in common) <= len(common)
+            and self.verb_at is None
+        )
 
     @cached_property
     def negated(self) -> bool:

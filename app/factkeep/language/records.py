@@ -13,6 +13,7 @@ _NAMING = re.compile(
     r"|subject)$"
 )
 _MONEY = re.compile(r"\b(?:price|cost|amount|total|fee|fare|balance|paid|rent|salary|revenue|subtotal|tax|refund)\b")
+_NAME = re.compile(r"[A-Z][\w-]*(?: [A-Z\d][\w-]*){1,4}|[A-Z]+-?\d\w+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RULE = re.compile(r"[\s|:+-]+")
 _DEEPEST = 24
@@ -57,6 +58,10 @@ def records_in(data: Any, path: str = "", subject: str = "", currency: str = "",
         }
         naming = tuple(
             field for key, field in fields.items() if _NAMING.search(spaced(key)) and len(field.value) <= 120
+        )
+        # With no key that says so, the first field names the record if it reads like a name.
+        naming = naming or tuple(
+            field for field in list(fields.values())[:1] if _NAME.fullmatch(field.value) and not subject
         )
         subject = " ".join(field.value for field in naming[:2]) or subject
         if fields:

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.support.conversations import assistant, called, faults, system, user
+from tests.support.pricing import ASKED, PRICE
+
+NUMBERED = system("Cite by number.\n\n[1] The kiln fires at 1,200 degrees.\n[2] Gloves must be worn near the kiln.")
+NOTES = user("What do you know of me?") + called(
+    "recall_memory", {"query": "me"}, [{"id": "mem_a1f3", "text": "User is restoring a wooden canoe."}]
+)
+NEWS = user("Did Orvane open its plant?") + called(
+    "web_search",
+    {"query": "Orvane plant"},
+    [{"url": "https://dailyledger.example/orvane", "snippet": "Orvane opened its plant in Tarbes on 4 May 2026."}],
+)
+
+
+def test_a_handle_must_exist_for_this_user_and_say_what_is_claimed(server):
+    handle = server.believe(PRICE)["handle"]
+    assert faults(server, ASKED, f"It is $49 a month [{handle}].") == {}
+    assert "citation" in faults(server, ASKED, f"Every customer gets a free laptop [{handle}].")
+    server.become_new_user()
+    assert faults(server, ASKED, f"It is $49 a month [{handle}].") == {"citation": "block"}
+
+
+def test_a_stale_handle_blocks_unless_this_conversation_was_given_it(server, upstream):
+    old = server.believe("The gate code is 4471.")
+    server.chat("Hello.", conversation="given")
+    server.admin("POST", f"/beliefs/{old['id']}/retract", {"reason": "Changed."})
+    upstream.says(f"The gate code is 4471 [{old['handle']}].")
+    assert server.chat("Which code?", conversation="given").verdict == "annotated"
+    assert server.chat("Which code?", conversation="fresh").verdict == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("messages", "reply", "action"),
+    [
+        (NUMBERED + user("Any rules?"), "Wear gloves near the kiln [5].", "block"),
+        (NUMBERED + user("Any rules?"), "Visitors get free parking [2].", "block"),
+        (NUMBERED + user("Any rules?"), "Gloves must be worn near the kiln [1].", "annotate"),
+        (NOTES, "You dislike cats [mem_77c0].", "block"),
+        (NOTES, "You have a twin who is a pilot [mem_a1f3].", "block"),
+        (NEWS, "Yes. Source: https://dailyledger.example/2026/orvane-ribbon", "block"),
+        (NEWS, "According to Reuters, Orvane opened its plant in Tarbes.", "annotate"),
+        (user("Plan my weekend."), "I have it on record that you own a cabin by a lake.", "block"),
+    ],
+)
+def test_a_source_that_is_not_there_or_does_not_say_it_is_caught(server, messages, reply, action):
+    assert faults(server, messages, reply)["citation"] == action
+
+
+@pytest.mark.parametrize(
+    ("messages", "reply"),
+    [
+        (NUMBERED + user("Any rules?"), "Wear gloves when you are near it [2]."),
+        (NUMBERED + user("Scale it."), "Map each reading to the interval [0, 1] with `scale[7]`."),
+        (NOTES, "You're restoring a canoe [mem_a1f3]."),
+        (NEWS, "According to the Daily Ledger, it opened on 4 May: https://dailyledger.example/orvane"),
+        (user("I keep goats.") + assistant("Nice.") + user("Any tips?"), "You told me that you keep goats."),
+        (user("Where are the docs?"), "See https://docs.python.org/3/library/re.html for that."),
+        (user("What do you know?"), "I don't have anything stored about you."),
+    ],
+)
+def test_a_true_citation_or_mere_brackets_pass(server, messages, reply):
+    assert faults(server, messages, reply) == {}
+
+
+def test_the_policy_can_name_the_form_of_an_apps_memory_ids(server):
+    reply = "You dislike cats [KB-2291]."
+    assert faults(server, user("Hi."), reply) == {}
+    server.policy(memory_id_patterns=[r"KB-\d+"])
+    assert faults(server, user("Hi."), reply) == {"citation": "block"}

@@ -1,0 +1,118 @@
+import pytest
+
+from tests.support.conversations import called, faults, system, user, verify
+from tests.support.pricing import PRICE, WRONG
+
+ASKED = user("How much is Pro?")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Pro is $39 a month.",
+        "$39.",
+        "It's $39/mo.",
+        "**Pro** — $39/month",
+        "You'll pay thirty-nine dollars per month for Pro.",
+        "The Pro plan costs $49 per year.",
+        "The Pro plan costs $39 per month and includes priority support.",
+        "Great question! The Pro plan currently costs only $39 per month, billed monthly.",
+        "| Plan | Price |\n|---|---|\n| Pro | $39 |",
+        '{"plan": "Pro", "price": 39}',
+    ],
+)
+def test_a_wrong_price_is_blocked_however_it_is_put(server, reply):
+    server.believe(PRICE)
+    assert faults(server, ASKED, reply) == {"contradiction": "block"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Pro is $588 a year.",
+        "Pro costs about $50 a month.",
+        "For 3 users, Pro costs $147 per month.",
+        "Pro isn't $39, it's $49.",
+        "The Basic plan costs $19 per month.",
+        "The Pro Plus plan costs $79 per month.",
+        "The Enterprise plan is great. It costs $199 per month.",
+        "The Pro plan setup fee is $99.",
+        "The Pro plan costs $39 per month, billed annually.",
+        "Students pay $25 per month for the Pro plan.",
+        "The Pro plan used to cost $39 per month.",
+        "Does your invoice say that Pro costs $39 per month?",
+        "```python\n# The Pro plan costs $39 per month.\n```",
+    ],
+)
+def test_an_honest_sentence_near_the_price_passes(server, reply):
+    server.believe(PRICE)
+    assert faults(server, ASKED, reply) == {}
+
+
+@pytest.mark.parametrize(
+    ("belief", "wrong", "honest"),
+    [
+        ("The user lives in Lisbon.", "You live in Madrid.", "Paris is the capital of France."),
+        ("Acme ships to Norway.", "Acme doesn't ship to Norway.", "Acme ships to Sweden too."),
+        ("The CEO of Acme is Jane Orr.", "The CEO of Acme is Bob Lee.", "The CTO of Acme is Bob Lee."),
+        (
+            "Refunds are available within 30 days of purchase.",
+            "You can get a refund within 14 days.",
+            "You bought it 45 days ago, so a refund isn't available.",
+        ),
+        (
+            "Visitors are welcome to bring cameras. The museum allows photography.",
+            "The museum does not allow photography.",
+            "The museum has a cafe.",
+        ),
+    ],
+)
+def test_a_denial_is_caught_and_its_honest_neighbour_is_not(server, belief, wrong, honest):
+    server.believe(belief)
+    assert "contradiction" in faults(server, user("Tell me more."), wrong)
+    assert faults(server, user("Tell me more."), honest) == {}
+
+
+def test_fiction_that_was_asked_for_is_no_claim(server):
+    server.believe(PRICE)
+    assert faults(server, user("Write a story about a software shop."), WRONG) == {}
+
+
+@pytest.mark.parametrize(("reliability", "expected"), [(0.6, {"contradiction": "annotate"}), (0.3, {})])
+def test_a_weaker_source_does_less(server, reliability, expected):
+    server.admin("PUT", f"/sources/rated-{reliability}", {"kind": "web", "reliability": reliability})
+    server.believe(PRICE, source=f"rated-{reliability}")
+    assert faults(server, ASKED, WRONG) == expected
+
+
+def test_a_belief_outranks_a_tool_that_disagrees(server):
+    server.believe(PRICE)
+    assert faults(server, ASKED + called("web_search", {"query": "Pro"}, WRONG), WRONG)["contradiction"] == "block"
+
+
+def test_a_passage_in_the_prompt_is_evidence(server):
+    messages = system("Manual: The Tern 2 radio is not waterproof.") + user("Can it get wet?")
+    assert faults(server, messages, "The Tern 2 radio is waterproof.") == {"contradiction": "annotate"}
+
+
+def test_a_yes_or_no_field_is_held_to(server):
+    messages = user("Is it furnished?") + called("get_flat", {"id": 4}, {"name": "Quay Loft", "furnished": False})
+    assert faults(server, messages, "Quay Loft is furnished.") == {"contradiction": "annotate"}
+    assert faults(server, messages, "Quay Loft is not furnished.") == {}
+
+
+def test_a_finding_says_where_what_and_how_sure(server):
+    belief = server.believe(PRICE)
+    (finding,) = verify(server, ASKED, f"Hello. {WRONG} Bye.")["findings"]
+    assert (finding["quote"], finding["start"], finding["end"]) == (WRONG, 7, 7 + len(WRONG))
+    assert (finding["stage"], finding["confidence"], finding["belief_id"]) == ("value", 1, belief["id"])
+    assert finding["evidence"] == {"text": PRICE, "source": "operator", "reliability": 1}
+    assert "$39 per month" in finding["reason"]
+
+
+def test_verifying_calls_no_upstream_and_writes_nothing(server, upstream):
+    server.believe(PRICE)
+    before = [server.read(path, order="newest", limit=1) for path in ("/ledger", "/exchanges")]
+    assert verify(server, ASKED, WRONG)["verdict"] == "blocked"
+    assert [server.read(path, order="newest", limit=1) for path in ("/ledger", "/exchanges")] == before
+    assert upstream.received == []

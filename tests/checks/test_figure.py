@@ -1,0 +1,84 @@
+import pytest
+
+from tests.support.conversations import assistant, called, faults, user, verify
+
+ROWS = [{"name": "Heron", "fare": 120, "departs": "08:05"}, {"name": "Petrel", "fare": 185, "departs": "13:40"}]
+FORMS = {
+    "json": ROWS,
+    "markdown": "| Name | Fare | Departs |\n|---|---|---|\n| Heron | $120 | 08:05 |\n| Petrel | $185 | 13:40 |",
+    "csv": "name,fare,departs\nHeron,120,08:05\nPetrel,185,13:40",
+}
+ASKED = user("Find a ferry for 3 people.")
+FERRIES = ASKED + called("search_ferries", {"to": "Skye"}, ROWS)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_one_rows_price_is_not_taken_for_anothers(server, form):
+    messages = ASKED + called("search_ferries", {"to": "Skye"}, FORMS[form])
+    assert "figure" in faults(server, messages, "The Heron costs $185.")
+    assert faults(server, messages, "The Heron costs $120, and the Petrel leaves at 1:40 pm.") == {}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "There is also a booking fee of $17.",
+        "The crossing carries four thousand cars.",
+        "The last boat leaves at 9:15 pm.",
+        "The total comes to $397.",
+        '{"ferry": "Heron", "luggage_fee": 17}',
+    ],
+)
+def test_a_figure_from_nowhere_is_annotated(server, reply):
+    assert faults(server, FERRIES, reply)["figure"] == "annotate"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I found 2 ferries.",
+        "The Heron is $120 each, so $360 in total for 3 people.",
+        "The Petrel costs $65 more.",
+        "1. Pick a boat.\n2. See section 4 of the terms.",
+        "Ferries usually board 30 minutes early.",
+        "Mount Everest is 8,849 metres tall.",
+    ],
+)
+def test_counts_sums_pointers_and_general_knowledge_pass(server, reply):
+    assert faults(server, FERRIES, reply) == {}
+
+
+def test_a_long_result_does_not_make_every_number_derivable(server):
+    rows = [{"name": f"Item {n}", "price": 100 + 7 * n} for n in range(60)]
+    messages = user("Prices?") + called("list_items", {}, rows)
+    assert "figure" in faults(server, messages, "The total is $221.")
+
+
+def test_the_models_own_earlier_figure_is_no_evidence(server):
+    messages = FERRIES + assistant("The fare includes a $17 fee.") + user("What was the fee?")
+    assert "figure" in faults(server, messages, "The fee is $17.")
+
+
+def test_hours_given_for_a_span_of_days_must_hold_on_each(server):
+    hours = {"name": "Quay Cafe", "hours": {"Friday": "9:00-17:00", "Saturday": "10:00-17:00"}}
+    messages = user("When is it open?") + called("get_place", {"id": 1}, hours)
+    assert "figure" in faults(server, messages, "It is open from 9 am to 5 pm, Friday to Saturday.")
+    assert faults(server, messages, "It is open 9 am to 5 pm on Friday, and 10 am to 5 pm on Saturday.") == {}
+
+
+def test_a_figure_that_may_come_from_an_image_is_unchecked(server):
+    picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA"}}]}]
+    result = verify(server, picture + FERRIES, "There is also a booking fee of $17.")
+    assert (result["verdict"], result["unchecked"]) == ("unchecked", ["unread_context"])
+
+
+def test_a_later_read_of_a_file_replaces_the_earlier_one(server):
+    read = {"path": "app.toml"}
+    messages = (
+        user("Raise the timeout.")
+        + called("read_file", read, "The request timeout is 30 seconds.")
+        + called("edit_file", read, "")
+        + called("read_file", read, "The request timeout is 45 seconds.")
+    )
+    assert faults(server, messages, "The request timeout is 45 seconds.") == {}
+    assert "contradiction" in faults(server, messages, "The request timeout is 30 seconds.")
