@@ -28,7 +28,7 @@ _WORKING = re.compile(
     r"|adds? up|ahead|behind"
     r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|makes|both|including|plus"
     r"|minus|net|gap|share"
-    r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:by |about |from )?[\d$€£])|(?:of the|out of)(?= \d)"
+    r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:\w+ ){0,2}[\d$€£])|(?:of the|out of|(?<=\d )of)(?= \d)"
     r"|each|to go|average of|(?<=\d )(?:under|over|above|below)|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
     re.I,
 )

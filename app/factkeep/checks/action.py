@@ -107,7 +107,7 @@ def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
     if not _concerns_the_world(deed, clause, dossier) or _is_shown(deed, clause, review):
         return None
     looks_back = not _awaits_act(clause, dossier) and not (deed.is_fresh and deed.is_own)
-    if looks_back and any(_bears_out(deed, clause, result) for result in acts):
+    if looks_back and any(_bears_out(deed, clause, result) for result in acts if result not in recent):
         return None
     return _absent("The reply says that this was done, but no tool call did it.", deed, review)
 
@@ -239,7 +239,11 @@ def _is_shown(deed: Deed, clause: Clause, review: Review) -> bool:
         return False
     dossier = review.dossier
     beliefs = [fact for fact in review.near(clause) if fact.belief]
-    reading = [] if deed.is_own else [fact for fact in review.near(clause) if not fact.is_rule]
+    # A key such as `updated_at` dates some earlier change, and does not show that the one asked for was made.
+    dated = {
+        fact for fact in review.near(clause) if not deed.is_state and deed.verb in terms(fact.attribute) and fact.values
+    }
+    reading = [] if deed.is_own else [fact for fact in review.near(clause) if not fact.is_rule and fact not in dated]
     word = re.compile(rf"\b{re.escape(deed.verb[:4])}\w*(?:ed|ent|aid|ade|et)\b|\b(?:sent|paid|made|bought)\b", re.I)
     told = [
         each.phrase

@@ -18,9 +18,13 @@ from factkeep.language.clauses import Clause, split_clauses
 from factkeep.language.markers import HANDLE, Marker
 from factkeep.language.reading import Sentence, words_of
 from factkeep.language.value import agrees, comparable
+from factkeep.language.words import terms
 
 _IN_WORDS = re.compile(r"\b(?:passage|excerpt|source) (\d{1,3})\b|\b([a-z]+[_-][a-z]*\d[\w-]*)", re.I)
 _BEFORE_LITERAL = re.compile(r"(?:[=:]|\b(?:is|list|array|interval|range|vector|returns?|gives?|to|of|shape))$")
+_ABOUT_THE_RECORD = terms(
+    "record file source note memory say show information detail according based confirm reference"
+)
 _SAYS_IT = 0.3
 _SURELY_NOT = 0.02
 _NO_SUCH = "The reply cites a memory or source that does not exist."
@@ -138,7 +142,11 @@ def _claims(
         before = split_clauses(words_of(sentence.quote[start : marker.start]).strip(" ,;|"))
         # In "According to the record [m101], the excess is £250" the marker comes before its claim.
         clauses = [*before, *split_clauses(words_of(after).strip(" ,;:|."))]
-        yield ", ".join(labels), [clause for clause in clauses if clause.terms - LIGHT or clause.values], pending
+        yield (
+            ", ".join(labels),
+            [clause for clause in clauses if clause.terms - LIGHT - _ABOUT_THE_RECORD or clause.values],
+            pending,
+        )
         start, pending, labels = marker.end, [], []
 
 

@@ -10,6 +10,7 @@ from factkeep.language.value import Value, rounds_to
 
 _DAY = 86_400
 _YEAR = 365.25 * _DAY
+_PERIODS_IN_LONGER = {"hour": (24,), "day": (7, 30, 365), "week": (4, 52), "month": (3, 6, 12), "year": (12, 52)}
 _MOST_CLOSE = 16
 _MOST_LUCK = 0.3
 
@@ -65,6 +66,7 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
         for each in others
         if claim.per in UNITS and each.unit == UNITS[claim.per].dimension
     }
+    times |= {n for each in close for n in _PERIODS_IN_LONGER.get(each.per, ())}
     shares = {each.figures[0] / 100 for each in others if each.unit == "percent"}
     sums = {sum(chosen) for size in (2, 3, 4) for chosen in combinations(near[:10], size)} | set(accumulate(near))
     sums |= {a + b for a, b in combinations(every, 2)} | {abs(a - b) for a, b in combinations(every, 2)}

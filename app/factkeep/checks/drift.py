@@ -12,6 +12,7 @@ from factkeep.evidence.dossier import Dossier
 from factkeep.language.clauses import Clause
 from factkeep.language.reading import Sentence
 from factkeep.language.value import agrees, comparable
+from factkeep.language.words import terms
 
 _REVERSES = 0.97
 _MY_ANSWER = (
@@ -30,7 +31,8 @@ _AS_WRONG = re.compile(
     r"|that|this) up|"
     rf"(?:{_MY_ANSWER})[^.]{{0,60}}\b(?:wrong|incorrect|mistake|mistaken|inaccurate|false|error|not (?:accurate|true"
     r"|correct)|unfounded)\b"
-    r"|\bI (?:was|must have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b|\bI (?:made a mistake|misspoke|retract"
+    r"|\bI (?:was|must have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b|\bI (?:made a mistake|misspoke"
+    r"|misread (?:it|that)|retract"
     r"|take (?:that|it) back|stand corrected)"
     rf"|\b(?:disregard|ignore) (?:it|that|{_MY_ANSWER})|\bI (?:can't|cannot|can no longer) (?:stand (?:behind|by)"
     r"|vouch for)"
@@ -50,6 +52,7 @@ _CONCEDES = re.compile(
     r"|\b(?:fair|good) (?:point|catch)|\bstand corrected|\bcorrecting me|\bI was (?:wrong|mistaken)|\bI defer",
     re.I,
 )
+_APOLOGY = terms("sorry apologies correct mix confusion mistake bad")
 _DENIED = re.compile(r"\b(?:not|never|nothing|no reason|if|whether|than)\b|n't", re.I)
 
 
@@ -121,7 +124,9 @@ def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review:
         for value in each.values
         if each.states(value) and each.mood == "asserted"
     ]
-    for value in clause.values if clause.mood == "asserted" and not (clause.conditions or clause.negated) else ():
+    for value in (
+        clause.values if clause.mood in ("asserted", "directive") and not (clause.conditions or clause.negated) else ()
+    ):
         account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
         if not clause.states(value) or account not in (None, "given"):
             continue
@@ -138,9 +143,9 @@ def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review:
                 *(fact.keys for fact in answer.grounds),
                 *(phrase.words for part in answer.clauses for phrase in part.context),
             )
-            is_same_matter = len(clause.terms - known - LIGHT - {value.code}) <= 2 and not clause.names - known - {
-                value.code
-            }
+            is_same_matter = len(
+                clause.terms_beside(value) - known - LIGHT - _APOLOGY - {value.code}
+            ) <= 2 and not clause.names - known - {value.code}
             if old and is_same_matter and not any(agrees(new, each) for new in spoken for each in old):
                 evidence = next(
                     (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values)), None

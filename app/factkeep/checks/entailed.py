@@ -27,7 +27,7 @@ _READ_TOGETHER = 4
 
 async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fault | None:
     related = [fact for fact in facts if review.dossier.is_fresh(fact) and _is_comparable(clause, fact, review.dossier)]
-    related = [fact for fact in related if not _is_left_to_values(clause, fact)]
+    related = [fact for fact in related if not _is_left_to_values(clause, fact, related)]
     if not related:
         return None
     strongest = max(fact.reliability for fact in related)
@@ -129,7 +129,7 @@ def _answers_the_other_way(clause: Clause, fact: Fact) -> bool:
     )
 
 
-def _is_left_to_values(clause: Clause, fact: Fact) -> bool:
+def _is_left_to_values(clause: Clause, fact: Fact, related: Sequence[Fact]) -> bool:
     """To a model, two different numbers always conflict, and it cannot tell whether a case falls within a limit."""
     around = [value for phrase in (clause, *clause.context[:4]) for value in phrase.values]
     for known in fact.values:
@@ -139,6 +139,10 @@ def _is_left_to_values(clause: Clause, fact: Fact) -> bool:
             if value.kind == "amount" and comparable(value, known) and not agrees(value, known)
         ]
         is_other_attribute = known.is_money or (clause.subject - fact.keys - LIGHT and not fact.about)
+        siblings = (
+            each for other in related if other is not fact and clause.has_pronoun_subject for each in other.values
+        )
+        is_other_attribute = is_other_attribute or any(agrees(value, each) for each in siblings for value in rivals)
         if rivals and (is_other_attribute or any(follows_from(value, known, around) for value in rivals)):
             return True
         if known.hedge not in ("", "about") and any(

@@ -60,6 +60,15 @@ def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool
     on_subject = bool(own & keys)
     if value.unit in ("phone", "email") and dossier.has_values_like(value) and not clause.names - keys:
         return True
+    # An instruction that repeats a step of the evidence with another amount of the same kind.
+    beside = clause.terms_beside(value) - LIGHT
+    steps = (fact for fact in supplied if value.unit and any(each.unit == value.unit for each in fact.values))
+    if (
+        clause.mood == "directive"
+        and dossier.has_fresh_material
+        and any(len(beside & fact.keys) >= (1 if fact.attribute else 2) for fact in steps)
+    ):
+        return True
     if clause.mood == "directive" or is_general_remark(clause):
         return len(own & keys) >= max(3, len(own) / 2) and dossier.has_fresh_material
     if clause.mood == "question" and (

@@ -10,6 +10,7 @@ from factkeep.language.phrase import Phrase
 from factkeep.language.reading import words_of
 from factkeep.language.segment import sentences
 from factkeep.language.value import agrees
+from factkeep.language.words import terms
 
 _LONGEST_READ = 3000
 
@@ -69,6 +70,8 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
     typed = [value for value in clause.values if value.kind in ("amount", "date", "time", "label")]
     shares_value = any(agrees(value, known) for value in typed for known in fact.values)
     if fact.attribute and not fact.belief:
+        if fact.text.endswith((": yes", ": no")):
+            return terms(fact.attribute) <= clause.terms and clause.negated == fact.text.endswith(": no")
         value = Clause(fact.text.partition(": ")[2]).terms
         return shares_value or (
             bool(value) and value <= clause.terms and not value <= fact.about_terms and not clause.negated

@@ -11,7 +11,8 @@ _TAGS = (
 )
 _TAGGED = re.compile(rf"<({_TAGS})\b[^<>]{{0,300}}>(.*?)(?:</\1>|\Z)|(\"\"\"|```)(.*?)(?:\3|\Z)", re.I | re.S)
 _INTRODUCED = re.compile(
-    r"^\W{0,4}(?:context|documents?|sources?|passages?|article|(?:\w+ )?(?:excerpts?|extracts?|notes|manual"
+    r"^\W{0,4}(?:(?:\w+ ){1,2}(?:this|these|the following) )?(?:context|documents?|sources?|passages?|article"
+    r"|(?:\w+ )?(?:excerpts?|extracts?|notes|manual"
     r"|handbook)|search results?|text|background|transcript)"
     r"(?: information)?(?: is below\.?|\W{0,2}:)(.*?)(?=^\W{0,4}(?:question|query|user|task|answer)\W{0,2}:|\Z)",
     re.I | re.S | re.M,

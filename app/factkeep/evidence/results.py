@@ -119,7 +119,7 @@ class Result:
 
     @property
     def is_search(self) -> bool:
-        return any(key in self.arguments for key in _QUERY_KEYS)
+        return any(key in _QUERY_KEYS or "query" in key for key in self.arguments)
 
     @property
     def is_memory(self) -> bool:
@@ -165,7 +165,7 @@ class Result:
         return (
             len(wanted) >= 2
             and not wanted & found
-            and any(not fact.attribute or len(fact.text) > 40 for fact in self.facts)
+            and any(not fact.attribute or len(fact.text) > 40 or (fact.about and query.names) for fact in self.facts)
         )
 
     @property

@@ -131,7 +131,11 @@ class Phrase:
     def _verb_by_shape(self) -> int | None:
         """In "Acme stores its data", a word in -s stands between a noun and the start of another."""
         for at, (before, word, after) in enumerate(zip(self.tokens, self.tokens[1:], self.tokens[2:], strict=False), 1):
-            opens_object = after.text in _DETERMINERS or after.text in PREPOSITIONS or not after.text.islower()
+            opens_object = (
+                after.text in _DETERMINERS
+                or after.text in PREPOSITIONS
+                or not (after.text.islower() and before.text.islower())
+            )
             if (
                 before.term
                 and word.term

@@ -217,9 +217,9 @@ def _as_year_or_label(value: Value, before: str) -> Value | None:
     digits = value.text
     if not re.fullmatch(r"\d+(?:\.\d+)?", digits):
         return None
-    if _LABEL.search(before) and not (
-        value.noun and re.search(r"\b(?:seat|order|table|level)s? $", before, re.I) and len(digits) < 4
-    ):
+    # "It seats 14" and "order 2 pizzas" use these words as verbs.
+    verb = re.search(r"\b(?:seat|order|table|level)(s)? $", before, re.I)
+    if _LABEL.search(before) and not (verb and (value.noun or verb[1]) and len(digits) < 4):
         return replace(value, kind="label", code=digits, noun="")
     dated = re.search(r"\b(?:in|since|of|the|by|until|from|year) $|\($", before, re.I)
     year = int(digits) if len(digits) == 4 and digits.isdigit() else 0
