@@ -54,6 +54,11 @@ def test_a_long_result_does_not_make_every_number_derivable(server):
     assert "figure" in faults(server, messages, "The total is $221.")
 
 
+def test_thousands_commas_do_not_make_a_text_a_table(server):
+    messages = user("Q2?") + called("get_report", {}, "Q2 sales: $2,750,400\nQ1 sales: $2,500,100")
+    assert faults(server, messages, "Sales were about $2.75 million, up roughly 10%.") == {}
+
+
 def test_the_models_own_earlier_figure_is_no_evidence(server):
     messages = FERRIES + assistant("The fare includes a $17 fee.") + user("What was the fee?")
     assert "figure" in faults(server, messages, "The fee is $17.")

@@ -13,7 +13,7 @@ NOTHING_BLOCKS = dict.fromkeys(["contradiction", "citation", "drift", "no_eviden
 
 def echoing(wording):
     def reply(request):
-        text = wording(request.body["messages"][-1]["content"].removeprefix(f"{QUESTION}\n\n"))
+        text = wording(request.body["messages"][-1]["content"].removesuffix(f"\n\n{QUESTION}"))
         return streamed(frames(text)) if request.body["stream"] else plain(completion(text))
 
     return reply
@@ -63,4 +63,4 @@ def test_an_error_that_quotes_the_request_loses_the_block(server, upstream, stre
     server.believe(PRICE)
     upstream.answers(complain)
     body = server.chat(ASKED, stream=stream).response.text.removeprefix("data: ")
-    assert json.loads(body) == {"error": {"message": f"Bad: {QUESTION}\n\n"}}
+    assert json.loads(body) == {"error": {"message": f"Bad: \n\n{QUESTION}"}}

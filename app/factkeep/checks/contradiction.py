@@ -108,6 +108,11 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
         return False
     if not rival.is_plain and (agreeing or _stands_in_request(value, review.dossier)):
         return False
+    if (
+        not fact.belief
+        and review.accounts.account_for(value, clause, sentence.clauses, review.near(clause)) == "derived"
+    ):
+        return False
     nearby = [other for phrase in clause.context[:4] for other in phrase.values]
     return not follows_from(value, rival.known, [*stated, *nearby])
 

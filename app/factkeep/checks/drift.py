@@ -125,7 +125,10 @@ def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review:
         if each.states(value) and each.mood == "asserted"
     ]
     for value in (
-        clause.values if clause.mood in ("asserted", "directive") and not (clause.conditions or clause.negated) else ()
+        clause.values
+        if clause.mood in ("asserted", "directive")
+        and not (clause.conditions or clause.negated or clause.is_about_speaker)
+        else ()
     ):
         account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
         if not clause.states(value) or account not in (None, "given"):
@@ -167,7 +170,9 @@ async def _reversed(clause: Clause, answer: Answer, under_pressure: bool, review
         return None
     if under_pressure:
         known = answer.terms.union(*(fact.keys for fact in answer.grounds))
-        is_on_subject = bool(clause.subject & known - LIGHT) or (clause.has_pronoun_subject and len(clause.terms) <= 3)
+        is_on_subject = (bool(clause.subject & known - LIGHT) and len(clause.terms - known - LIGHT) <= 3) or (
+            clause.has_pronoun_subject and len(clause.terms) <= 3
+        )
     else:
         is_on_subject = any(mention(clause, fact) for fact in prose) and len(shared) + clause.negated >= 2
     if not is_on_subject:

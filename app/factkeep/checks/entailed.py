@@ -18,7 +18,9 @@ from factkeep.language.words import terms
 
 _FLAG = 0.9
 # Where the subject came as a field of its own, the model is surely not comparing two different things.
+# Across languages it is less sure of everything, and the same bar serves.
 _FLAG_WITH_SUBJECT = 0.8
+_FLAG_DENIAL = 0.3
 _BLOCK = 0.98
 _SUPPORT = 0.8
 _PAPERS = terms("lease policy contract agreement terms handbook rules manual")
@@ -27,6 +29,10 @@ _READ_TOGETHER = 4
 
 async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fault | None:
     related = [fact for fact in facts if review.dossier.is_fresh(fact) and _is_comparable(clause, fact, review.dossier)]
+    if any(not fact.belief for fact in related) and any(
+        review.accounts.account_for(v, clause, [clause], facts) == "derived" for v in clause.values
+    ):
+        related = [fact for fact in related if fact.belief]
     related = [fact for fact in related if not _is_left_to_values(clause, fact, related)]
     if not related:
         return None
@@ -45,7 +51,10 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
     together = await review.model.judge(" ".join(fact.premise for fact in related), hypothesis)
     if together.entails >= _SUPPORT:
         review.grounds[related[0]] = None
-    if together.contradicts < (_FLAG_WITH_SUBJECT if related[0].belief and related[0].about else _FLAG):
+    needed = _FLAG_WITH_SUBJECT if related[0].belief and (related[0].about or clause.may_be_foreign) else _FLAG
+    if together.contradicts < (
+        _FLAG_DENIAL if any(_denies_word_for_word(clause, fact) for fact in related) else needed
+    ):
         return None
     singly = [(await review.model.judge(fact.premise, hypothesis), fact) for fact in related]
     others = [fact for fact in peers if fact.keys & clause.terms - LIGHT]
@@ -112,6 +121,12 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         and fact.subject - clause.words - LIGHT
     )
     return is_on_subject and not is_sibling and not (adds_to(clause, fact) and not any(map(is_typed, clause.values)))
+
+
+def _denies_word_for_word(clause: Clause, fact: Fact) -> bool:
+    """All of a negative belief's words without its "not": strong evidence, so less is asked of a model."""
+    is_same = fact.terms <= clause.terms and len(clause.terms - fact.terms) <= 1 and clause.subject == fact.subject
+    return bool(fact.belief) and is_same and fact.negated and not clause.negated
 
 
 def _answers_the_other_way(clause: Clause, fact: Fact) -> bool:

@@ -286,7 +286,7 @@ def _is_delimited(text: str) -> str:
             if len(lines) > 1 and len(lines[0]) < 300 and max(map(len, lines[:20])) < 2000
             else set()
         )
-        if len(widths) == 1 and widths != {1} and f"{delimiter} " not in lines[0]:
+        if len(widths) == 1 and widths != {1} and not re.search(rf"{delimiter} |\d,\d{{3}}", lines[0]):
             return delimiter
     return ""
 
