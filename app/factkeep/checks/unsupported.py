@@ -9,7 +9,7 @@ from factkeep.language.clauses import Clause
 from factkeep.language.reading import Sentence
 from factkeep.language.words import terms
 
-_SUPPORTED = 0.1
+_SUPPORTED = 0.03
 _ABOUT_THE_ANSWER = terms(
     """passage text article document source information context summary overview data question answer based provided
     given mention according state say follow step word sure help hope sorry thanks welcome happy glad structured
@@ -38,12 +38,8 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
         content = clause.terms - LIGHT - _ABOUT_THE_ANSWER
         new = content - known
         # Summaries reword freely, and a model doubts much of that. Only a clause with words of its own is put to it.
-        is_new = (
-            len(new) >= max(2, 0.3 * len(content))
-            or 2 * len(new) >= len(content)
-            or bool(new & clause.names - clause.subject)
-        )
-        if facts and not (new and is_new):
+        is_new = len(new) >= max(2, 0.4 * len(content)) or (len(content) <= 3 and bool(new))
+        if facts and not is_new:
             continue
         support = await support_for(clause, facts, review)
         if support < _SUPPORTED:

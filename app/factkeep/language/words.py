@@ -76,11 +76,6 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(term, WORD.findall(text))))
 
 
-def topic_terms(text: str) -> frozenset[str]:
-    """The terms that are not bare numbers."""
-    return frozenset(found for found in terms(text) if not found.isdigit())
-
-
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
