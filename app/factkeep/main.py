@@ -13,6 +13,7 @@ from factkeep.admin.token import admin_token
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
 from factkeep.proxy.identify import Conversations
+from factkeep.proxy.learn import Memory
 from factkeep.proxy.paths import is_proxied
 from factkeep.proxy.routes import Proxy
 from factkeep.proxy.services import Services
@@ -28,7 +29,10 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     token, store, model = admin_token(settings), Store(settings), LocalEntailment(settings)
     model.load()
     judged = WithJudge(model, settings) if settings.judge_url else None
-    services = Services(settings, store, Upstream(settings, token), judged or model, Conversations(store.database))
+    memory = Memory(store)
+    services = Services(
+        settings, store, Upstream(settings, token), judged or model, Conversations(store.database), memory
+    )
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -37,6 +41,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             if judged:
                 stack.push_async_callback(judged.close)
             stack.push_async_callback(services.upstream.close)
+            stack.push_async_callback(memory.close)
+            await memory.keeping.load()
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
             yield

@@ -50,6 +50,12 @@ class Injection(_Section):
     token_budget: int = Field(2000, ge=0, le=200_000, description="Tokens for beliefs, estimated from their length.")
 
 
+class Learning(_Section):
+    enabled: bool = Field(True, description="Learn from traffic, and keep the evidence of conversations.")
+    task_headers: list[HeaderName] = Field([], max_length=20, description="Further headers that mark a UI's own call.")
+    task_prompts: bool = Field(True, description="Also know title, tag and follow-up calls by their wording.")
+
+
 class Templates(_Section):
     notice: Template = Field(
         "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
@@ -84,6 +90,7 @@ class Policy(_Section):
     check_timeout_ms: int = Field(20_000, ge=1, le=600_000, description="For one check on one sentence.")
     streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
     injection: Injection = Injection()
+    learning: Learning = Learning()
     strip_handles: bool = Field(False, description="Remove valid handles such as `[m112]` from replies.")
     templates: Templates = Templates()
     unguarded_routes: Literal["refuse", "unchecked"] = Field(

@@ -124,6 +124,11 @@ def _welcome(settings: Settings) -> str:
     ]
     if settings.model == "none":
         lines.append("Running on rules alone: a reply that needs the entailment model is recorded as unchecked.")
+    if not settings.user:
+        lines.append(
+            "Nothing that a user says outlives a conversation unless requests name the user "
+            "(X-Factkeep-User, or `user` in the body). For one person's own agent, start with --user NAME."
+        )
     if not is_loopback(settings.host) and not settings.open_access:
         lines.append("This address is not loopback, so no caller is admitted without --open-access.")
     lines += [

@@ -71,8 +71,9 @@ class View:
         self._book = book
         self._scope = scope
         self._shelves = list(shelves.values())
+        self._own_shelves = [shelf for each, shelf in shelves.items() if each != Scope()]
         # Equal for two views that hold the same beliefs.
-        self.version = (book.project, *((each, shelf.changes) for each, shelf in shelves.items()))
+        self.version: tuple[object, ...] = (book.project, *((each, shelf.changes) for each, shelf in shelves.items()))
 
     def __len__(self) -> int:
         return sum(len(shelf.facts) for shelf in self._shelves)
@@ -89,6 +90,17 @@ class View:
         """What the user once said with any of these terms, though it is not believed."""
         return [fact for shelf in self._shelves for fact in shelf.attributed.values() if fact.keys & wanted][-3:]
 
+    def own(self) -> Iterator[Fact]:
+        """The current beliefs that are not the whole project's."""
+        return (fact for shelf in self._own_shelves for fact in shelf.facts.values())
+
+    def unadopted(self) -> Iterator[Belief]:
+        return (fact.belief for shelf in self._own_shelves for fact in shelf.attributed.values() if fact.belief)
+
+    def amended(self, hidden: frozenset[str], added: list[Fact]) -> "View":
+        """The view for one request, which changes some beliefs before anything is stored."""
+        return _Amended(self, hidden, added)
+
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""
         belief = self._book.by_handle.get(handle)
@@ -104,3 +116,26 @@ class View:
 
     def _in_force(self, fact: Fact) -> bool:
         return len(self._shelves) == 1 or fact.belief is None or self.holds(fact.belief)
+
+
+class _Amended(View):
+    """Hidden beliefs are neither injected nor held against a reply, but may still be cited and remembered."""
+
+    def __init__(self, view: View, hidden: frozenset[str], added: list[Fact]) -> None:
+        self.__dict__.update(view.__dict__)
+        self.version = (*view.version, hidden)
+        self._hidden = hidden
+        self._added = FactIndex(added)
+
+    def __len__(self) -> int:
+        return super().__len__() + len(self._added)
+
+    def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
+        return [*super().search(weights, limit), *self._added.search(weights, limit)]
+
+    def attributed(self, wanted: frozenset[str]) -> list[Fact]:
+        hidden = [fact for fact in self.own() if fact.keys & wanted and not self._in_force(fact)]
+        return [*super().attributed(wanted), *hidden]
+
+    def _in_force(self, fact: Fact) -> bool:
+        return not (fact.belief and fact.belief.id in self._hidden) and super()._in_force(fact)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from factkeep.beliefs.source import MODEL
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.passages import numbered_passages
 from factkeep.evidence.results import Result, passage_facts
@@ -48,7 +49,7 @@ class Citables:
     @cached_property
     def labelled(self) -> dict[str, "Result | Passage"]:
         """The labels that Factkeep gives to results and passages where the policy requires citations."""
-        holders = [holder for holder in self._holders if not numbered_passages(holder.text)]
+        holders = [holder for holder in self._holders if holder.position >= 0 and not numbered_passages(holder.text)]
         return {f"e{at}": holder for at, holder in enumerate(sorted(holders, key=lambda holder: holder.position), 1)}
 
     def memory(self, name: str) -> list[Fact] | None:
@@ -88,8 +89,8 @@ class Citables:
                         found[name] = facts
             for line in _LABELLED_LINE.finditer(holder.text):
                 if line[0].lstrip("-* ").startswith(("[", "(")) or (isinstance(holder, Result) and holder.is_memory):
-                    like = holder.facts[0]
-                    found[line[1]] = passage_facts(line[2], like.source, like.reliability, holder.position)
+                    source, reliability = next(((f.source, f.reliability) for f in holder.facts), (MODEL, 0.0))
+                    found[line[1]] = passage_facts(line[2], source, reliability, holder.position)
         return found
 
     @cached_property

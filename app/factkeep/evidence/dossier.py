@@ -14,7 +14,9 @@ from factkeep.beliefs.source import PROMPT, Sources
 from factkeep.evidence.answers import Answer, answer_in, clauses_of
 from factkeep.evidence.book import View
 from factkeep.evidence.citables import Citables
+from factkeep.evidence.echoes import models_marks, quotes_a_chat, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.kept import Kept
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
@@ -22,7 +24,7 @@ from factkeep.evidence.passages import (
     without_forgeries,
     without_notes,
 )
-from factkeep.evidence.results import Result, passage_facts
+from factkeep.evidence.results import Result, is_memory_name, passage_facts
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import Phrase
 from factkeep.language.value import Value
@@ -52,11 +54,12 @@ class Memo:
 class Passage:
     """Text that the app put in its prompt."""
 
-    def __init__(self, text: str, position: int, reliability: float, is_system: bool) -> None:
+    def __init__(self, text: str, position: int, reliability: float, is_system: bool, echoes: frozenset[str]) -> None:
         self.text = text
         self.position = position
         self.is_system = is_system
         self._reliability = reliability
+        self._echoes = echoes
 
     @cached_property
     def is_material(self) -> bool:
@@ -65,7 +68,7 @@ class Passage:
 
     @cached_property
     def facts(self) -> list[Fact]:
-        return passage_facts(self.text, PROMPT, self._reliability, self.position)
+        return without_echoes(passage_facts(self.text, PROMPT, self._reliability, self.position), self._echoes)
 
     @cached_property
     def index(self) -> FactIndex:
@@ -95,6 +98,10 @@ class Dossier:
     policy: Policy
     today: date
     memo: Memo
+    # Evidence that the app has trimmed from the history, oldest first. Its positions are negative.
+    restored: tuple[Kept, ...] = ()
+    # Marks of what the model saved to the app's memory in earlier requests.
+    saved_by_model: frozenset[str] = frozenset()
 
     @property
     def results(self) -> list[Result]:
@@ -119,6 +126,17 @@ class Dossier:
         """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
         transcript = self.transcript
         return self._history.unread or transcript.provider_tools or any(m.opaque for m in transcript.messages)
+
+    @property
+    def has_memory_results(self) -> bool:
+        return any(result.is_memory and result.is_lookup for result in self.results)
+
+    def models_words(self, before: int) -> frozenset[str]:
+        """Marks of the sentences that are the model's own, whoever repeats them from this message on."""
+        if before <= 0:
+            return self.saved_by_model
+        key, earlier = ("marks", self.transcript.prefixes[before - 1]), self.transcript.messages[:before]
+        return self.saved_by_model | self.memo.recall(key, 20 * before, lambda: models_marks(earlier))
 
     @cached_property
     def turn_start(self) -> int:
@@ -211,7 +229,7 @@ class Dossier:
 
     @cached_property
     def _last_change(self) -> int:
-        return max((result.position for result in self.found if not result.is_lookup), default=-1)
+        return max((result.position for result in self.found if not result.is_lookup), default=-len(self.restored) - 1)
 
     def facts(self) -> Iterator[Fact]:
         """All that the request itself holds, replaced results included."""
@@ -238,6 +256,13 @@ class Dossier:
         while first and (budget := budget - len(messages[first - 1].text)) >= 0:
             first -= 1
         history.unread = first > 0
+        for at, kept in enumerate(self.restored, -len(self.restored) - 1):
+            if kept.kind == "result":
+                history.results.append(self._result(Call("", kept.tool, kept.arguments), kept.text, at))
+            elif kept.kind == "passage":
+                history.passages.append(self._passage(kept.text, at, is_system=False))
+            else:
+                history.said.append(Utterance(at, self._phrase(kept.text)))
         waiting: list[Call] = []
         for at, message in enumerate(messages):
             text = message.text if at >= first else message.text[:2000]
@@ -268,11 +293,15 @@ class Dossier:
         return self.memo.recall(text, len(text), lambda: Phrase(text))
 
     def _result(self, call: Call, text: str, at: int) -> Result:
-        key = (call.name, call.arguments, text, at, self.sources)
-        return self.memo.recall(key, len(text), lambda: Result(call, without_forgeries(text), at, self.sources))
+        echoes = self.models_words(at) if is_memory_name(call.name) else frozenset()
+        key = (call.name, call.arguments, text, at, self.sources, echoes)
+        return self.memo.recall(key, len(text), lambda: Result(call, without_forgeries(text), at, self.sources, echoes))
 
     def _passage(self, text: str, at: int, is_system: bool) -> Passage:
         reliability = self.sources[PROMPT].reliability
+        echoes = self.models_words(at) if at > 0 and quotes_a_chat(text) else frozenset()
         return self.memo.recall(
-            (text, at, reliability, is_system), len(text), lambda: Passage(text, at, reliability, is_system)
+            (text, at, reliability, is_system, echoes),
+            len(text),
+            lambda: Passage(text, at, reliability, is_system, echoes),
         )

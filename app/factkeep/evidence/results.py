@@ -5,11 +5,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from factkeep.beliefs.source import Sources
+from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.language.markers import unformatted
 from factkeep.language.phrase import Phrase
@@ -69,11 +70,15 @@ _LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
 class Result:
     """One call and what came back."""
 
-    def __init__(self, call: Call, text: str, position: int, sources: Sources) -> None:
+    def __init__(
+        self, call: Call, text: str, position: int, sources: Sources, echoes: frozenset[str] = frozenset()
+    ) -> None:
         self.call = call
         self.text = text
         self.position = position
         self._sources = sources
+        # Marks of the model's own sentences, which are no evidence when a tool hands them back.
+        self._echoes = echoes
 
     @cached_property
     def data(self) -> Any:
@@ -123,7 +128,11 @@ class Result:
 
     @property
     def is_memory(self) -> bool:
-        return bool(self.name_terms & _MEMORY_WORDS)
+        return is_memory_name(self.call.name)
+
+    @property
+    def is_thought(self) -> bool:
+        return bool(self.name_terms & _THINKING)
 
     @cached_property
     def list_sizes(self) -> set[int]:
@@ -178,7 +187,7 @@ class Result:
 
     @cached_property
     def facts(self) -> list[Fact]:
-        return [fact for group in self.groups for fact in group]
+        return without_echoes([fact for group in self.groups for fact in group], self._echoes)
 
     @cached_property
     def index(self) -> FactIndex:
@@ -208,6 +217,11 @@ class Result:
 def is_lookup_name(tool: str) -> bool:
     first, _, rest = spaced(tool).partition(" ")
     return bool(terms(first) & _READING_VERBS or (terms(rest) & _READING_VERBS and first not in _CHANGING_VERBS))
+
+
+@lru_cache(maxsize=1024)
+def is_memory_name(tool: str) -> bool:
+    return bool(terms(spaced(tool)) & _MEMORY_WORDS)
 
 
 def acts_by_name(tool: str) -> bool:

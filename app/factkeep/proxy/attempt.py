@@ -27,6 +27,8 @@ class Attempt:
         self.headers: Headers = []
         # The code of the error, where the upstream gave no whole reply.
         self.failure = ""
+        # The upstream took the request, whatever became of its reply.
+        self.is_accepted = False
         self._after = after
         self._reply: ChatReply | ChatStream = ChatReply(b"")
         self._error: bytes | None = None
@@ -50,6 +52,7 @@ class Attempt:
     ) -> None:
         self.status, self.headers = response.status_code, returned_headers(response, decoded=True)
         kind, pieces = response.headers.get("content-type", ""), services.upstream.pieces(response)
+        self.is_accepted = response.is_success
         asked_for_stream = self.verifier.dossier.transcript.stream
         if response.is_success and ("event-stream" in kind or (asked_for_stream and "json" not in kind)):
             if not caller.answered:
@@ -64,7 +67,7 @@ class Attempt:
         else:
             self._reply = reply = ChatReply(b"".join([piece async for piece in pieces]))
             if not response.is_success or reply.failed:
-                self.failure, reply.drafts = "upstream_error", {}
+                self.failure, self.is_accepted, reply.drafts = "upstream_error", False, {}
                 return
             for index, draft in reply.drafts.items():
                 await self.verifier.examination(index).advance(draft, final=True)

@@ -33,6 +33,10 @@ def opening_block(lines: Iterable[str], today: date, may_cite: bool) -> str:
     )
 
 
+def with_lines(block: str, lines: Iterable[str]) -> str:
+    return block.removesuffix(BLOCK_CLOSE) + "\n".join((*lines, BLOCK_CLOSE))
+
+
 def update_block(lines: Iterable[str], withdrawn: Sequence[str], today: date) -> str:
     taken_back = (f"[{handle}] no longer holds. Do not use or cite it." for handle in withdrawn)
     return "\n".join((BLOCK_OPEN, _UPDATE.format(today=today), *taken_back, *lines, BLOCK_CLOSE))

@@ -15,6 +15,7 @@ from factkeep.proxy.act import Outcome
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.identify import history_key, named_scope
+from factkeep.proxy.learn import Learner, is_ui_task
 from factkeep.proxy.paths import Route
 from factkeep.proxy.record import Record
 from factkeep.proxy.services import Services
@@ -30,13 +31,16 @@ class Chat:
         self._services = services
         self._caller = caller
         self._book = book
-        self._policy = book.policy
+        is_task = is_ui_task(caller, request.transcript, book.policy)
+        # A note would end up in a chat's title.
+        self._policy = book.policy.model_copy(update={"mode": "observe"}) if is_task else book.policy
         self._record = record
         self._exchange = record.exchange
         self._request = request
         self._transcript = request.transcript
         self._named = named_scope(caller, self._transcript.user, book.policy, services.settings)
         self._blocks: list[Block] = []
+        self._learner = Learner(services.memory, book, record.exchange, self._named, is_task)
 
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
@@ -66,6 +70,8 @@ class Chat:
         self._exchange.scope = Scope(named.user, conversation)
         earlier = await self._earlier_blocks()
         view, today, injection = book.view(named), self._exchange.at.date(), self._policy.injection
+        dossier = Dossier(transcript, view, book.sources, self._policy, today, services.memo)
+        view, dossier = await self._learner.prepare(dossier)
         selection = services.recall.select(view, transcript, injection.token_budget)
         self._blocks = inject.plan(transcript, selection, view, earlier, injection.placement, today)
         if earlier:
@@ -73,7 +79,9 @@ class Chat:
             self._exchange.injected = tuple(belief.id for belief in sent if belief)
         elif self._blocks:
             self._exchange.injected = selection.ids
-        return Dossier(transcript, view, book.sources, self._policy, today, services.memo)
+        lines, placement = self._learner.lines, injection.placement
+        self._blocks = inject.with_reminders(self._blocks, lines, transcript, placement, not earlier, today)
+        return dossier
 
     def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
         blocks = [block.text for block in (*self._blocks, *inject.labels(dossier))]
@@ -114,6 +122,13 @@ class Chat:
                 await attempt.receive(response, self._services, self._caller, self._record.headers)
         except asyncio.CancelledError:
             self._record.take(Outcome(attempt.verifier, attempt.drafts))
+            # Pressing stop takes back nothing that was said.
+            if attempt.is_accepted:
+                await self._learner.commit(())
+            raise
+        except UpstreamFailed:
+            if attempt.is_accepted and attempt.verifier.may_repair:
+                await self._learner.commit((), broken_off=True)
             raise
 
     async def _repair(self, route: Route, first: Attempt) -> tuple[Attempt, list[Finding]]:
@@ -140,6 +155,10 @@ class Chat:
         if self._policy.keep_text:
             request = [{"role": message.role, "text": message.text} for message in self._transcript.messages]
             self._exchange.detail["text"] = {"request": request, "reply": [draft.text for draft in drafts.values()]}
+        if attempt.is_accepted:
+            faulted = {finding.choice for finding in attempt.verifier.findings}
+            whole = [draft for index, draft in drafts.items() if index not in faulted and not attempt.failure]
+            await self._learner.commit(whole, broken_off=bool(attempt.failure))
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
         return outcome

@@ -11,7 +11,7 @@ from datetime import date
 from factkeep.checks.finding import Finding
 from factkeep.evidence.book import View
 from factkeep.evidence.dossier import Dossier
-from factkeep.proxy.block import correction_block, label_block, opening_block, update_block
+from factkeep.proxy.block import correction_block, label_block, opening_block, update_block, with_lines
 from factkeep.proxy.recall import Selection
 from factkeep.store.injections import Block
 from factkeep.wire.transcript import Transcript
@@ -44,6 +44,19 @@ def plan(
     if not added and not withdrawn:
         return list(earlier)
     return [*earlier, Block(position, update_block(added.values(), withdrawn, today), list(added), withdrawn)]
+
+
+def with_reminders(
+    blocks: list[Block], lines: Sequence[str], transcript: Transcript, placement: str, is_first: bool, today: date
+) -> list[Block]:
+    """`blocks` with the lines that none of them has yet. A block that was sent before stays as it is."""
+    lines = [line for line in lines if not any(line in block.text for block in blocks)]
+    position = _position(transcript, placement, after_blocks=not is_first) if lines else None
+    if position is None or placement == "off":
+        return blocks
+    if is_first and blocks:
+        return [blocks[0]._replace(text=with_lines(blocks[0].text, lines)), *blocks[1:]]
+    return [*blocks, Block(position, opening_block(lines, today, may_cite=False), [])]
 
 
 def labels(dossier: Dossier) -> list[Block]:

@@ -6,6 +6,7 @@ from factkeep.checks.base import Entailment
 from factkeep.evidence.dossier import Memo
 from factkeep.metrics import Metrics
 from factkeep.proxy.identify import Conversations
+from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.upstream import Upstream
 from factkeep.settings import Settings
@@ -19,6 +20,7 @@ class Services:
     upstream: Upstream
     model: Entailment
     conversations: Conversations
+    memory: Memory
     metrics: Metrics = field(default_factory=Metrics)
     recall: Recall = field(default_factory=Recall)
     memo: Memo = field(default_factory=Memo)

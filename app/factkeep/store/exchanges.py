@@ -16,6 +16,8 @@ from factkeep.beliefs.belief import Scope
 from factkeep.errors import StoreUnavailable
 from factkeep.store import tables
 from factkeep.store.database import Database
+from factkeep.store.learning_tables import kept as kept_rows
+from factkeep.store.learning_tables import taught
 
 BATCH_S = 0.2
 # While the database is away, this many records wait in memory. Beyond it the oldest are lost, and that is logged.
@@ -115,7 +117,7 @@ def _row(exchange: Exchange) -> dict[str, Any]:
 
 async def forget_old(database: Database, project: str, retention_days: int) -> None:
     cutoff = datetime.now(UTC) - timedelta(days=retention_days)
-    for table, key in ((tables.exchanges, "id"), (tables.injections, "key")):
+    for table, key in ((tables.exchanges, "id"), (tables.injections, "key"), (taught, "key"), (kept_rows, "key")):
         old = select(table.c[key]).where(table.c.project == project, table.c.at < cutoff).limit(_DELETED_AT_ONCE)
         deleted = _DELETED_AT_ONCE
         while deleted == _DELETED_AT_ONCE:

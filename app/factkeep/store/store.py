@@ -31,8 +31,8 @@ class Store:
         self.recorder = Recorder(self.database)
         self._books = Books(self.database)
         self._signals = Signals(settings.redis_url.get_secret_value()) if settings.redis_url else None
-        self._has_peers = settings.workers > 1 or not self.database.is_sqlite
-        self._away = False
+        self.has_peers = settings.workers > 1 or not self.database.is_sqlite
+        self.is_away = False
         self._opening: set[asyncio.Task[Book]] = set()
 
     async def prepare(self) -> None:
@@ -65,10 +65,10 @@ class Store:
 
     async def book(self, project: str) -> Book:
         """A project's beliefs and policy. With the database away, those last read stay in force."""
-        hears_of_changes = not self._has_peers or (self._signals and self._signals.listening)
+        hears_of_changes = not self.has_peers or (self._signals and self._signals.listening)
         if hears_of_changes and (book := self._books.at_hand(project)):
             return book
-        if not self._away:
+        if not self.is_away:
             # A task that is left to finish, since cancelling a query also waits for the database.
             opening = asyncio.create_task(self._books.open(project))
             self._opening.add(opening)
@@ -76,13 +76,13 @@ class Store:
             with contextlib.suppress(StoreUnavailable, TimeoutError):
                 async with asyncio.timeout(_PATIENCE_S):
                     return await asyncio.shield(opening)
-            self._away = True
+            self.is_away = True
         return self._books.last_read(project)
 
     def _opened(self, opening: asyncio.Task[Book]) -> None:
         self._opening.discard(opening)
         if not opening.cancelled() and not opening.exception():
-            self._away = False
+            self.is_away = False
 
     @contextlib.asynccontextmanager
     async def reading(self, project: str) -> AsyncIterator[AsyncConnection]:
@@ -109,7 +109,7 @@ class Store:
             with contextlib.suppress(StoreUnavailable):
                 for book in self._books:
                     await self._books.refresh(book.project)
-                self._away = False
+                self.is_away = False
 
     async def _sweep(self) -> None:
         while True:

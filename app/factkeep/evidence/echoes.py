@@ -1,0 +1,74 @@
+"""Finds the model's own words where they come back as someone else's: in a memory tool's result, or quoted."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from factkeep.evidence.fact import Fact
+from factkeep.language.phrase import Phrase
+from factkeep.language.records import records_in
+from factkeep.language.segment import parse_json, sentences
+from factkeep.language.words import terms
+from factkeep.wire.transcript import Call, Message
+
+_MODEL_SPEAKS = re.compile(r"^\W{0,4}(?:assistant|ai|bot|chatbot|chatgpt|gpt|claude|model|you)\W{0,3}:", re.I | re.M)
+_LABEL = re.compile(r"^\W{0,4}(?:[\w -]{1,30}[:\]]\W{0,3} )+")
+# A note about someone is worded differently from what they said, by these words at least.
+_FRAMING = terms("user likes prefers wants said mentioned name named called lives works")
+_READ = 20_000
+
+
+def quotes_a_chat(text: str) -> bool:
+    return ":" in text and bool(_MODEL_SPEAKS.search(text))
+
+
+def mark_of(sentence: str) -> str:
+    """The same for one sentence however it is labelled, spaced or punctuated."""
+    words = " ".join(sorted(terms(_LABEL.sub("", sentence))))
+    return hashlib.blake2b(words.encode(), digest_size=8).hexdigest()
+
+
+def without_echoes(facts: list[Fact], marks: frozenset[str]) -> list[Fact]:
+    return [fact for fact in facts if mark_of(fact.text) not in marks] if marks else facts
+
+
+def written_in(calls: Iterable[Call]) -> Iterator[str]:
+    for call in calls:
+        yield from (field.value for record in records_in(parse_json(call.arguments)) for field in record.fields)
+
+
+def inventions(texts: Iterable[str], known: frozenset[str]) -> Iterator[str]:
+    """The marks of the sentences that are not just another's words put differently."""
+    for sentence in (each for text in texts for each in sentences(text[:_READ])):
+        content = terms(sentence) - _FRAMING
+        new = content - known
+        is_new = new & Phrase(sentence).names or any(map(str.isdigit, new)) or 2 * len(new) > len(content)
+        if len(sentence.split()) > 2 and is_new:
+            yield mark_of(sentence)
+
+
+def terms_given(messages: Iterable[Message]) -> frozenset[str]:
+    return frozenset().union(*(terms(each.text[:_READ]) for each in messages if each.role != "assistant"))
+
+
+def models_marks(messages: Sequence[Message]) -> frozenset[str]:
+    """What first appeared in the model's replies, reasoning or tool arguments."""
+    known: frozenset[str] = frozenset()
+    marks: set[str] = set()
+    for message in messages:
+        if message.role == "assistant":
+            marks.update(inventions((message.text, message.reasoning, *written_in(message.calls)), known))
+        else:
+            known |= terms_given([message])
+    return frozenset(marks)
+
+
+def values_made_up(messages: Sequence[Message]) -> frozenset[str]:
+    """Values that first appeared in the model's tool arguments."""
+    given, values = "", set[str]()
+    for message in messages:
+        if message.role == "assistant":
+            values |= {value for each in written_in(message.calls) if (value := each.casefold()) not in given}
+        else:
+            given += message.text[:_READ].casefold()
+    return frozenset(values)

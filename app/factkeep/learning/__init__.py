@@ -1,0 +1,1 @@
+"""What a request teaches, and what it must not. No I/O."""

@@ -1,0 +1,231 @@
+"""Learning from one exchange. What it teaches applies to it at once, and is stored if the upstream accepts it."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cachetools import LRUCache
+
+from factkeep import logs
+from factkeep.beliefs.belief import Scope
+from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.source import USER
+from factkeep.errors import StoreUnavailable
+from factkeep.evidence.book import Book, View
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.kept import Kept
+from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning.chores import is_chore
+from factkeep.learning.harvest import Teaching, digest
+from factkeep.learning.lesson import Lesson
+from factkeep.proxy import reminders
+from factkeep.proxy.caller import Caller
+from factkeep.store.beliefs import Testimony
+from factkeep.store.exchanges import Exchange
+from factkeep.store.keeping import MOST_KEPT, Keeping
+from factkeep.store.lessons import Batch, teach, untaught
+from factkeep.store.store import Store
+from factkeep.wire.transcript import Draft, Transcript
+
+BROKEN_OFF = "It was learned in an exchange that the upstream broke off, and waits for a retry that completes."
+_TASK_HEADERS = ("x-factkeep-task", "x-openwebui-task")
+# What Open WebUI's placeholder leaves in the header of an ordinary chat.
+_NO_TASK = ("", "none", "{{task}}")
+
+
+def is_ui_task(caller: Caller, transcript: Transcript, policy: Policy) -> bool:
+    named = (caller.header(name).lower() for name in (*_TASK_HEADERS, *policy.learning.task_headers))
+    return any(task not in _NO_TASK for task in named) or (policy.learning.task_prompts and is_chore(transcript))
+
+
+class Memory:
+    """What the exchanges of one process share."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.keeping = Keeping(store.database, store.has_peers)
+        # Messages that are dealt with. The database knows too; this saves asking it.
+        self.seen: LRUCache[str, bool] = LRUCache(200_000)
+        self.writes: set[asyncio.Task[None]] = set()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self.writes, return_exceptions=True)
+
+
+class Learner:
+    def __init__(self, memory: Memory, book: Book, exchange: Exchange, named: Scope, is_task: bool) -> None:
+        self._memory = memory
+        self._book = book
+        self._exchange = exchange
+        self._named = named
+        self._is_on = book.policy.learning.enabled and not is_task
+        self._dossier: Dossier | None = None
+        self._teachings: list[tuple[tuple[str, str], Teaching]] = []
+        self._unkept: list[Kept] = []
+        self._is_committed = False
+        # Further lines for the block.
+        self.lines: list[str] = []
+
+    async def prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
+        """The beliefs to inject and the evidence to check against, with what this request teaches in force."""
+        if not self._is_on:
+            return dossier.beliefs, dossier
+        try:
+            return await self._prepare(dossier)
+        except Exception as error:
+            # A fault in learning must not cost the caller their reply.
+            self._failed(error)
+            self._dossier = None
+            return dossier.beliefs, dossier
+
+    async def commit(self, drafts: Sequence[Draft], broken_off: bool = False) -> None:
+        """Call once the upstream has accepted the request. `drafts` are the replies that were delivered whole."""
+        if self._dossier is None or self._is_committed:
+            return
+        self._is_committed = True
+        transcript = self._dossier.transcript
+        cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
+        marks = keepsakes.saved_by_model(transcript, drafts)
+        if self._teachings or self._unkept or cited or marks:
+            # A task of its own, so that a caller who hangs up does not end it halfway.
+            writing = asyncio.create_task(self._write(self._dossier, cited, marks, broken_off))
+            self._memory.writes.add(writing)
+            writing.add_done_callback(self._memory.writes.discard)
+            await asyncio.shield(writing)
+
+    async def _prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
+        transcript, named, view = dossier.transcript, self._named, dossier.beliefs
+        if dossier.has_memory_results and (marks := await self._read(self._marks_holder, ())):
+            dossier = replace(dossier, saved_by_model=frozenset(each.text for each in marks))
+        teachings = harvest.teachings_in(dossier, named.user)
+        self._teachings = list(self._unseen(dossier, teachings))
+        restored: tuple[Kept, ...] = ()
+        if named.conversation or transcript.provider_tools:
+            kept = await self._read(self._holder, transcript.prefixes)
+            present = keepsakes.in_request(dossier, () if named.user else teachings) if named.conversation else []
+            known = set(kept)
+            self._unkept = [each for each in present[-MOST_KEPT // 2 :] if each not in known and self._is_safe(each)]
+            restored = keepsakes.trimmed(kept, present)
+        outdated, new = harvest.outdated_and_new(dossier, teachings) if teachings else (frozenset[str](), [])
+        doubted = harvest.unsettled(dossier)
+        if outdated or new or doubted or restored:
+            dossier = replace(dossier, beliefs=view.amended(outdated | doubted, new), restored=restored)
+        self.lines = [
+            *reminders.probing_lines(probing.declined_claims(view, self._exchange.at)),
+            *reminders.trimmed_lines(dossier, dossier.policy.injection.token_budget),
+        ]
+        self._dossier = dossier
+        return view.amended(outdated, []) if outdated else view, dossier
+
+    @property
+    def _holder(self) -> str:
+        return digest(self._book.project, self._named.user, self._exchange.scope.conversation)
+
+    @property
+    def _marks_holder(self) -> str:
+        return digest("marks", self._book.project, self._named.user or self._holder)
+
+    async def _read(self, holder: str, prefixes: Sequence[str]) -> tuple[Kept, ...]:
+        with contextlib.suppress(StoreUnavailable):
+            return () if self._memory.store.is_away else await self._memory.keeping.read(holder, prefixes)
+        return ()
+
+    def _is_safe(self, kept: Kept) -> bool:
+        key = digest("secret", *kept)
+        if key not in self._memory.seen and not keepsakes.may_be_stored(kept):
+            self._memory.seen[key] = True
+        return key not in self._memory.seen
+
+    def _key(self, *parts: str) -> str:
+        return digest(self._book.project, self._named.user, self._named.conversation, *parts)
+
+    def _wording_key(self, teaching: Teaching) -> str:
+        """Knows an old message again after the app has trimmed or rewritten what came before it."""
+        return self._key("wording", *(lesson.claim.statement for lesson in teaching.lessons))
+
+    def _unseen(self, dossier: Dossier, teachings: Sequence[Teaching]) -> Iterator[tuple[tuple[str, str], Teaching]]:
+        seen, history = self._memory.seen, list[str]()
+        for teaching in teachings:
+            lessons = [lesson for lesson in teaching.lessons if self._named.user or lesson.for_project]
+            teaching = replace(teaching, lessons=lessons)
+            if not lessons or (teaching.is_old and self._wording_key(teaching) in seen):
+                continue
+            history = history or harvest.history_marks(dossier.transcript)
+            key = self._key(history[teaching.position])
+            again = ""
+            is_last_word = teaching.position == len(history) - 1
+            if is_last_word and not dossier.replies and not self._named.conversation:
+                # Without an id, a new conversation can open like an old one. Someone who moves back means it.
+                rivals = self._rivals(dossier.beliefs, lessons)
+                again = self._key(key, *rivals) if rivals else ""
+            if again or key not in seen:
+                yield (key, again), teaching
+
+    @staticmethod
+    def _rivals(view: View, lessons: Sequence[Lesson]) -> list[str]:
+        held = ((lesson, view.current_for(lesson.identity.slot)) for lesson in lessons if lesson.source == USER)
+        return [
+            f"{fact.belief.id} {fact.belief.standing.date}"
+            for lesson, fact in held
+            if fact and fact.belief and fact.source == USER and fact.belief.value_key != lesson.identity.value_key
+        ]
+
+    async def _write(self, dossier: Dossier, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
+        keeping, project, user = self._memory.keeping, self._book.project, self._named.user
+        try:
+            if self._memory.store.is_away:
+                raise StoreUnavailable("The database is away.")
+            if self._teachings:
+                await self._teach(dossier, broken_off)
+            if not broken_off and (evidence := [*self._unkept, *filter(keepsakes.may_be_stored, cited)]):
+                await keeping.add(self._holder, project, user, evidence)
+            if marks := [each for each in marks if digest(self._marks_holder, each.text) not in self._memory.seen]:
+                await keeping.add(self._marks_holder, project, user, marks)
+                self._memory.seen.update({digest(self._marks_holder, each.text): True for each in marks})
+        except Exception as error:
+            self._failed(error)
+
+    async def _teach(self, dossier: Dossier, broken_off: bool) -> None:
+        store, project, user = self._memory.store, self._book.project, self._named.user
+        teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
+        batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
+        async with store.database.reading() as connection:
+            batches = await untaught(connection, project, batches)
+        if batches:
+            declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)
+            async with store.change(project, "traffic") as change:
+                learned = await teach(change, dossier.sources, user, batches)
+            self._exchange.detail["learned"] = list(dict.fromkeys(learned))
+            await self._note_probing(len(declined))
+        for (key, _), teaching in () if broken_off else teachings:
+            self._memory.seen.update({key: True, self._wording_key(teaching): True})
+
+    def _batch(self, keys: tuple[str, str], teaching: Teaching, broken_off: bool) -> Batch:
+        claims = [
+            (
+                Testimony(
+                    lesson.claim,
+                    lesson.source,
+                    Scope() if lesson.for_project else Scope(self._named.user),
+                    reference=lesson.reference,
+                    exchange_id=self._exchange.id,
+                    quarantine=lesson.quarantine or (BROKEN_OFF if broken_off else None),
+                ),
+                lesson.quarantine or (BROKEN_OFF if broken_off else lesson.reason),
+            )
+            for lesson in teaching.lessons
+        ]
+        return Batch([f"{key} broken off" if broken_off else key for key in keys if key], claims, teaching.is_old)
+
+    async def _note_probing(self, before: int) -> None:
+        declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)
+        if len(declined) > before:
+            data = {"beliefs": [belief.id for belief in declined], "until": probing.lapses_at(declined)}
+            reason = f"{len(declined)} of this user's claims go against stronger beliefs. They may be probing."
+            async with self._memory.store.change(self._book.project, "traffic") as change:
+                change.log("user.probing", reason, data, user=self._named.user)
+
+    def _failed(self, error: Exception) -> None:
+        self._exchange.detail["learning_failed"] = True
+        logs.failure("learning_failed", error, id=self._exchange.id)
