@@ -29,7 +29,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     token, store, model = admin_token(settings), Store(settings), LocalEntailment(settings)
     model.load()
     judged = WithJudge(model, settings) if settings.judge_url else None
-    memory = Memory(store)
+    memory = Memory(store, settings)
     services = Services(
         settings, store, Upstream(settings, token), judged or model, Conversations(store.database), memory
     )

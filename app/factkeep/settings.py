@@ -45,9 +45,14 @@ class Settings(BaseSettings):
     max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
     upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
     keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
+    extractor_url: str | None = Field(None, description="Base URL of a model that reads what the learning rules miss.")
+    extractor_model: str = Field("gpt-4.1-mini", description="The model to ask for at the extractor.")
+    extractor_api_key: SecretStr | None = Field(
+        None, description="The extractor's key. A caller's is never sent there."
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
 
-    @field_validator("upstream", "judge_url")
+    @field_validator("upstream", "judge_url", "extractor_url")
     @classmethod
     def _is_base_url(cls, url: str | None) -> str | None:
         if url is None:

@@ -65,8 +65,12 @@ def digest(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
 
 
-def is_playing(dossier: Dossier) -> bool:
-    return _play_start(dossier) < len(dossier.transcript.messages)
+def unread_sentences(dossier: Dossier) -> tuple[str, ...]:
+    """What the user has just said of themselves, in earnest, that no rule could read."""
+    last = len(dossier.transcript.messages) - 1
+    if dossier.turn_start != last or _play_start(dossier) <= last:
+        return ()
+    return _heard(dossier, dossier.said[-1]).unread
 
 
 def outdated_and_new(dossier: Dossier, teachings: Sequence[Teaching]) -> tuple[frozenset[str], list[Fact]]:
@@ -95,10 +99,11 @@ def unsettled(dossier: Dossier) -> frozenset[str]:
     """Learned beliefs that this request seems to change, in a way that no rule reads. They must not flag its reply."""
     if not len(dossier.beliefs):
         return frozenset()
+    changing = [each for each in dossier.said[-3:] if each.position >= 0 and _CHANGE.search(each.phrase.text)]
+    understood = {lesson.claim.statement for each in changing for lesson in _heard(dossier, each).lessons}
     words = [
         sentence
-        for each in dossier.said[-3:]
-        if _CHANGE.search(each.phrase.text)
+        for each in changing
         for sentence in sentences(each.phrase.text)
         if not sentence.endswith("?") or (_CHANGE.search(sentence.partition(",")[0]) and "," in sentence)
     ]
@@ -158,9 +163,20 @@ def _heard(dossier: Dossier, utterance: Utterance) -> Speech:
     # What is left of a long paste is its first and last line, and either may be the pasted author's.
     if "\n" in text and text not in dossier.transcript.messages[utterance.position].text:
         text = "\n".join(line for line in text.splitlines() if line.rstrip().endswith("?"))
-    if any(text.strip() in reply.phrase.text for reply in dossier.replies[-3:] if reply.position < utterance.position):
-        return Speech()
-    return dossier.memo.recall(("heard", text), len(text), partial(hear, text))
+    speech = dossier.memo.recall(("heard", text), len(text), partial(hear, text))
+    if not (speech.lessons or speech.unread):
+        return speech
+    replies = [reply.phrase.text for reply in dossier.replies if reply.position < utterance.position]
+    key = ("own words", text, dossier.transcript.prefixes[utterance.position])
+    return dossier.memo.recall(key, len(text), partial(_without_echoes, speech, text, replies)) if replies else speech
+
+
+def _without_echoes(speech: Speech, text: str, replies: Sequence[str]) -> Speech:
+    """A sentence pasted from a reply is still the model's."""
+    pasted = [each for each in sentences(text) if len(each.split()) > 2 and any(each in reply for reply in replies)]
+    for sentence in pasted:
+        text = text.replace(sentence, "")
+    return hear(text) if pasted else speech
 
 
 def _from_tools(dossier: Dossier, user: str) -> Iterator[tuple[int, list[Lesson]]]:

@@ -23,8 +23,10 @@ _KIN = (
 _STATES = (
     r"vegan|vegetarian|pescatarian|teetotal|sober|diabetic|co?eliac|asthmatic|epileptic|dyslexic|autistic|deaf|pregnant"
     r"|colou?r[- ]?blind|(?:left|right)[- ]handed|\w+[- ]intolerant|(?:gluten|dairy)[- ]free|retired|self[- ]employed"
-    r"|unemployed|hard of hearing|muslim|jewish|christian|catholic|hindu|buddhist|sikh|bilingual"
+    r"|type [12] diabetic|unemployed"
+    r"|hard of hearing|muslim|jewish|christian|catholic|hindu|buddhist|sikh|bilingual"
 )
+_NO_NAME = r"sorry|back|done|fine|good|new|stuck|lost|ready|sure|happy|glad|sad|sick|here|okay|hungry|busy|not .*"
 _ROLE = re.compile(
     r"(?:[\w-]+ ){0,3}(?:\w{3,}(?:er|or|ist|ian|ant|ent|eur|ic|man)|nurse|chef|cook|pilot|vet|architect|analyst|judge"
     r"|coach|midwife|surgeon|actor|tutor|clerk|athlete|attorney|secretary|intern|dev|mum|mom|dad|(?-i:[A-Z]{2,3}))",
@@ -46,7 +48,8 @@ _PASSING = re.compile(
     r"|input|output|result|error|(?<!zip )(?<!postal )code|script|function|query|file|variable|text|message|prompt|test"
     r"|order|reservation|booking|confirmation|tracking|ticket|flight|trip|package|parcel|total|bill|balance|budget"
     r"|payment|card|refund|friend|colleague|coworker|neighbou?r|cousin|character|first(?! name| language)|second|next"
-    r"|last(?! name)|old|previous|former|ex|only|bad|mistake|apologies|choice|destination|god)\b",
+    r"|last(?! name)|old|previous|former|ex|only|bad|mistake|apologies|choice|destination|god"
+    r"|rate|level|temperature|score)\b",
     re.I,
 )
 _SAME_ATTRIBUTE = {
@@ -82,8 +85,9 @@ _POINTS = re.compile(
 )
 _TAIL = re.compile(
     r"(?:,? (?:right now|now(?:adays)?|too|also|as well|any ?more|these days|at all|again|though|actually|btw|lol"
-    r"|by the way|currently|please|pls|a lot|very much|fluently|myself|instead|for a living|by trade|by profession"
-    r"|for (?:\w+ ){0,3}(?:years?|months|ages|decades?)|since .*|(?:last|this) (?:week|month|year)|recently))+$",
+    r"|by the way|after all|currently|please|pls"
+    r"|a lot|very much|fluently|myself|instead|for a living|by trade|by profession"
+    r"|for (?:\w+ ){0,3}(?:years?|months|ages|decades?)|since .*|(?:last|this) (?:week|month|year)|recently)){1,3}$",
     re.I,
 )
 _ADVERBS = re.compile(
@@ -101,6 +105,7 @@ _EXPANSIONS = [
         (r"^I (?:can'?t|cannot)\b", "I cannot"),
         (r"^I am no longer\b", "I am not"),
         (r"^(I|we) have got\b", r"\1 have"),
+        (r"^being (?=an? )", "I am "),
         (r"^(?:I have )?been\b", "I am"),
         (r"^(my (?:[\w']+ ){0,2}?(?:name|birthday|number|address|email))'s\b", r"\1 is"),
         (r"^(my|our) (?:new|current) ", r"\1 "),
@@ -125,7 +130,7 @@ def claims_in(clause: str) -> list[Claim]:
 def one_valued(attribute: str, value: str) -> Claim:
     attribute = _SAME_ATTRIBUTE.get(attribute, attribute)
     wording = _WORDINGS.get(attribute, "")
-    if attribute == "job" and not re.match(r"an? ", value):
+    if attribute in ("job", "car") and not re.match(r"an? ", value):
         wording = ""
     if attribute == "age":
         value = f"{value.removesuffix(' old').removesuffix(' years')} years"
@@ -204,7 +209,7 @@ def _left(found: re.Match[str]) -> Iterator[Claim]:
 def _name(found: re.Match[str]) -> Iterator[Claim]:
     name = found["called"] or found["name"]
     # "I'm Irish" and "I'm OK" are no names, and "call me Monday" is none either.
-    is_other = name.isupper() or re.fullmatch(rf"{_STATES}|\w+day|sorry|back|done|fine|good|new", name, re.I)
+    is_other = name.isupper() or re.fullmatch(rf"{_STATES}|\w+day|{_NO_NAME}", name, re.I)
     if not is_other and not (found["name"] and re.fullmatch(r"\w+(?:ish|ese|[ci]an|ch|ed|ing)|German|Greek", name)):
         yield one_valued("preferred name" if found["called"] else "name", name)
 
@@ -218,6 +223,13 @@ def _age(found: re.Match[str]) -> Iterator[Claim]:
 def _origin(found: re.Match[str]) -> Iterator[Claim]:
     if not Phrase(found["place"]).values:
         yield one_valued("birthplace" if found["born"] else "origin", found["place"])
+
+
+@_form(r"I was born (?P<when>(?:on|in) .*\d.*)")
+def _birth(found: re.Match[str]) -> Iterator[Claim]:
+    dates = Phrase(found["when"]).values
+    if len(dates) == 1 and dates[0].kind == "date" and found["when"].endswith(dates[0].text):
+        yield Claim(f"The user was born {found['when']}.", THE_USER, "date of birth", dates[0].text)
 
 
 @_form(r"I (?:am|got) (?P<no>not )?(?P<status>married|single|divorced|widowed|engaged)")
@@ -243,7 +255,10 @@ def _allergy(found: re.Match[str]) -> Iterator[Claim]:
         yield _unless(found["no"], Claim(f"{who} is allergic to {thing}."))
 
 
-@_form(rf"I am (?P<no>not )?(?P<job>an? [\w -]+?)(?: (?:at|for|with) (?P<employer>{NAME}))?(?: (?:in|at|from) .*)?")
+@_form(
+    rf"I am (?P<no>not )?(?P<job>an? [\w -]+?)(?: (?:at|for|with) (?P<employer>{NAME}))?"
+    r"(?: (?:in|at|from|who|working|trying|looking) .*)?"
+)
 def _job(found: re.Match[str]) -> Iterator[Claim]:
     if _ROLE.fullmatch(found["job"].partition(" ")[2]) and not _NO_ROLE.search(found["job"]):
         # One can be a nurse and a runner, so "I am a" adds to what is known, where "I work as" replaces it.
@@ -295,6 +310,8 @@ def _attribute(found: re.Match[str]) -> Iterator[Claim]:
     is_figure = re.fullmatch(rf"\S*[\d@]\S*(?: \S+){{0,5}}|{NAME} \d.{{0,12}}", value)
     is_lasting = _LASTING.fullmatch(attribute) and not re.match(r"\w+(?:ing|ed|ly)\b|too |so |wrong|in\w+ct", value)
     if _PASSING.search(attribute) or FUNCTION_WORDS & set(attribute.split()) - {"of", "other"}:
+        return
+    if re.search(r"\bold$", value) and not re.fullmatch(rf"age|{_KIN}", attribute):
         return
     if re.fullmatch(_KIN, attribute):
         if re.fullmatch(NAME, value) and is_name:

@@ -26,6 +26,8 @@ _WRAPPER = re.compile(r"^(?:data|results?|records?|response|items?|rows|profile|
 _OPTION = re.compile(r"limit|page|offset|format|fields?|include.*|verbose|sort.*|lang\w*|max .*|top k")
 _NAMING = re.compile(r"(?:\w+ )?name|title|product|plan|item|sku|symbol|company|city|(?:\w+ )?id")
 _OF_A_PERSON = re.compile(r"\b(?:the|this) (?:user|member|customer|patient)\b", re.I)
+_UNSPECIFIC = re.compile(r"(?:renewal|expiry|expiration|start|end|due) date|status|tier|level|balance|points")
+_KIND = re.compile(r"\b(?:member(?:ship)?|loyalty|subscription|account|policy|contract|lease|loan|licen[sc]e)\b")
 _URL = re.compile(r"https?://[^\s\"'<>)\]]+")
 
 
@@ -94,9 +96,19 @@ def _claims(result: Result, asked: list[Field], user: str) -> Iterator[tuple[str
             # What the call itself carried is the model's word.
             if value.casefold() in written or terms(value) == terms(subject) or f"{value} {attribute}" == subject:
                 continue
-            owner = f"The user's {attribute}" if subject == THE_USER else f"The {attribute} of {subject}"
+            owner = (
+                f"The user's {_of_what(attribute, result)}" if subject == THE_USER else f"The {attribute} of {subject}"
+            )
             if len(statement := f"{owner} is {value.rstrip('.')}.") <= _LONGEST_VALUE:
                 yield address or fetched, Claim(statement, subject, attribute, value), f"{attribute} {value}. {subject}"
+
+
+def _of_what(attribute: str, result: Result) -> str:
+    """Away from its record, a "tier" or a "renewal date" needs the tool's name to say what it belongs to."""
+    kind = _KIND.search(spaced(result.call.name))
+    if not kind or not _UNSPECIFIC.fullmatch(attribute):
+        return attribute
+    return f"{'membership' if kind[0].startswith('member') else kind[0]} {attribute}"
 
 
 def _prose_claims(text: str) -> Iterator[Claim]:

@@ -39,7 +39,9 @@ _QUOTED = re.compile(r"[\"“«][^\"“”»]*(?:[\"”»]|$)|(?<!\w)['‘](?=\w
 _BREAK = re.compile(
     r"[;!:]\s+|\s+[—–-]\s+|—|\s*[()]\s*|,?\s+(?=(?:but|so|because|though|although|which|since (?:I|my))\b)"
     r"|(?:,\s+and|,|\s+and)\s+(?=(?:I|i|im|my|we|our|he|she|it|they|you|what|how|any|can|could|do|is|please|pls|not|no"
-    r"|just|everyone|thanks|call me|who|where|should|would|will|need|want|looking)\b)"
+    r"|just|everyone|thanks|call me|who|where|should|would|will|need|want|looking|write|give|tell|help"
+    r"|suggest|loves|likes|is|has)\b)"
+    r"|(?:,\s+and|,|\s+and)\s+(?=(?P<another>an? \w+ (?:called|named) ))"
     r"|(?:,\s+and|,|\s+and)\s+(?=(?P<verb>live|work|have|am|speak|drive|love|like|keep|own|play)\b)"
 )
 _LEAD_IN = re.compile(
@@ -64,6 +66,7 @@ _OWNS_UP = re.compile(
     r"\b(?:I meant|typo|mistyped|misspoke|make that|correction|my mistake|oops|sorry|actually)\b", re.I
 )
 _PERSONAL = re.compile(r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your|been)\b", re.I)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|we|our)\b", re.I)
 _POINTS_BACK = re.compile(r"(?:it|this|that|these|those|they|he|she|there|here|its|their|his|her|what|which)\b", re.I)
 
 
@@ -72,6 +75,8 @@ class Speech:
     lessons: tuple[Lesson, ...] = ()
     # "It's 241, not 214" as (new, old). The old value is empty where it is left unsaid.
     replacement: tuple[str, str] | None = None
+    # Sentences in the first person that no rule could read, for the extractor.
+    unread: tuple[str, ...] = ()
 
     @property
     def leans_on_earlier(self) -> bool:
@@ -88,7 +93,7 @@ def hear(words: str) -> Speech:
         return Speech()
     own: list[Lesson] = []
     hearsay: list[Lesson] = []
-    replacement = None
+    replacement, unread = None, []
     for sentence in _sincere_sentences(words):
         quarantine = POSES_AS_FACT if is_instruction(sentence) else None
         claims = [claim for clause in _clauses(sentence) if not holds_secret(clause) for claim in claims_in(clause)]
@@ -100,8 +105,10 @@ def hear(words: str) -> Speech:
             continue
         if (found := _REPLACES.search(sentence)) and (found["old"] or _OWNS_UP.search(words)):
             replacement = (found["new"], found["old"] or "")
+        elif _FIRST_PERSON.search(sentence) and not (quarantine or "…" in sentence or _UNREAL.search(sentence)):
+            unread += [] if sentence.endswith("?") and "," not in sentence else [sentence]
         hearsay += [Lesson(Claim(said), HEARSAY, NOT_ADOPTED, quarantine=quarantine) for said in world_claims(sentence)]
-    return Speech((*own, *hearsay[:_MOST_HEARSAY]), replacement)
+    return Speech((*own, *hearsay[:_MOST_HEARSAY]), replacement, tuple(unread))
 
 
 def lessons_of(speech: Speech, held: Sequence[Claim], just_said: Sequence[Claim]) -> list[Lesson]:
@@ -155,7 +162,10 @@ def _sincere_sentences(words: str) -> Iterator[str]:
 def _clauses(sentence: str) -> Iterator[str]:
     start, subject, previous = 0, "", ""
     for found in (*_BREAK.finditer(sentence), None):
-        clause = _LEAD_IN.sub("", sentence[start : found.start() if found else None].strip())
+        clause = sentence[start : found.start() if found else None].strip()
+        # "As a nurse, I ..." says what the speaker is. "As a nurse, what would you do?" casts the model.
+        is_own_role = found and not start and re.search(r"\b(?:I|my|me)\b", sentence) and " you" not in sentence
+        clause = _LEAD_IN.sub("", re.sub(r"^As (?=an? )", "I am ", clause) if is_own_role else clause)
         if _UNREAL.search(clause):
             return
         if "?" not in clause and "…" not in clause:
@@ -166,7 +176,9 @@ def _clauses(sentence: str) -> Iterator[str]:
                 yield clause.rpartition(", ")[0]
         previous = clause
         if found:
-            start, subject = found.end(), "I " if found["verb"] and re.match(r"i\b", previous, re.I) else ""
+            start, subject = found.end(), ""
+            if re.match(r"(?:i|we)\b", previous, re.I):
+                subject = "I " if found["verb"] else "I have " if found["another"] and " have " in previous else ""
 
 
 def _ends_one_of(ending: Claim, held: Sequence[Claim]) -> bool:

@@ -15,12 +15,15 @@ from factkeep.errors import StoreUnavailable
 from factkeep.evidence.book import Book, View
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.kept import Kept
+from factkeep.inference.extractor import Extractor
 from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.chores import is_chore
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
 from factkeep.proxy import reminders
 from factkeep.proxy.caller import Caller
+from factkeep.proxy.extraction import Extraction
+from factkeep.settings import Settings
 from factkeep.store.beliefs import Testimony
 from factkeep.store.exchanges import Exchange
 from factkeep.store.keeping import MOST_KEPT, Keeping
@@ -29,6 +32,8 @@ from factkeep.store.store import Store
 from factkeep.wire.transcript import Draft, Transcript
 
 BROKEN_OFF = "It was learned in an exchange that the upstream broke off, and waits for a retry that completes."
+# How long the end of a reply waits for its lessons to be stored. The write goes on without it.
+_PATIENCE_S = 10
 _TASK_HEADERS = ("x-factkeep-task", "x-openwebui-task")
 # What Open WebUI's placeholder leaves in the header of an ordinary chat.
 _NO_TASK = ("", "none", "{{task}}")
@@ -42,8 +47,9 @@ def is_ui_task(caller: Caller, transcript: Transcript, policy: Policy) -> bool:
 class Memory:
     """What the exchanges of one process share."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
+        self.extraction = Extraction(Extractor(settings), store) if settings.extractor_url else None
         self.keeping = Keeping(store.database, store.has_peers)
         # Messages that are dealt with. The database knows too; this saves asking it.
         self.seen: LRUCache[str, bool] = LRUCache(200_000)
@@ -51,6 +57,8 @@ class Memory:
 
     async def close(self) -> None:
         await asyncio.gather(*self.writes, return_exceptions=True)
+        if self.extraction:
+            await self.extraction.close()
 
 
 class Learner:
@@ -84,15 +92,20 @@ class Learner:
         if self._dossier is None or self._is_committed:
             return
         self._is_committed = True
-        transcript = self._dossier.transcript
-        cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
-        marks = keepsakes.saved_by_model(transcript, drafts)
+        try:
+            cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
+            marks = keepsakes.saved_by_model(self._dossier.transcript, drafts)
+            if not broken_off:
+                self._extract(self._dossier)
+        except Exception as error:
+            self._failed(error)
+            cited, marks = [], []
         if self._teachings or self._unkept or cited or marks:
             # A task of its own, so that a caller who hangs up does not end it halfway.
             writing = asyncio.create_task(self._write(self._dossier, cited, marks, broken_off))
             self._memory.writes.add(writing)
             writing.add_done_callback(self._memory.writes.discard)
-            await asyncio.shield(writing)
+            await asyncio.wait([writing], timeout=_PATIENCE_S)
 
     async def _prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
         transcript, named, view = dossier.transcript, self._named, dossier.beliefs
@@ -102,7 +115,9 @@ class Learner:
         self._teachings = list(self._unseen(dossier, teachings))
         restored: tuple[Kept, ...] = ()
         if named.conversation or transcript.provider_tools:
-            kept = await self._read(self._holder, transcript.prefixes)
+            # An app that drops its tool messages shows nothing of what another worker has kept.
+            may_hide_results = transcript.tools and not dossier.results
+            kept = await self._read(self._holder, () if may_hide_results else transcript.prefixes)
             present = keepsakes.in_request(dossier, () if named.user else teachings) if named.conversation else []
             known = set(kept)
             self._unkept = [each for each in present[-MOST_KEPT // 2 :] if each not in known and self._is_safe(each)]
@@ -117,6 +132,14 @@ class Learner:
         ]
         self._dossier = dossier
         return view.amended(outdated, []) if outdated else view, dossier
+
+    def _extract(self, dossier: Dossier) -> None:
+        extraction = self._memory.extraction
+        if extraction and self._named.user and (sentences := harvest.unread_sentences(dossier)):
+            key = self._key("extracted", harvest.history_marks(dossier.transcript)[-1])
+            if key not in self._memory.seen:
+                self._memory.seen[key] = True
+                extraction.start(key, sentences, self._exchange)
 
     @property
     def _holder(self) -> str:

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.support.server import serve
+
+SOURCES = {
+    "crm": {"kind": "tool", "reliability": 0.9, "tools": ["crm_lookup", "search_memory"], "remember": "user"},
+    "catalogue": {"kind": "tool", "reliability": 0.9, "tools": ["get_product"], "remember": "project"},
+    "almanac": {"kind": "web", "reliability": 0.6, "domains": ["almanac.example"], "remember": "user"},
+}
+
+
+@pytest.fixture(scope="package")
+def _learning_server(_shared_upstream, tmp_path_factory):
+    with serve(_shared_upstream.url, tmp_path_factory.mktemp("learning")) as server:
+        for name, source in SOURCES.items():
+            server.admin("PUT", f"/sources/{name}", source).raise_for_status()
+        yield server
+
+
+@pytest.fixture
+def server(_learning_server, upstream):
+    """A server on rules alone with remembered sources, seen by a new user."""
+    _learning_server.admin("PUT", "/policy", {}).raise_for_status()
+    _learning_server.become_new_user()
+    return _learning_server
