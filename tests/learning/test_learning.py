@@ -190,3 +190,10 @@ def test_the_extractor_runs_after_the_reply_and_is_held_to_its_quotes(upstream, 
             assert "Authorization" not in extractor.received[0].headers
     finally:
         extractor.close()
+
+
+def test_a_change_that_was_understood_is_enforced_in_the_same_conversation(server, upstream):
+    history = [user("My rent is $950 a month now.")]
+    server.chat(history, "a")
+    upstream.says("Your rent is $900 a month.")
+    assert server.chat([*history, model("Hello."), user("What do I pay?")], "a").checks == ["contradiction"]

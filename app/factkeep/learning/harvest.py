@@ -113,9 +113,10 @@ def unsettled(dossier: Dossier) -> frozenset[str]:
     doubted = set()
     for fact in dossier.beliefs.own() if spoken or changed else ():
         is_users = fact.source == USER
-        if (is_users and spoken & (fact.keys | _SAME_TOPIC.get(fact.attribute, frozenset()))) or (
-            (is_users or dossier.sources[fact.source].tools) and changed & terms(fact.attribute)
-        ):
+        topic = fact.keys | _SAME_TOPIC.get(fact.attribute, frozenset())
+        is_spoken_of = is_users and spoken & topic and fact.text not in understood
+        is_acted_on = (is_users or dossier.sources[fact.source].tools) and changed & terms(fact.attribute)
+        if is_spoken_of or is_acted_on:
             doubted.add(fact)
     return frozenset(fact.belief.id for fact in doubted if fact.belief)
 

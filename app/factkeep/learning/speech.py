@@ -67,6 +67,7 @@ _OWNS_UP = re.compile(
 )
 _PERSONAL = re.compile(r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your|been)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|we|our)\b", re.I)
+_SEVERAL_PARTS = re.compile(r"[,.;:!?)—–-]\s|[\n—]|\b(?:and|but|so)\b")
 _POINTS_BACK = re.compile(r"(?:it|this|that|these|those|they|he|she|there|here|its|their|his|her|what|which)\b", re.I)
 
 
@@ -89,7 +90,9 @@ def starts_play(text: str) -> bool:
 
 
 def hear(words: str) -> Speech:
-    if _GIVES_TEXT.search(words) or quotes_a_chat(words):
+    # Most messages are one question about something else.
+    is_question = words.endswith("?") and not _SEVERAL_PARTS.search(words)
+    if is_question or _GIVES_TEXT.search(words) or quotes_a_chat(words):
         return Speech()
     own: list[Lesson] = []
     hearsay: list[Lesson] = []
