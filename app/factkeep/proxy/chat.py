@@ -80,7 +80,7 @@ class Chat:
         elif self._blocks:
             self._exchange.injected = selection.ids
         lines, placement = self._learner.lines, injection.placement
-        self._blocks = inject.with_reminders(self._blocks, lines, transcript, placement, not earlier, today)
+        self._blocks = inject.with_recollected(self._blocks, lines, transcript, placement, not earlier, today)
         return dossier
 
     def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:

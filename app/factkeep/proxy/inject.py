@@ -46,7 +46,7 @@ def plan(
     return [*earlier, Block(position, update_block(added.values(), withdrawn, today), list(added), withdrawn)]
 
 
-def with_reminders(
+def with_recollected(
     blocks: list[Block], lines: Sequence[str], transcript: Transcript, placement: str, is_first: bool, today: date
 ) -> list[Block]:
     """`blocks` with the lines that none of them has yet. A block that was sent before stays as it is."""

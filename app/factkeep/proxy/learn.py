@@ -20,7 +20,7 @@ from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.chores import is_chore
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
-from factkeep.proxy import reminders
+from factkeep.proxy import recollect
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.extraction import Extraction
 from factkeep.settings import Settings
@@ -127,8 +127,8 @@ class Learner:
         if outdated or new or doubted or restored:
             dossier = replace(dossier, beliefs=view.amended(outdated | doubted, new), restored=restored)
         self.lines = [
-            *reminders.probing_lines(probing.declined_claims(view, self._exchange.at)),
-            *reminders.trimmed_lines(dossier, dossier.policy.injection.token_budget),
+            *recollect.probing_lines(probing.declined_claims(view, self._exchange.at)),
+            *recollect.trimmed_lines(dossier, dossier.policy.injection.token_budget),
         ]
         self._dossier = dossier
         return view.amended(outdated, []) if outdated else view, dossier
