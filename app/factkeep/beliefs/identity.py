@@ -6,133 +6,208 @@ doubt, two claims get different slots, and both are kept.
 
 import hashlib
 import re
+from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
+from factkeep.beliefs.dating import split_date
+from factkeep.beliefs.plurality import HAPPENS_ONCE, attribute_has_many, is_one_of_several, sole_relation
 from factkeep.language.phrase import PRICE, Phrase
-from factkeep.language.relations import is_many_valued, split_relation
 from factkeep.language.units import PERIOD_ADVERBS
 from factkeep.language.value import Value
-from factkeep.language.words import plain, term, terms
+from factkeep.language.words import plain, spaced, term, terms
 
 _QUALIFIER = re.compile(
     r"\b(?:for|in|on|with|without|when|if|during|outside|inside|billed|after|before|from|to|at)\b(.*)", re.I
 )
-_DATED = re.compile(
-    r"^(?:as of|since|in|from) ([^,]{4,20}(?:, \d{4})?), |,? \(?(?:as of|since) ([^()]{4,20}?)\)?\.?$", re.I
+_PER = re.compile(r"(?:\b(?:per|an?|each|every) |/ ?)(second|minute|hour|day|night|week|month|year)\b", re.I)
+_PIECE = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[^\w\s.,;:!'’\"“”()-]|(?<=\w)-(?!\w)")
+_DENIAL = re.compile(r"\b(?:(is|are|was|were|has|have|do|does|will)(?: not|n['’]t)|(can)(?:not|['’]t)|no longer)\b")
+_NOT_PLAIN = re.compile(r"\b(?:some|many|if|when|unless|that|who|which|and|or)\b", re.I)
+_IDLE = frozenset("a an the do does now currently still".split())
+# Small words that change what is claimed.
+_TELLING = frozenset(
+    """before after until since over under up down off out all some only more less most other without if or not
+    may might must should could would my our your his her their i we you""".split()
 )
-_ASIDES = frozenset(map(term, "now currently costs".split()))
+_SETTING = frozenset("in for at on during".split())
 
 
 class Identity(NamedTuple):
     slot: str
     value_key: str
+    # When the statement itself says that it became true.
+    as_of: datetime | None = None
 
 
-def identify(claim: Claim) -> Identity:
-    statement = Phrase(split_date(claim.statement)[0])
-    about, value = _from_fields(claim, statement) or _from_statement(statement)
-    return Identity(_digest(" ".join(sorted(about))), _digest(value))
+class _Reading(NamedTuple):
+    about: set[str]
+    value: str
 
 
-def split_date(statement: str) -> tuple[str, Value | None]:
-    """A statement without the words that only say when it was true, and that date."""
-    found = _DATED.search(statement)
-    values = Phrase(found[1] or found[2]).values if found else ()
-    if not found or len(values) != 1 or values[0].kind != "date" or values[0].text != (found[1] or found[2]):
-        return statement, None
-    rest = statement[: found.start()] + statement[found.end() :]
-    # "In 2021, revenue was $4M" stays true for good, so there the year is part of the claim.
-    is_history = found[0].lower().startswith("in ") and not re.search(r"\b(?:cost|priced?|fee|is|are|has)\b", rest)
-    return (statement, None) if is_history else (rest, values[0])
+def identify(claim: Claim, is_dated: bool = False) -> Identity:
+    """`is_dated` says that a date comes with the claim, so that its tense adds nothing."""
+    text = " ".join(claim.statement.split())
+    if dated := split_date(text):
+        rest = Phrase(dated.rest[:1].upper() + dated.rest[1:])
+        # In "open since 1990" the date is all that is claimed.
+        if reading := _valued(claim, rest, True) or (_by_wording(rest) if dated.word == "as of" else None):
+            return _identity(reading, dated.as_of)
+    statement = Phrase(text)
+    return _identity(_valued(claim, statement, is_dated) or _by_wording(statement), None)
 
 
-def _from_fields(claim: Claim, statement: Phrase) -> tuple[set[str], str] | None:
-    if not (claim.subject and claim.attribute and claim.value):
-        return None
-    value = Phrase(claim.value)
-    about = set(_slot_words(claim.subject) | _slot_words(claim.attribute))
-    given = about | value.words
-    if qualifier := _QUALIFIER.search(statement.text):
-        qualifying = Phrase(qualifier[1])
-        # The sentence's own verb is only another way to say the attribute.
-        verb = {statement.tokens[statement.verb_at].term} if statement.verb_at is not None else set()
-        about |= qualifying.terms - given - verb - _ASIDES
-        about |= {each.key for each in qualifying.values if each.kind == "date" and each.text not in claim.value}
-    typed = [each for each in value.values if each.kind in ("amount", "date", "time")]
-    if len(typed) == 1:
-        stated = next((each for each in statement.values if each.figures == typed[0].figures and each.unit), typed[0])
-        about |= _value_qualifiers(stated, statement) | {name for name in value.terms if name != typed[0].noun}
-        key = stated.key
+def key_of(value: Value) -> str:
+    """The `value_key` of a claim that gives this value."""
+    return _digest(_spelled(value))
+
+
+def _identity(reading: _Reading, as_of: datetime | None) -> Identity:
+    return Identity(_digest("\n".join(sorted(reading.about))), _digest(reading.value), as_of)
+
+
+def _valued(claim: Claim, statement: Phrase, is_dated: bool) -> _Reading | None:
+    if claim.subject and claim.attribute and claim.value:
+        reading: _Reading | None = _from_fields(claim.subject, spaced(claim.attribute), Phrase(claim.value), statement)
     else:
-        key = " ".join(sorted(terms(claim.value))) or claim.value.casefold()
-    if is_many_valued(claim.attribute) and not typed:
-        return about | {key}, f"negated {statement.negated}"
-    return about, key
+        reading = _from_statement(statement)
+        # A subject given alone may be all that tells "Price: $5" from another.
+        if reading and claim.subject:
+            reading.about.update(terms(claim.subject))
+    if reading and not is_dated and not statement.terms & HAPPENS_ONCE:
+        reading.about.update(_tense(statement))
+    return reading
 
 
-def _from_statement(statement: Phrase) -> tuple[set[str], str]:
-    typed = [
-        value
-        for value in statement.values
-        if value.kind in ("amount", "date", "time") or value.unit in ("url", "email", "phone")
-    ]
-    amounts = [value for value in typed if value.kind == "amount"]
+def _from_fields(subject: str, attribute: str, value: Phrase, statement: Phrase) -> _Reading:
+    about = _slot_words(Phrase(subject)) | _slot_words(Phrase(attribute))
+    given, typed = about | value.words, _typed(value)
+    # The sentence's own verb is only another way to say the attribute.
+    verb = {statement.tokens[statement.verb_at].term} if statement.verb_at is not None else set()
+    if qualifier := _QUALIFIER.search(statement.text):
+        about |= Phrase(qualifier[1]).terms - given - verb - {PRICE}
+    about |= statement.names - given
+    if statement.subject and not statement.subject & given:
+        about |= statement.subject
+    own = {(each.figures, each.dates, each.code) for each in typed}
+    about |= {_spelled(each) for each in _typed(statement) if (each.figures, each.dates, each.code) not in own}
+    if len(typed) == 1:
+        same = (each for each in statement.values if each.figures and each.figures == typed[0].figures and each.unit)
+        stated = next(same, typed[0])
+        about |= _value_qualifiers(stated, statement) | _value_qualifiers(stated, value) | value.terms
+        key = _spelled(stated)
+        has_many = stated.kind != "amount" and attribute_has_many(attribute, statement)
+    else:
+        key, has_many = _wording(value.text), attribute_has_many(attribute, statement)
+    is_denied = _denial(statement.text)[1] and not value.negated and key not in ("fals", "0")
+    if has_many or is_denied:
+        # To deny one value says nothing against any other.
+        return _Reading(about | {f"value {key}"}, f"denied {is_denied}")
+    return _Reading(about, key)
+
+
+def _from_statement(statement: Phrase) -> _Reading | None:
+    typed = _typed(statement)
+    if not typed:
+        relation = sole_relation(statement)
+        return _Reading(_slot_words(Phrase(relation[0])), _wording(relation[1])) if relation else None
     # Beside an amount, a date says which one is meant: revenue in 2025 is no rival of revenue in 2026.
-    main = amounts if amounts else typed
-    if (
-        len(main) == 1
-        and statement.terms
-        and not statement.negated
-        and not (main[0].kind != "amount" and _is_event(statement))
-    ):
-        about = set(_slot_words(statement.replacing(main[0], " "))) | _value_qualifiers(main[0], statement)
-        return about, main[0].key
-    if not typed and (relation := split_relation(statement)):
-        return set(_slot_words(relation[0])), " ".join(sorted(terms(relation[1])))
-    # Nothing marks a value, so only a plain denial of the same words is a rival. Word order can change the meaning.
-    ordered = [token.term or _kept(token.text) for token in statement.tokens]
-    return {
-        " ".join(filter(None, ordered)) or statement.text.casefold(),
-        *(value.key for value in typed),
-    }, f"negated {statement.negated}"
-
-
-def _is_event(statement: Phrase) -> bool:
-    """ "She visited on 3 May" does not rule out another visit. A founding or a birth happens once."""
-    once = {term(word) for word in "founded born died built released launched".split()}
-    verb = statement.tokens[statement.verb_at].text if statement.verb_at is not None else ""
-    return (statement.is_past or verb.endswith("ed") or is_many_valued(statement.text)) and not statement.terms & once
-
-
-def _kept(word: str) -> str:
-    """Small words that change what is claimed."""
-    return (
-        plain(word)
-        if plain(word)
-        in ("from", "to", "before", "after", "over", "under", "all", "some", "only", "more", "less", "without")
-        else ""
+    main = [value for value in typed if value.kind == "amount"] or typed
+    is_hours = [value.kind for value in main] == ["time", "time"] and re.fullmatch(
+        r" ?(?:[-–]|to|until) ?", statement.text[main[0].end : main[1].start]
+    )
+    if is_hours:
+        main = [replace(main[0], end=main[1].end, code=f"{main[0].key} to {main[1].key}")]
+    if len(main) != 1 or not statement.terms or statement.negated or is_one_of_several(statement, main[0]):
+        return None
+    rest = Phrase(statement.replacing(main[0], " "))
+    return _Reading(
+        _slot_words(rest) | _objects(statement, main[0]) | _value_qualifiers(main[0], statement), _spelled(main[0])
     )
 
 
-def _slot_words(text: str) -> frozenset[str]:
-    phrase = Phrase(text)
+def _by_wording(statement: Phrase) -> _Reading:
+    """Nothing marks a value, so only a plain denial of the same words is a rival."""
+    affirmed, is_denied = _denial(statement.text)
+    return _Reading({_wording(affirmed)}, f"denied {is_denied}")
+
+
+def _denial(text: str) -> tuple[str, bool]:
+    """The text without a "not" that denies the whole of it, and whether there was one."""
+    found = _DENIAL.search(text)
+    if not found or _NOT_PLAIN.search(text, 0, found.start()):
+        return text, False
+    return text[: found.start()] + (found[1] or found[2] or "") + text[found.end() :], True
+
+
+def _wording(text: str) -> str:
+    """The words and values in order, less what differs between two spellings of one sentence."""
+    pieces, at = [], 0
+    for value in _typed(Phrase(text)):
+        pieces += [*_words(text, at, value.start), f"{_spelled(value)}/{value.per}"]
+        at = value.end
+    return " ".join((*pieces, *_words(text, at, len(text)))) or text.casefold()
+
+
+def _words(text: str, start: int, end: int) -> list[str]:
+    words = []
+    for found in _PIECE.finditer(text, start, end):
+        word = plain(found[0])
+        if word not in _IDLE or (found[0] == "A" and found.start()):
+            words.append((term(found[0]) or {"has": "have"}.get(word, word)) + "ed" * word.endswith("ed"))
+    return words
+
+
+def _typed(phrase: Phrase) -> list[Value]:
+    return [v for v in phrase.values if v.kind in ("amount", "date", "time") or v.unit in ("url", "email", "phone")]
+
+
+def _spelled(value: Value) -> str:
+    return str(sorted(set(value.dates), key=str)) if value.dates else value.key
+
+
+def _slot_words(phrase: Phrase) -> set[str]:
+    text, tokens = phrase.text, phrase.tokens
     # A single letter tells Plan A from Plan I, though "a" and "i" carry no topic elsewhere.
-    letters = set(re.findall(r"(?<=\w )[AI]\b|(?<=\w)[+#]+", text))
-    kept = {word for token in phrase.tokens if (word := _kept(token.text)) and word not in ("to",)}
-    return frozenset(
-        phrase.terms
-        | letters
-        | kept
-        | {value.key for value in phrase.values if value.kind in ("amount", "date", "time")}
-    )
+    words = {*phrase.terms, *re.findall(r"(?<=\w )[AI]\b|(?<=\w)[+#]+", text), *map(_spelled, _typed(phrase))}
+    words |= {plain(token.text) for token in tokens} & _TELLING
+    for at, token in enumerate(tokens):
+        if (way := plain(token.text)) in ("from", "to", "than"):
+            words |= {f"{way} {next((later.term for later in tokens[at + 1 :] if later.term), '')}"}
+    # Oslo-Rome is not Rome-Oslo. The first word has a capital whatever it is.
+    names = [token.term for token in tokens if token.term in phrase.names]
+    return words | ({" ".join(names)} if len(names) > 1 else set())
 
 
-def _value_qualifiers(value: Value, statement: Phrase) -> set[str]:
-    adverbs = (PERIOD_ADVERBS.get(token.text.lower()) for token in statement.tokens)
-    period = value.per or next(filter(None, adverbs), "")
-    kind = f"{value.kind} {value.unit}" if value.unit or value.kind != "amount" else ""
-    return set(filter(None, (kind, period and f"per {period}", PRICE if value.is_money else "")))
+def _objects(statement: Phrase, value: Value) -> set[str]:
+    """What stands after the verb, so that "the tenant owes the agent" is not "the agent owes the tenant"."""
+    if statement.verb_at is None:
+        return set()
+    found = set()
+    for token in statement.tokens[statement.verb_at + 1 :]:
+        if plain(token.text) in _SETTING:
+            break
+        if token.term and token.term != PRICE and not value.start <= token.start < value.end:
+            found.add(f"object {token.term}")
+    return found
+
+
+def _tense(statement: Phrase) -> set[str]:
+    """What was so, or will be, is no rival of what is."""
+    if re.search(
+        r"\b(?:was|were|had|used to|formerly|previously)\b|(?<!s )(?<!The )\bcost (?=[$€£\d])", statement.text
+    ):
+        return {"in the past"}
+    return {"in the future"} if re.search(r"\bwill\b", statement.text) else set()
+
+
+def _value_qualifiers(value: Value, phrase: Phrase) -> set[str]:
+    adverbs = (PERIOD_ADVERBS.get(token.text.lower()) for token in phrase.tokens)
+    periods = filter(None, (value.per, *adverbs, *map(str.lower, _PER.findall(phrase.text))))
+    # A year and a day within it can both be right, as can a floor and a ceiling.
+    kind = f"{'year' if value.is_year else value.kind} {value.unit} {value.hedge if value.hedge != 'about' else ''}"
+    return {kind, *(f"per {period}" for period in periods), *([PRICE] if value.is_money else [])}
 
 
 def _digest(text: str) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import insert, or_, select, update
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
 from factkeep.beliefs.identity import identify
 from factkeep.beliefs.resolution import resolve
-from factkeep.beliefs.source import Sources
+from factkeep.beliefs.source import USER, Sources
 from factkeep.errors import NotFound
 from factkeep.store import rows, tables
 from factkeep.store.change import Change
@@ -36,7 +36,7 @@ class Testimony:
 
 async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
     """The belief's id, and whether it is new."""
-    slot, value_key = identify(said.claim)
+    slot, value_key, dated = identify(said.claim, is_dated=said.as_of is not None)
     same = (_BELIEFS.user_name == said.scope.user, _BELIEFS.conversation == said.scope.conversation)
     stored = await rows.beliefs_where(
         change.connection, change.project, _BELIEFS.slot == slot, _BELIEFS.value_key == value_key, *same
@@ -63,7 +63,7 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
         said.source,
         change.actor,
         now,
-        said.as_of,
+        said.as_of or _date_from_text(said, dated, now),
         said.valid_until,
         said.reference,
         said.exchange_id,
@@ -75,6 +75,13 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
     change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
     await settle(change, sources, slot, belief.scope)
     return belief.id, not stored
+
+
+def _date_from_text(said: Testimony, dated: datetime | None, now: datetime) -> datetime | None:
+    # A user's latest word wins, also where it is "I have lived in Oslo since 2019".
+    if dated is None or (said.source == USER and dated <= now) or (said.valid_until and said.valid_until <= dated):
+        return None
+    return dated
 
 
 async def retract(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
