@@ -6,7 +6,7 @@ from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import Lifespan
 
-from factkeep.admin import audit, beliefs, configuration, problems, verify
+from factkeep.admin import audit, beliefs, configuration, followups, problems, verify, why
 from factkeep.admin.bodies import JsonBodies
 from factkeep.proxy.services import Services
 from factkeep.store.store import DEFAULT_PROJECT
@@ -17,7 +17,7 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
     app.state.services, app.state.admin_token = services, token
     app.add_middleware(JsonBodies, token=token)
     problems.install(app)
-    for router in (beliefs.router, configuration.router, audit.router, verify.router):
+    for router in (beliefs.router, configuration.router, audit.router, verify.router, why.router, followups.router):
         app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["health"])

@@ -25,6 +25,7 @@ async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
         given.valid_until,
         given.reference,
         given.internal,
+        derived_from=tuple(given.derived_from),
     )
     async with admin.store.change(admin.project, admin.actor) as change:
         sources = await configuration.read_sources(change.connection, admin.project)
@@ -68,9 +69,19 @@ async def belief_history(admin: Acting, belief: Key, page: Paging) -> Any:
 
 @router.post("/{belief}/retract", response_model=BeliefOut)
 async def retract_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
-    """Withdraw it as wrong. The best remaining rival then stands."""
+    """Withdraw it as wrong, with all that was derived from it. The best remaining rival then stands."""
     async with admin.store.change(admin.project, admin.actor) as change:
         await beliefs.retract(
+            change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
+        )
+        return await queries.get_belief(change.connection, admin.project, belief)
+
+
+@router.post("/{belief}/restore", response_model=BeliefOut)
+async def restore_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
+    """Undo its latest retraction. It is weighed against its rivals again, and what fell with it comes back."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await beliefs.restore(
             change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
         )
         return await queries.get_belief(change.connection, admin.project, belief)

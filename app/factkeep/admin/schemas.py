@@ -57,6 +57,7 @@ class BeliefIn(Request):
         None, description="Unset: the whole project's."
     )
     internal: bool | None = Field(None, description="Enforced, but never injected or quoted to a caller.")
+    derived_from: list[Key] = Field([], max_length=50, description="Beliefs, by id or handle, that it falls with.")
     reason: Text | None = Field(None, description="Why it is being added, for the ledger.")
 
     @field_validator("as_of", "valid_until", mode="before")
@@ -114,6 +115,8 @@ class PolicyVersion(BaseModel):
 
 
 class LedgerEntry(BaseModel):
+    format: int
+    project: str
     seq: int
     at: str
     kind: str
@@ -122,6 +125,7 @@ class LedgerEntry(BaseModel):
     actor: str | None = None
     reason: str | None = None
     data: dict[str, Any] | None = None
+    digest: str
     previous: str
     hash: str
 

@@ -1,6 +1,6 @@
 """Changes to beliefs. Each one adds to or marks the assertions, then lets the resolution rule settle the slot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from factkeep.beliefs.identity import identify
 from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import USER, Sources
 from factkeep.errors import NotFound
-from factkeep.store import rows, tables
+from factkeep.store import doubts, retraction, rows, tables
 from factkeep.store.change import Change
 from factkeep.store.database import new_id
 
@@ -32,15 +32,21 @@ class Testimony:
     internal: bool | None = None
     exchange_id: str | None = None
     quarantine: str | None = None
+    # Ids or handles of the beliefs that it was worked out from.
+    derived_from: tuple[str, ...] = ()
 
 
 async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
     """The belief's id, and whether it is new."""
     slot, value_key, dated = identify(said.claim, is_dated=said.as_of is not None)
-    same = (_BELIEFS.user_name == said.scope.user, _BELIEFS.conversation == said.scope.conversation)
     stored = await rows.beliefs_where(
-        change.connection, change.project, _BELIEFS.slot == slot, _BELIEFS.value_key == value_key, *same
+        change.connection,
+        change.project,
+        _BELIEFS.slot == slot,
+        _BELIEFS.value_key == value_key,
+        rows.in_scope(said.scope),
     )
+    premises = await retraction.premises(change, said.derived_from, said.scope)
     now = change.tick()
     if stored:
         belief = stored[0] if said.internal is None else replace(stored[0], internal=said.internal)
@@ -72,8 +78,13 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
     )
     await change.connection.execute(insert(tables.assertions), {**asdict(assertion), "belief_id": belief.id})
     data = {"belief": rows.claim_columns(belief), "assertion": asdict(assertion), "said": said.claim.statement}
+    if premises:
+        await retraction.record_derivation(change, assertion.id, premises)
+        data["derived_from"] = premises
     change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
     await settle(change, sources, slot, belief.scope)
+    if belief.standing.status == "retracted":
+        await _settle_touched(change, sources, await retraction.follow(change, belief))
     return belief.id, not stored
 
 
@@ -85,15 +96,19 @@ def _date_from_text(said: Testimony, dated: datetime | None, now: datetime) -> d
 
 
 async def retract(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
-    belief = await _require(change, belief_id)
-    assertions = tables.assertions.c
-    marking = (
-        update(tables.assertions).where(assertions.belief_id == belief.id, ~assertions.retracted).values(retracted=True)
-    )
-    marked = sorted((await change.connection.execute(marking.returning(assertions.id))).scalars())
-    if marked:
-        change.log("belief.retracted", reason, {"assertions": marked}, belief_id=belief.id, user=belief.scope.user)
-        await settle(change, sources, belief.slot, belief.scope, withdrawn=(belief.id, reason))
+    """Withdraw a belief, and all that was derived from it."""
+    await _settle_touched(change, sources, await retraction.withdraw(change, await _require(change, belief_id), reason))
+
+
+async def restore(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
+    """Undo a retraction. The belief's assertions count again, with the dates that they had."""
+    await _settle_touched(change, sources, await retraction.undo(change, await _require(change, belief_id), reason))
+
+
+async def _settle_touched(change: Change, sources: Sources, touched: retraction.Touched) -> None:
+    reasons = {belief.id: reason for belief, reason in reversed(touched)}
+    for slot, scope in dict.fromkeys((belief.slot, belief.scope) for belief, _ in touched):
+        await settle(change, sources, slot, scope, reasons)
 
 
 async def settle_due(change: Change, sources: Sources) -> None:
@@ -118,7 +133,7 @@ async def settle_all(change: Change, sources: Sources, slots: Iterable[str]) -> 
 
 
 async def settle(
-    change: Change, sources: Sources, slot: str, scope: Scope, withdrawn: tuple[str, str] = ("", "")
+    change: Change, sources: Sources, slot: str, scope: Scope, withdrawn: Mapping[str, str] | None = None
 ) -> None:
     # Many users share a slot such as "the user lives in". One user's change cannot affect another's.
     conditions = [_BELIEFS.slot == slot]
@@ -131,8 +146,8 @@ async def settle(
     standings = resolve(beliefs, assertions, sources, change.tick())
     for belief in beliefs:
         old, new = belief.standing, standings[belief.id]
-        if belief.id == withdrawn[0]:
-            new = replace(new, reason=withdrawn[1])
+        if withdrawn and belief.id in withdrawn and new.status == "retracted":
+            new = replace(new, reason=withdrawn[belief.id])
         elif new.status == old.status and (old.reason or new.status == "current") and new.status != "disputed":
             # The reason stays what it was when the status was decided.
             new = replace(new, reason=old.reason)
@@ -142,6 +157,8 @@ async def settle(
             await _update(change, belief, **asdict(new))
             reason = new.reason or "Nothing stronger or later stands against it."
             change.log("belief.settled", reason, {"standing": asdict(new)}, belief_id=belief.id, user=belief.scope.user)
+    settled = [replace(belief, standing=standings[belief.id]) for belief in beliefs]
+    await doubts.review(change, sources, slot, settled, assertions)
 
 
 def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> str:

@@ -25,7 +25,7 @@ class Listing(NamedTuple):
     next: str | None
 
 
-async def _paged(
+async def paged(
     connection: AsyncConnection, query: Select[Any], column: Any, page: Page
 ) -> tuple[Sequence[Row[Any]], str | None]:
     if page.cursor:
@@ -54,7 +54,7 @@ async def list_beliefs(
         conditions.append(
             or_(*(column.icontains(word, autoescape=True) for column in (beliefs.statement, beliefs.subject)))
         )
-    found, cursor = await _paged(connection, select(tables.beliefs).where(*conditions), beliefs.number, page)
+    found, cursor = await paged(connection, select(tables.beliefs).where(*conditions), beliefs.number, page)
     return Listing(await _describe_beliefs(connection, found), cursor)
 
 
@@ -106,10 +106,20 @@ async def list_ledger(
         .outerjoin(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
         .where(*_equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
     )
-    found, cursor = await _paged(connection, query, ledger.seq, page)
-    shown = ("seq", "at", "kind", "belief_id", "user_id", "previous", "hash")
+    found, cursor = await paged(connection, query, ledger.seq, page)
+    shown = ("format", "project", "seq", "at", "kind", "belief_id", "user_id", "digest", "previous", "hash")
     return Listing(
         [{name: getattr(row, name) for name in shown} | json.loads(row.payload or "{}") for row in found], cursor
+    )
+
+
+async def list_items(connection: AsyncConnection, table: Table, project: str, page: Page, **wanted: object) -> Listing:
+    """Things to verify, or obligations."""
+    query = select(table).where(*_equal(table, project=project, **wanted))
+    found, cursor = await paged(connection, query, table.c.id, page)
+    return Listing(
+        [row._asdict() | {"user": row.user_name or None, "conversation": row.conversation or None} for row in found],
+        cursor,
     )
 
 
@@ -118,7 +128,7 @@ async def list_policies(connection: AsyncConnection, project: str, page: Page) -
     query = select(
         policies.version, policies.created_at, policies.actor, policies.reason, policies.document.label("policy")
     )
-    found, cursor = await _paged(connection, query.where(policies.project == project), policies.version, page)
+    found, cursor = await paged(connection, query.where(policies.project == project), policies.version, page)
     return Listing([row._asdict() for row in found], cursor)
 
 
@@ -136,7 +146,7 @@ async def list_exchanges(
     if belief_id is not None:
         holding = select(members.digest).where(members.belief_id == belief_id)
         conditions.append(or_(exchanges.injected_set.in_(holding), exchanges.weighed_set.in_(holding)))
-    found, cursor = await _paged(connection, select(tables.exchanges).where(*conditions), exchanges.id, page)
+    found, cursor = await paged(connection, select(tables.exchanges).where(*conditions), exchanges.id, page)
     return Listing(await _describe_exchanges(connection, found), cursor)
 
 

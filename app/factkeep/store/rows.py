@@ -46,6 +46,10 @@ def named(name: str) -> ColumnElement[bool]:
     return tables.beliefs.c.number == int(name[1:]) if HANDLE.fullmatch(name) else tables.beliefs.c.id == name
 
 
+def in_scope(scope: Scope) -> ColumnElement[bool]:
+    return (tables.beliefs.c.user_name == scope.user) & (tables.beliefs.c.conversation == scope.conversation)
+
+
 async def beliefs_where(connection: AsyncConnection, project: str, *conditions: ColumnElement[bool]) -> list[Belief]:
     query = select(tables.beliefs).where(tables.beliefs.c.project == project, *conditions)
     return sorted(map(belief_from, await connection.execute(query)), key=lambda belief: belief.number)

@@ -208,3 +208,6 @@ projects, policies, sources = _table(ProjectRow), _table(PolicyRow), _table(Sour
 beliefs, assertions, users = _table(BeliefRow), _table(AssertionRow), _table(UserRow)
 ledger, payloads = _table(LedgerRow), _table(PayloadRow)
 exchanges, belief_sets, injections = _table(ExchangeRow), _table(BeliefSetRow), _table(InjectionRow)
+
+# Last, since it builds on the above. Importing it completes the metadata.
+import factkeep.store.followup_tables  # noqa: E402, F401

@@ -1,0 +1,95 @@
+"""Things to verify: what is relied on but weak, and the evidence that settles each."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from factkeep.beliefs.belief import Assertion, Belief, Scope
+from factkeep.beliefs.source import Sources
+
+Kind = Literal["challenged", "stale", "echoed", "disputed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    kind: Kind
+    # Equal for two sightings of one doubt.
+    key: str
+    # Whose evidence raised it.
+    scope: Scope
+    statement: str
+    slot: str
+    reason: str
+    belief_id: str | None = None
+    rival_id: str | None = None
+    exchange_id: str | None = None
+    seen_at: datetime | None = None
+
+
+def key_for(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def challenge(
+    belief: Belief, value_key: str, text: str, source: str, scope: Scope, seen_at: datetime, rival_id: str | None = None
+) -> Doubt:
+    reason = f'{source} is less reliable but newer ({seen_at:%Y-%m-%d}), and says: "{text[:500]}"'
+    key = key_for("challenged", belief.id, value_key)
+    return Doubt(
+        "challenged", key, scope, belief.claim.statement, belief.slot, reason, belief.id, rival_id, seen_at=seen_at
+    )
+
+
+def challenges(beliefs: Sequence[Belief], said: Mapping[str, Sequence[Assertion]], sources: Sources) -> Iterator[Doubt]:
+    """Among the settled beliefs of one slot: each that stands only by its strength against a newer word."""
+    current = {belief.scope: belief for belief in beliefs if belief.is_current}
+    for rival in beliefs:
+        winner = next((current[scope] for scope in rival.scope.and_wider() if scope in current), None)
+        if not winner or rival.standing.status not in ("declined", "superseded") or winner.value_key == rival.value_key:
+            continue
+        # The standing names a belief's strongest word, which need not be its newest.
+        words = [each for each in said[rival.id] if _counts(each, sources) and each.date <= each.asserted_at]
+        newest = max(words, key=lambda each: each.date, default=None)
+        if (
+            newest
+            and newest.date > winner.standing.date
+            and sources[newest.source].reliability < winner.standing.reliability
+        ):
+            yield challenge(
+                winner, rival.value_key, rival.claim.statement, newest.source, rival.scope, newest.date, rival.id
+            )
+
+
+def answer_to(
+    doubt: Doubt,
+    raised_at: datetime,
+    beliefs: Sequence[Belief],
+    said: Mapping[str, Sequence[Assertion]],
+    sources: Sources,
+) -> str:
+    """Why the settled beliefs of its slot close a doubt, or "" if they do not."""
+    by_id = {belief.id: belief for belief in beliefs}
+    if doubt.belief_id is None:
+        for belief in beliefs:
+            is_independent = sources[belief.standing.source].kind != "user"
+            if belief.is_current and is_independent and belief.scope in doubt.scope.and_wider():
+                return f"{belief.handle}, from {belief.standing.source}, now covers it."
+        return ""
+    doubted, rival = by_id.get(doubt.belief_id), by_id.get(doubt.rival_id or "")
+    if doubted is None:
+        return ""
+    if not doubted.is_current:
+        return f"{doubted.handle} is now {doubted.standing.status}."
+    if rival and rival.standing.status in ("retracted", "expired"):
+        return f"{rival.handle} is now {rival.standing.status}."
+    for word in said[doubted.id]:
+        is_new = word.asserted_at > raised_at and (doubt.seen_at is None or word.date >= doubt.seen_at)
+        if is_new and _counts(word, sources) and sources[word.source].reliability >= doubted.standing.reliability:
+            return f"{word.source} confirmed {doubted.handle}."
+    return ""
+
+
+def _counts(word: Assertion, sources: Sources) -> bool:
+    return not (word.retracted or word.quarantine) and sources.is_adopted(word.source)

@@ -1,0 +1,83 @@
+"""The queue of things to verify. Its texts stay out of the ledger, so that they go with the retention period."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Row, select, update
+
+from factkeep.beliefs.belief import Assertion, Belief, Scope
+from factkeep.beliefs.doubt import Doubt, answer_to, challenges
+from factkeep.beliefs.source import Sources
+from factkeep.errors import Conflict, NotFound
+from factkeep.store.change import Change
+from factkeep.store.database import new_id
+from factkeep.store.followup_tables import doubts
+
+_DOUBTS = doubts.c
+
+
+def doubt_from(row: Row[Any]) -> Doubt:
+    scope = Scope(row.user_name, row.conversation)
+    return Doubt(
+        row.kind,
+        row.key,
+        scope,
+        row.statement,
+        row.slot,
+        row.reason,
+        row.belief_id,
+        row.rival_id,
+        row.exchange_id,
+        row.seen_at,
+    )
+
+
+async def add(change: Change, doubt: Doubt) -> None:
+    """Does nothing where the same doubt is open, or was dismissed."""
+    row = asdict(doubt)
+    del row["scope"]
+    row |= {"id": new_id("dbt"), "project": change.project, "raised_at": change.tick(), "status": "open", "lookups": 0}
+    row |= {"user_name": doubt.scope.user, "conversation": doubt.scope.conversation}
+    adding = change.database.upsert(doubts).values(row).on_conflict_do_nothing().returning(_DOUBTS.id)
+    if await change.connection.scalar(adding):
+        data = {"id": row["id"], "kind": doubt.kind, "exchange_id": doubt.exchange_id, "rival_id": doubt.rival_id}
+        change.log("doubt.raised", _RAISED[doubt.kind], data, belief_id=doubt.belief_id, user=doubt.scope.user)
+
+
+_RAISED = {
+    "challenged": "Newer, weaker evidence disagrees with a belief.",
+    "stale": "A reply relied on a belief that nobody has confirmed for a long time.",
+    "echoed": "A reply repeated a user's figure, which no evidence backs.",
+    "disputed": "A user disputed a claim that came from the model's own knowledge.",
+}
+
+
+async def review(
+    change: Change, sources: Sources, slot: str, beliefs: Sequence[Belief], said: Mapping[str, Sequence[Assertion]]
+) -> None:
+    """Close what a newly settled slot answers, and raise what it puts in doubt."""
+    waiting = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.status == "open", _DOUBTS.slot == slot)
+    for row in (await change.connection.execute(waiting)).all():
+        if reason := answer_to(doubt_from(row), row.raised_at, beliefs, said, sources):
+            # Giving up the key lets later evidence raise the same doubt again.
+            await _close(change, row, reason, status="settled", key=row.id)
+    for doubt in challenges(beliefs, said, sources):
+        await add(change, doubt)
+
+
+async def dismiss(change: Change, doubt_id: str, reason: str) -> None:
+    found = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.id == doubt_id)
+    row = (await change.connection.execute(found)).first()
+    if row is None:
+        raise NotFound(f"There is no doubt {doubt_id!r}.")
+    if row.status != "open":
+        raise Conflict(f"It is already {row.status}.")
+    await _close(change, row, reason, status="dismissed")
+
+
+async def _close(change: Change, row: Row[Any], reason: str, **columns: str) -> None:
+    closing = update(doubts).where(_DOUBTS.id == row.id)
+    await change.connection.execute(closing.values(closed_at=change.tick(), closed_reason=reason, **columns))
+    data = {"id": row.id, "status": columns["status"]}
+    change.log("doubt.closed", reason, data, belief_id=row.belief_id, user=row.user_name)

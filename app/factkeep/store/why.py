@@ -1,0 +1,129 @@
+"""Explains a belief, and says what was believed at a past time."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from factkeep.beliefs.belief import Belief
+from factkeep.beliefs.replay import Replay
+from factkeep.errors import NotFound
+from factkeep.store import chain, configuration, queries, rows, tables
+from factkeep.store.followup_tables import derivations, doubts
+from factkeep.store.queries import Json, Listing, Page
+
+_BELIEFS, _SAID = tables.beliefs.c, tables.assertions.c
+_MOST = 100
+
+
+async def explain(connection: AsyncConnection, project: str, name: str, at: datetime | None) -> Json:
+    described = await queries.get_belief(connection, project, name)
+    (belief,) = await rows.beliefs_where(connection, project, _BELIEFS.id == described["id"])
+    sources = await configuration.read_sources(connection, project)
+    said = (await rows.assertions_where(connection, _BELIEFS.id == belief.id))[belief.id][-_MOST:]
+    links = select(derivations).where(derivations.c.assertion_id.in_([each.id for each in said]))
+    premises = (await connection.execute(links.order_by(derivations.c.premise_id))).all()
+    resting = select(_SAID.belief_id).join(derivations).where(derivations.c.premise_id == belief.id)
+    # Another user's belief never bears on this one.
+    in_view = or_(*(rows.in_scope(scope) for scope in belief.scope.and_wider()))
+    rivals = await rows.beliefs_where(
+        connection, project, _BELIEFS.slot == belief.slot, _BELIEFS.id != belief.id, in_view
+    )
+    exchanges = await queries.list_exchanges(
+        connection, project, Page(newest_first=True), verdict=None, user=None, belief_id=belief.id
+    )
+    open_doubts = select(doubts.c.id).where(doubts.c.belief_id == belief.id, doubts.c.status == "open")
+    return {
+        "belief": described,
+        "assertions": [
+            asdict(each)
+            | {"reliability": sources[each.source].reliability}
+            | {"derived_from": [link.premise_id for link in premises if link.assertion_id == each.id]}
+            for each in said
+        ],
+        "changes": await _changes(connection, project, belief.id),
+        "rivals": [_brief(rival) for rival in rivals[-_MOST:]],
+        "derived": [_brief(each) for each in await rows.beliefs_where(connection, project, _BELIEFS.id.in_(resting))],
+        "exchanges": [_use(exchange, belief.id) for exchange in exchanges.data],
+        "doubts": (await connection.execute(open_doubts.order_by(doubts.c.id))).scalars().all(),
+        "then": await _then(connection, project, belief, at) if at else None,
+    }
+
+
+async def believed_at(connection: AsyncConnection, project: str, page: Page, at: datetime, user: str | None) -> Listing:
+    """The beliefs that were current. A page covers `limit` beliefs of any status, so it may hold fewer."""
+    query = select(_BELIEFS.id, _BELIEFS.number, _BELIEFS.slot).where(_BELIEFS.project == project)
+    if user is not None:
+        query = query.where(_BELIEFS.user_name == user)
+    found, cursor = await queries.paged(connection, query, _BELIEFS.number, page)
+    then = await _replayed(connection, project, {row.slot for row in found}, at, user)
+    return Listing([_brief(then[row.id]) for row in found if row.id in then and then[row.id].is_current], cursor)
+
+
+async def _then(connection: AsyncConnection, project: str, belief: Belief, at: datetime) -> Json:
+    then = await _replayed(connection, project, {belief.slot}, at, belief.scope.user)
+    if belief.id not in then:
+        raise NotFound(f"{belief.handle} was not on record at {chain.timestamp(at)}.")
+    return _brief(then[belief.id])
+
+
+async def _replayed(
+    connection: AsyncConnection, project: str, slots: Collection[str], at: datetime, user: str | None
+) -> dict[str, Belief]:
+    ledger = tables.ledger.c
+    rivals = select(_BELIEFS.id).where(_BELIEFS.project == project, _BELIEFS.slot.in_(slots))
+    if user is not None:
+        rivals = rivals.where(_BELIEFS.user_name.in_((user, "")))
+    bearing = or_(ledger.belief_id.in_(rivals), ledger.kind == "source.changed")
+    entries = await _entries(connection, project, bearing, ledger.at <= chain.timestamp(at))
+    return Replay(entries).at(at)
+
+
+async def _changes(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
+    ledger = tables.ledger.c
+    changes: list[Json] = []
+    for entry in await _entries(connection, project, ledger.belief_id == belief_id, ledger.kind == "belief.settled"):
+        status = entry["data"]["standing"]["status"]
+        if not changes or changes[-1]["status"] != status:
+            changes.append({"status": status, **{name: entry[name] for name in ("seq", "at", "actor", "reason")}})
+    return changes
+
+
+async def _entries(connection: AsyncConnection, project: str, *conditions: ColumnElement[bool]) -> list[Json]:
+    """Oldest first, and only those that still have their payloads."""
+    ledger, payloads = tables.ledger.c, tables.payloads.c
+    query = (
+        select(ledger.seq, ledger.at, ledger.kind, ledger.belief_id, payloads.payload)
+        .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
+        .where(ledger.project == project, *conditions)
+    )
+    found = await connection.execute(query.order_by(ledger.seq))
+    return [row._asdict() | json.loads(row.payload) for row in found]
+
+
+def _brief(belief: Belief) -> Json:
+    standing = belief.standing
+    return {
+        "id": belief.id,
+        "handle": belief.handle,
+        "statement": belief.claim.statement,
+        "user": belief.scope.user or None,
+        "conversation": belief.scope.conversation or None,
+        "status": standing.status,
+        "reason": standing.reason or None,
+        "source": standing.source,
+        "reliability": standing.reliability,
+        "date": standing.date,
+    }
+
+
+def _use(exchange: Json, belief_id: str) -> Json:
+    uses = {
+        "injected": belief_id in exchange["injected"],
+        "relied_on": belief_id in exchange.get("stood_on", ()),
+        "finding": any(finding["belief_id"] == belief_id for finding in exchange["findings"]),
+    }
+    return {name: exchange[name] for name in ("id", "at", "verdict")} | {"used": [use for use in uses if uses[use]]}

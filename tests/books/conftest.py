@@ -1,0 +1,1 @@
+from tests.store.conftest import _node, node, postgres, shared_site  # noqa: F401
