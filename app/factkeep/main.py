@@ -13,6 +13,7 @@ from factkeep.admin.token import admin_token
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
 from factkeep.proxy.identify import Conversations
+from factkeep.proxy.lookup import looking_up
 from factkeep.proxy.paths import is_proxied
 from factkeep.proxy.routes import Proxy
 from factkeep.proxy.services import Services
@@ -37,6 +38,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             if judged:
                 stack.push_async_callback(judged.close)
             stack.push_async_callback(services.upstream.close)
+            stack.push_async_callback(services.follow_ups.close)
+            await stack.enter_async_context(looking_up(store, settings))
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
             yield

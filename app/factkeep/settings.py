@@ -42,12 +42,15 @@ class Settings(BaseSettings):
     judge_timeout_s: float = Field(
         10, gt=0, description="Longest wait for the judge. Beyond it a reply is `unchecked`."
     )
+    lookup_url: str | None = Field(None, description="Endpoint that is asked about things to verify.")
+    lookup_api_key: SecretStr | None = Field(None, description="Sent to the lookup endpoint as a bearer token.")
+    lookup_every_s: float = Field(10, gt=0, description="Seconds between two lookups, in each worker.")
     max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
     upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
     keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
 
-    @field_validator("upstream", "judge_url")
+    @field_validator("upstream", "judge_url", "lookup_url")
     @classmethod
     def _is_base_url(cls, url: str | None) -> str | None:
         if url is None:

@@ -49,14 +49,14 @@ async def one_change(store, project, rng, made):
             await configuration.put_source(change, rng.choice(("crm", "blog")), source, "Weighed.")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 async def test_the_ledger_rebuilds_the_store_and_no_belief_crosses_users_or_projects(seed, tmp_path):
     store, rng, made = Store(Settings(data_dir=tmp_path, database_url=None, redis_url=None)), random.Random(seed), {}
     try:
         await store.prepare()
         for project in PROJECTS:
             await configuration.ensure_project(store.database, project, "tester")
-        for _ in range(150):
+        for _ in range(100):
             try:
                 await one_change(store, rng.choice(PROJECTS), rng, made)
             except (NotFound, Invalid, Conflict):

@@ -1,4 +1,4 @@
-"""Routes for things to verify."""
+"""Routes for things to verify, and for obligations."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.schemas import Key, Paged, Reasoned
 from factkeep.beliefs.doubt import Kind
-from factkeep.store import doubts, followup_tables, queries
+from factkeep.beliefs.obligation import Kind as ObligationKind
+from factkeep.errors import Conflict, NotFound
+from factkeep.store import doubts, followup_tables, obligations, queries
 
 router = APIRouter(tags=["follow-ups"])
 DoubtStatus = Literal["open", "settled", "dismissed"]
@@ -35,6 +37,12 @@ class DoubtOut(_Item):
     lookups: int = Field(description="How often the lookup endpoint was tried.")
 
 
+class ObligationOut(_Item):
+    kind: ObligationKind
+    status: Literal["open", "closed"]
+    text: str
+
+
 @router.get("/doubts", response_model=Paged[DoubtOut])
 async def list_doubts(
     admin: Acting,
@@ -58,4 +66,34 @@ async def dismiss_doubt(admin: Acting, doubt_id: Key, given: Reasoned) -> Any:
         found = await queries.list_items(
             change.connection, followup_tables.doubts, admin.project, queries.Page(), id=doubt_id
         )
+    return found.data[0]
+
+
+@router.get("/obligations", response_model=Paged[ObligationOut])
+async def list_obligations(
+    admin: Acting,
+    page: Paging,
+    status: Literal["open", "closed"] = "open",
+    user: Key | None = None,
+    conversation: Key | None = None,
+) -> Any:
+    """Promises that reached a caller, and questions that a reply put off."""
+    wanted = {"status": status, "user_name": user or None, "conversation": conversation or None}
+    async with admin.store.reading(admin.project) as connection:
+        return await queries.list_items(connection, followup_tables.obligations, admin.project, page, **wanted)
+
+
+@router.post("/obligations/{obligation_id}/close", response_model=ObligationOut)
+async def close_obligation(admin: Acting, obligation_id: Key, given: Reasoned) -> Any:
+    async with admin.store.change(admin.project, admin.actor) as change:
+        was_open = await obligations.close(change, obligation_id, given.reason)
+        found = await queries.list_items(
+            change.connection, followup_tables.obligations, admin.project, queries.Page(), id=obligation_id
+        )
+        if not was_open:
+            raise (
+                Conflict("It is already closed.")
+                if found.data
+                else NotFound(f"There is no obligation {obligation_id!r}.")
+            )
     return found.data[0]

@@ -84,6 +84,10 @@ class Policy(_Section):
     check_timeout_ms: int = Field(20_000, ge=1, le=600_000, description="For one check on one sentence.")
     streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
     injection: Injection = Injection()
+    guidance: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = Field(
+        None, description="Repeated to the model on every turn, against drift in style."
+    )
+    stale_after_days: int = Field(180, ge=1, le=36_500, description="Relying on a belief this old queues it to verify.")
     strip_handles: bool = Field(False, description="Remove valid handles such as `[m112]` from replies.")
     templates: Templates = Templates()
     unguarded_routes: Literal["refuse", "unchecked"] = Field(

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from factkeep.beliefs.belief import Belief, Scope
+from factkeep.beliefs.obligation import Owed
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import HEARSAY, USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
@@ -29,6 +30,7 @@ class Book:
         self.policy = Policy()
         self.sources = Sources({})
         self.by_handle: dict[str, Belief] = {}
+        self.owed = Owed()
         self._shelves: dict[Scope, Shelf] = {}
         self._reviews: dict[str, datetime] = {}
 

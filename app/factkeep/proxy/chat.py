@@ -17,6 +17,7 @@ from factkeep.proxy.caller import Caller
 from factkeep.proxy.identify import history_key, named_scope
 from factkeep.proxy.paths import Route
 from factkeep.proxy.record import Record
+from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.services import Services
 from factkeep.proxy.verify import Verifier
 from factkeep.store.exchanges import was_injected
@@ -73,6 +74,8 @@ class Chat:
             self._exchange.injected = tuple(belief.id for belief in sent if belief)
         elif self._blocks:
             self._exchange.injected = selection.ids
+        owed = book.owed.to(self._exchange.scope)
+        self._blocks = with_reminders(self._blocks, len(earlier), transcript, owed, self._policy)
         return Dossier(transcript, view, book.sources, self._policy, today, services.memo)
 
     def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
@@ -142,6 +145,9 @@ class Chat:
             self._exchange.detail["text"] = {"request": request, "reply": [draft.text for draft in drafts.values()]}
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
+        if drafts and not attempt.failure:
+            follow_ups, store = self._services.follow_ups, self._services.store
+            await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome)
         return outcome
 
     async def _prepare_next_turn(self, drafts: Mapping[int, Draft], outcome: Outcome) -> None:

@@ -32,7 +32,7 @@ def binding_replies(transcript: Transcript) -> list[int]:
 def plan(
     transcript: Transcript, selection: Selection, view: View, earlier: Sequence[Block], placement: str, today: date
 ) -> list[Block]:
-    position = _position(transcript, placement, after_blocks=bool(earlier))
+    position = position_for(transcript, placement, after_blocks=bool(earlier))
     if position is None or placement == "off":
         return list(earlier)
     if not earlier:
@@ -55,7 +55,7 @@ def labels(dossier: Dossier) -> list[Block]:
 
 def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:
     """For a second try. It joins the newest message, since a turn of its own would break some chat templates."""
-    position = _position(transcript, "user", after_blocks=True)
+    position = position_for(transcript, "user", after_blocks=True)
     text = correction_block((finding.quote, finding.explanation) for finding in faults)
     return [] if position is None else [Block(position, text, [])]
 
@@ -68,7 +68,7 @@ def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:
     return standing
 
 
-def _position(transcript: Transcript, placement: str, after_blocks: bool) -> int | None:
+def position_for(transcript: Transcript, placement: str, after_blocks: bool) -> int | None:
     messages = transcript.messages
     last_signed = max((at for at, message in enumerate(messages) if message.signature), default=-1)
     # An assistant's message is never ours to add to, and a prefill must stay last.

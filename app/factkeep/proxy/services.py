@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from factkeep.checks.base import Entailment
 from factkeep.evidence.dossier import Memo
 from factkeep.metrics import Metrics
+from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.upstream import Upstream
@@ -21,4 +22,5 @@ class Services:
     conversations: Conversations
     metrics: Metrics = field(default_factory=Metrics)
     recall: Recall = field(default_factory=Recall)
+    follow_ups: FollowUps = field(default_factory=FollowUps)
     memo: Memo = field(default_factory=Memo)

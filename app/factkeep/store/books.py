@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from factkeep.errors import NotFound, StoreUnavailable
 from factkeep.evidence.book import Book
-from factkeep.store import beliefs, configuration, rows, tables
+from factkeep.store import beliefs, configuration, obligations, rows, tables
 from factkeep.store.change import changing
 from factkeep.store.database import Database
 
@@ -74,9 +74,12 @@ class Books:
                 changed = await rows.beliefs_where(connection, project, tables.beliefs.c.revision > book.revision)
                 _, policy = await configuration.read_policy(connection, project)
                 sources = await configuration.read_sources(connection, project)
+                owed = await obligations.changed_since(connection, project, book.revision)
                 # No await from here on, so no request sees half a change.
                 for belief in changed:
                     book.put(belief)
+                for obligation in owed:
+                    book.owed.put(obligation)
                 book.revision, book.policy = revision, policy
                 if sources.by_name != book.sources.by_name:
                     book.sources = sources

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Row, select, update
@@ -10,11 +11,19 @@ from factkeep.beliefs.belief import Assertion, Belief, Scope
 from factkeep.beliefs.doubt import Doubt, answer_to, challenges
 from factkeep.beliefs.source import Sources
 from factkeep.errors import Conflict, NotFound
+from factkeep.store import rows, tables
 from factkeep.store.change import Change
-from factkeep.store.database import new_id
+from factkeep.store.database import Database, new_id
 from factkeep.store.followup_tables import doubts
 
 _DOUBTS = doubts.c
+_MOST_LOOKUPS = 3
+_RAISED = {
+    "challenged": "Newer, weaker evidence disagrees with a belief.",
+    "stale": "A reply relied on a belief that nobody has confirmed for a long time.",
+    "echoed": "A reply repeated a user's figure, which no evidence backs.",
+    "disputed": "A user disputed a claim that came from the model's own knowledge.",
+}
 
 
 def doubt_from(row: Row[Any]) -> Doubt:
@@ -45,12 +54,32 @@ async def add(change: Change, doubt: Doubt) -> None:
         change.log("doubt.raised", _RAISED[doubt.kind], data, belief_id=doubt.belief_id, user=doubt.scope.user)
 
 
-_RAISED = {
-    "challenged": "Newer, weaker evidence disagrees with a belief.",
-    "stale": "A reply relied on a belief that nobody has confirmed for a long time.",
-    "echoed": "A reply repeated a user's figure, which no evidence backs.",
-    "disputed": "A user disputed a claim that came from the model's own knowledge.",
-}
+async def still_holds(change: Change, doubt: Doubt, stale_before: datetime) -> bool:
+    """For a doubt from an exchange, which saw only the book in memory as it was before the reply."""
+    if doubt.belief_id is None:
+        return True
+    said = tables.assertions.c
+    belief = await rows.beliefs_where(change.connection, change.project, rows.named(doubt.belief_id))
+    # An old `as_of` says when a claim began, and not when it was last confirmed.
+    words = select(said.source).where(
+        said.belief_id == doubt.belief_id, ~said.retracted, said.asserted_at > stale_before
+    )
+    recent = (await change.connection.execute(words)).scalars().all() if doubt.kind == "stale" else ()
+    return any(each.is_current and each.standing.source not in recent for each in belief)
+
+
+async def take_next(database: Database, tried_before: datetime) -> tuple[str, str, Doubt] | None:
+    """The project, id and content of a doubt to look up. Counting the try first keeps other workers off it."""
+    is_due = _DOUBTS.looked_up_at.is_(None) | (_DOUBTS.looked_up_at < tried_before)
+    due = select(doubts).where(_DOUBTS.status == "open", _DOUBTS.lookups < _MOST_LOOKUPS, is_due)
+    async with database.reading() as connection:
+        row = (await connection.execute(due.order_by(_DOUBTS.kind != "challenged", _DOUBTS.id).limit(1))).first()
+    if row is None:
+        return None
+    taking = update(doubts).where(_DOUBTS.id == row.id, _DOUBTS.lookups == row.lookups)
+    async with database.writing() as connection:
+        taken = await connection.execute(taking.values(lookups=row.lookups + 1, looked_up_at=datetime.now(UTC)))
+    return (row.project, row.id, doubt_from(row)) if taken.rowcount else None
 
 
 async def review(

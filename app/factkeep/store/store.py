@@ -16,6 +16,7 @@ from factkeep.store.books import Books
 from factkeep.store.change import Change, changing
 from factkeep.store.database import Database, database_url
 from factkeep.store.exchanges import Recorder, forget_old
+from factkeep.store.followup_retention import forget_old_follow_ups
 from factkeep.store.signals import Signals
 
 DEFAULT_PROJECT = "default"
@@ -116,6 +117,7 @@ class Store:
             with contextlib.suppress(StoreUnavailable):
                 for book in self._books:
                     await forget_old(self.database, book.project, book.policy.retention_days)
+                    await forget_old_follow_ups(self.database, book)
             await asyncio.sleep(_SWEEP_S)
 
 

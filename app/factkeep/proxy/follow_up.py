@@ -1,0 +1,107 @@
+"""Writes down what an exchange leaves to follow up. One that leaves nothing never touches the database."""
+
+import asyncio
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from cachetools import TTLCache
+
+from factkeep import logs
+from factkeep.beliefs.doubt import Doubt
+from factkeep.beliefs.obligation import Kind, Obligation
+from factkeep.evidence.book import Book
+from factkeep.proxy import promises
+from factkeep.proxy.act import Outcome
+from factkeep.proxy.verify import Verifier
+from factkeep.proxy.weak_points import doubts_in
+from factkeep.store import doubts, obligations
+from factkeep.store.exchanges import Exchange
+from factkeep.store.store import Store
+from factkeep.wire.transcript import Draft
+
+_MOST_AT_ONCE = 5
+# How long the end of a reply waits for the write. The write itself goes on.
+_PATIENCE_S = 1
+_SECRET = re.compile(
+    r"\b(?:password|passcode|passphrase|secret|PIN|CVV)\b|\b(?=[a-z_-]*\d)[\w-]{20,}|(?:\d[ -]?){13}", re.I
+)
+
+
+class FollowUps:
+    def __init__(self) -> None:
+        self._raised: TTLCache[Hashable, bool] = TTLCache(10_000, ttl=3600)
+        self._writing: set[asyncio.Task[None]] = set()
+
+    async def note(
+        self,
+        store: Store,
+        book: Book,
+        exchange: Exchange,
+        verifier: Verifier,
+        drafts: dict[int, Draft],
+        outcome: Outcome,
+    ) -> None:
+        """Never raises: bookkeeping must not cost the caller a reply."""
+        try:
+            index = min(drafts)
+            draft, edit, review = drafts[index], outcome.edits[index], verifier.examination(index).review
+            transcript, owed = verifier.dossier.transcript, book.owed.to(exchange.scope)
+            shown = draft.text[: edit.withheld_from if transcript.stream else 0] if edit.notice else draft.text
+            shown = "" if transcript.wants_json or (outcome.error and not transcript.stream) else shown
+            found = {
+                self._mark(book, doubt): replace(doubt, exchange_id=exchange.id)
+                for doubt in doubts_in(review, shown, exchange.scope, exchange.at)
+                if self._mark(book, doubt) not in self._raised
+                and not _SECRET.search(doubt.reason if doubt.belief_id else doubt.statement)
+            }
+            found = dict(list(found.items())[:_MOST_AT_ONCE])
+            new = [
+                (kind, text)
+                for kind, text in dict.fromkeys(promises.taken_on(review, shown, bool(draft.calls)))
+                if not _SECRET.search(text) and all(text != each.text for each in owed)
+            ][:_MOST_AT_ONCE]
+            met = promises.met(owed, review, shown) if outcome.verdict == "passed" else []
+        except Exception as error:
+            logs.failure("follow_up_failed", error)
+            return
+        if found or new or met:
+            self._raised.update(dict.fromkeys(found, True))
+            task = asyncio.create_task(self._write(store, book, exchange, found, new, met))
+            self._writing.add(task)
+            task.add_done_callback(self._writing.discard)
+            await asyncio.wait([task], timeout=_PATIENCE_S)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._writing)
+
+    @staticmethod
+    def _mark(book: Book, doubt: Doubt) -> Hashable:
+        """It changes when the doubted belief is confirmed, so that the next disagreement is heard."""
+        held = book.view(doubt.scope).current_for(doubt.slot) if doubt.belief_id else None
+        return book.project, doubt.key, held and held.belief and held.belief.standing.date
+
+    async def _write(
+        self,
+        store: Store,
+        book: Book,
+        exchange: Exchange,
+        found: dict[Hashable, Doubt],
+        new: Sequence[tuple[Kind, str]],
+        met: Sequence[Obligation],
+    ) -> None:
+        stale_before = exchange.at - timedelta(days=book.policy.stale_after_days)
+        try:
+            async with store.change(book.project, f"exchange:{exchange.id}") as change:
+                for doubt in found.values():
+                    if await doubts.still_holds(change, doubt, stale_before):
+                        await doubts.add(change, doubt)
+                for kind, text in new:
+                    await obligations.add(change, kind, exchange.scope, text, exchange.id)
+                for each in met:
+                    await obligations.close(change, each.id, f"Met, with evidence, by the reply in {exchange.id}.")
+        except Exception as error:
+            for mark in found:
+                self._raised.pop(mark, None)
+            logs.failure("follow_up_lost", error)

@@ -1,0 +1,137 @@
+"""Finds what an exchange leaned on that is worth verifying. No I/O; each rule starts with a cheap test."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from factkeep.beliefs.belief import Belief, Claim, Scope
+from factkeep.beliefs.doubt import Doubt, Kind, challenge, key_for
+from factkeep.beliefs.identity import identify, key_of
+from factkeep.checks.base import Review
+from factkeep.checks.rivals import is_typed, pairings
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.language.clauses import Clause, split_clauses
+from factkeep.language.phrase import Phrase
+from factkeep.language.reading import words_of
+from factkeep.language.segment import sentences
+from factkeep.language.value import Value, agrees
+
+_MOST_READ = 4000
+_MOST_FACTS = 200
+_FIGURE = re.compile(r"\d[\d,.]*\d|\d")
+_PERSONAL = re.compile(r"\b(?:I|we|my|our|me|us|you|your)\b", re.I)
+_DISPUTES = re.compile(
+    r"\b(?:(?:that|this|it)(?:['’]s| is)|you(?:['’]re| are)) (?:\w+ly |just )?(?:wrong|incorrect|false|mistaken"
+    r"|not (?:right|true|correct))\b|\b(?:that|this) isn['’]t (?:right|true|correct)\b"
+    r"|^\W*(?:wrong|incorrect|not true)[.,!]|^no[,.!] (?:actually\b|it (?:was|is)\b)",
+    re.I,
+)
+
+
+def doubts_in(review: Review, shown: str, scope: Scope, now: datetime) -> Iterator[Doubt]:
+    """`shown` is the part of the reply that reached the caller."""
+    dossier = review.dossier
+    messages = dossier.transcript.messages
+    yield from _stale(review, scope, now)
+    if messages[-1].role == "tool":
+        yield from _challenged(dossier, scope, now)
+    elif messages[-1].role == "user":
+        yield from _echoed(review, shown, scope)
+        yield from _disputed(dossier, scope)
+
+
+def _stale(review: Review, scope: Scope, now: datetime) -> Iterator[Doubt]:
+    days = review.dossier.policy.stale_after_days
+    for fact in review.grounds:
+        if (belief := fact.belief) and now - belief.standing.date > timedelta(days=days):
+            reason = f"A reply relied on it, and nobody has confirmed it for over {days} days."
+            yield Doubt("stale", key_for("stale", belief.id), scope, fact.text, belief.slot, reason, belief.id)
+
+
+def _challenged(dossier: Dossier, scope: Scope, now: datetime) -> Iterator[Doubt]:
+    if not len(dossier.beliefs):
+        return
+    # Only results that no reply has followed are new. The rest are history that the client sent again.
+    answered = max((at for at, each in enumerate(dossier.transcript.messages) if each.role == "assistant"), default=-1)
+    for result in dossier.found:
+        if result.position < answered or not result.is_lookup or result.is_memory:
+            continue
+        words = result.index.terms
+        asked = (word for phrase in result.argument_phrases for word in phrase.words)
+        near = [fact for _, fact in dossier.beliefs.search(dict.fromkeys((*words, *asked), 1.0), 16)]
+        for fact in result.facts[:_MOST_FACTS] if near else ():
+            stronger = [each for each in near if each.reliability > fact.reliability and each.keys & fact.keys]
+            if stronger and dossier.sources.is_adopted(fact.source):
+                for belief, value_key in _disagreements(fact, result, stronger):
+                    if belief.standing.date < now:
+                        yield challenge(belief, value_key, fact.premise, fact.source, scope, now)
+
+
+def _disagreements(fact: Fact, result: Result, stronger: Sequence[Fact]) -> Iterator[tuple[Belief, str]]:
+    if not any(map(is_typed, fact.values)):
+        said = identify(Claim(fact.text))
+        for belief in (each.belief for each in stronger):
+            if belief and said.as_of is None and belief.slot == said.slot and belief.value_key != said.value_key:
+                yield belief, said.value_key
+        return
+    for clause in [Clause(f"{fact.about} {fact.text}".strip())] if fact.attribute else split_clauses(fact.text):
+        clause.context = tuple(result.argument_phrases)
+        for value in clause.values if clause.mood == "asserted" and not clause.is_past else ():
+            paired = list(pairings(clause, value, stronger)) if is_typed(value) and clause.states(value) else []
+            if not any(each.agrees for each in paired):
+                yield from ((each.fact.belief, key_of(value)) for each in paired if each.is_plain and each.fact.belief)
+
+
+def _echoed(review: Review, shown: str, scope: Scope) -> Iterator[Doubt]:
+    dossier = review.dossier
+    figures = _FIGURE.findall(dossier.transcript.messages[-1].text[:_MOST_READ])
+    if not any(figure in shown for figure in figures) or not dossier.conversation:
+        return
+    for echo in review.said_so_far:
+        if echo.mood != "asserted" or _PERSONAL.search(echo.text) or not any(each in echo.text for each in figures):
+            continue
+        for value in (each for each in echo.values if each.kind == "amount" and echo.states(each)):
+            if _is_users_claim(value, echo, dossier.conversation[0]) and not _is_backed(value, review.near(echo)):
+                reason = f"The user gave the figure {value.text}, the reply stated it as fact, and no evidence has it."
+                yield _about("echoed", echo.text, reason, scope)
+
+
+def _is_users_claim(value: Value, echo: Clause, said: Phrase) -> bool:
+    """A figure about a named thing in the world. Users' own facts, and the givens of a sum, are theirs to state."""
+    return any(
+        claim.mood == "asserted"
+        and not _PERSONAL.search(claim.text)
+        and claim.names & claim.subject & echo.words
+        and any(each.kind == "amount" and agrees(value, each) for each in claim.values)
+        for sentence in sentences(said.text[:_MOST_READ])
+        if _FIGURE.search(sentence)
+        for claim in split_clauses(sentence)
+    )
+
+
+def _is_backed(value: Value, facts: Sequence[Fact]) -> bool:
+    return any(agrees(value, known) for fact in facts for known in fact.values)
+
+
+def _disputed(dossier: Dossier, scope: Scope) -> Iterator[Doubt]:
+    messages = dossier.transcript.messages
+    if not _DISPUTES.search(messages[-1].text[:200]) or not dossier.replies or not dossier.conversation:
+        return
+    objection = dossier.conversation[0].words
+    claims = [
+        clause
+        for sentence in sentences(dossier.replies[-1].phrase.text[:_MOST_READ])
+        for clause in split_clauses(words_of(sentence))
+        if clause.mood == "asserted" and (clause.names or clause.values) and not _PERSONAL.search(clause.text)
+    ]
+    claim = max(claims, key=lambda clause: len(clause.words & objection), default=None)
+    if claim and not dossier.has_looked_up and not any(len(f.keys & claim.words) >= 2 for f in dossier.near(claim)):
+        yield _about("disputed", claim.text, "The model said it with no evidence, and the user disputed it.", scope)
+
+
+def _about(kind: Kind, statement: str, reason: str, scope: Scope) -> Doubt:
+    statement = statement[:500]
+    slot, value_key, _ = identify(Claim(statement))
+    return Doubt(kind, key_for(kind, slot, value_key, scope.user or scope.conversation), scope, statement, slot, reason)

@@ -1,0 +1,20 @@
+"""Removes the things to verify and the obligations that have outlived the retention period."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import delete
+
+from factkeep.evidence.book import Book
+from factkeep.store.database import Database
+from factkeep.store.followup_tables import doubts, obligations
+
+
+async def forget_old_follow_ups(database: Database, book: Book) -> None:
+    cutoff = datetime.now(UTC) - timedelta(days=book.policy.retention_days)
+    book.owed.forget_before(cutoff)
+    async with database.writing() as connection:
+        # A doubt between two stored beliefs holds no text of an exchange, and lasts while they disagree.
+        from_traffic = doubts.c.rival_id.is_(None) | (doubts.c.conversation != "") | (doubts.c.status == "settled")
+        for table, conditions in ((doubts, [from_traffic]), (obligations, [])):
+            old = delete(table).where(table.c.project == book.project, table.c.raised_at < cutoff, *conditions)
+            await connection.execute(old)
