@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.dating import split_date
-from factkeep.beliefs.plurality import HAPPENS_ONCE, attribute_has_many, is_one_of_several, sole_relation
+from factkeep.beliefs.plurality import HAPPENS_ONCE, PAST_FORM, attribute_has_many, is_one_of_several, sole_relation
 from factkeep.language.phrase import PRICE, Phrase
 from factkeep.language.units import PERIOD_ADVERBS
 from factkeep.language.value import Value
@@ -25,6 +25,8 @@ _PER = re.compile(r"(?:\b(?:per|an?|each|every) |/ ?)(second|minute|hour|day|nig
 _PIECE = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[^\w\s.,;:!'’\"“”()-]|(?<=\w)-(?!\w)")
 _DENIAL = re.compile(r"\b(?:(is|are|was|were|has|have|do|does|will)(?: not|n['’]t)|(can)(?:not|['’]t)|no longer)\b")
 _NOT_PLAIN = re.compile(r"\b(?:some|many|if|when|unless|that|who|which|and|or)\b", re.I)
+# A longer text makes many claims, and is the same only as itself.
+_LONGEST_READ = 600
 _IDLE = frozenset("a an the do does now currently still".split())
 # Small words that change what is claimed.
 _TELLING = frozenset(
@@ -49,6 +51,8 @@ class _Reading(NamedTuple):
 def identify(claim: Claim, is_dated: bool = False) -> Identity:
     """`is_dated` says that a date comes with the claim, so that its tense adds nothing."""
     text = " ".join(claim.statement.split())
+    if len(text) > _LONGEST_READ and not claim.value:
+        return _identity(_Reading({text.casefold()}, ""), None)
     if dated := split_date(text):
         rest = Phrase(dated.rest[:1].upper() + dated.rest[1:])
         # In "open since 1990" the date is all that is claimed.
@@ -92,10 +96,12 @@ def _from_fields(subject: str, attribute: str, value: Phrase, statement: Phrase)
         about |= statement.subject
     own = {(each.figures, each.dates, each.code) for each in typed}
     about |= {_spelled(each) for each in _typed(statement) if (each.figures, each.dates, each.code) not in own}
-    if len(typed) == 1:
+    # In "12 Elm Street" the number is part of a name.
+    if len(typed) == 1 and not (typed[0].kind == "amount" and not typed[0].unit and value.names):
         same = (each for each in statement.values if each.figures and each.figures == typed[0].figures and each.unit)
         stated = next(same, typed[0])
-        about |= _value_qualifiers(stated, statement) | _value_qualifiers(stated, value) | value.terms
+        about |= _value_qualifiers(stated, statement) | _value_qualifiers(stated, value)
+        about |= Phrase(value.replacing(typed[0], " ")).terms
         key = _spelled(stated)
         has_many = stated.kind != "amount" and attribute_has_many(attribute, statement)
     else:
@@ -155,7 +161,7 @@ def _words(text: str, start: int, end: int) -> list[str]:
     for found in _PIECE.finditer(text, start, end):
         word = plain(found[0])
         if word not in _IDLE or (found[0] == "A" and found.start()):
-            words.append((term(found[0]) or {"has": "have"}.get(word, word)) + "ed" * word.endswith("ed"))
+            words.append((term(found[0]) or {"has": "have"}.get(word, word)) + "ed" * bool(PAST_FORM.fullmatch(word)))
     return words
 
 

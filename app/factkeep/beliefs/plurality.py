@@ -25,10 +25,11 @@ _DESCRIBES = re.compile(r"[A-Z]\w+(?:ian|ish|ese|ican)|French|German|Dutch|Greek
 _ADDS = re.compile(r"\b(?:also|another|too|as well|sometimes|one of)\b|^there (?:is|are) an?\b", re.I)
 _INDEFINITE = re.compile(r"an? |some |one |.*\b(?:can|may)\b", re.I)
 _NO_SUBJECT = re.compile(r"(?:it|they|he|she|that|this|these|those|its|their|his|her)\b", re.I)
-_HAPPENED = re.compile(
-    r"(?<!\bis )(?<!\bare )(?<!\bis now )\b(?:[a-z]{2,}[a-df-z]ed|paid|bought|sold|spent|sent|won|lost|gave|got|took"
-    r"|made|ran|met|went|came|flew|drove|ate|saw|wrote|left)\b"
+PAST_FORM = re.compile(
+    r"[a-z]{2,}[a-df-z]ed|paid|bought|sold|spent|sent|won|lost|gave|got|took|made|ran|met|went|came|flew|drove|ate|saw"
+    r"|wrote|left|held|spoke|kept|taught|led|built"
 )
+_HAPPENED = re.compile(rf"(?<!\bis )(?<!\bare )(?<!\bis now )\b(?:{PAST_FORM.pattern})\b")
 
 
 def attribute_has_many(attribute: str, statement: Phrase) -> bool:
@@ -53,7 +54,7 @@ def is_one_of_several(statement: Phrase, value: Value) -> bool:
         return statement.is_past or is_many_valued(text[verb:]) or bool(_INDEFINITE.match(text))
     # In "sells a 5 kg bag" the amount picks out one thing among several.
     picks_out = re.search(r"\ban? $", text[: value.start]) or (
-        value.unit and re.match(r"[ -]\w+s\b", text[value.end :])
+        value.unit and re.match(r"[ -]\w+s\b| off\b", text[value.end :])
     )
     return bool(picks_out) and is_many_valued(text)
 
@@ -64,10 +65,12 @@ def sole_relation(statement: Phrase) -> tuple[str, str] | None:
     if relation is None or _ADDS.search(statement.text) or _NO_SUBJECT.match(statement.text):
         return None
     about, value = relation
+    if _INDEFINITE.match(about) or (terms(about) & _SEVERAL and not _SINGLED_OUT.search(about)):
+        return None
     if not re.search(r"\b(?:is|are)(?: now)?(?: called| named)?$", about) or _SINGLED_OUT.search(about):
         return relation
     attribute = terms(re.split(r"['’]s ", re.split(r" (?:of|for|at) ", about)[0])[-1].split(" is")[0])
     # "The chef is Italian" describes the chef, and "the chef is Marco" says who that is.
     describes = _DESCRIBES.fullmatch(value.rstrip(".")) and not attribute & terms("name nationality language")
     is_definite = re.match(r"[Tt]he [\w ]+ (?:of|for|at) .+ is\b", about)
-    return relation if (attribute & _ONLY_ONE or is_definite) and not (describes or terms(about) & _SEVERAL) else None
+    return relation if (attribute & _ONLY_ONE or is_definite) and not describes else None
