@@ -27,6 +27,8 @@ _DENIAL = re.compile(r"\b(?:(is|are|was|were|has|have|do|does|will)(?: not|n['â€
 _NOT_PLAIN = re.compile(r"\b(?:some|many|if|when|unless|that|who|which|and|or)\b", re.I)
 # A longer text makes many claims, and is the same only as itself.
 _LONGEST_READ = 600
+_ABSENT = re.compile(r"former |(?:false|0)$", re.I)
+_FORMER = terms("former")
 _IDLE = frozenset("a an the do does now currently still".split())
 # Small words that change what is claimed.
 _TELLING = frozenset(
@@ -96,17 +98,20 @@ def _from_fields(subject: str, attribute: str, value: Phrase, statement: Phrase)
         about |= statement.subject
     own = {(each.figures, each.dates, each.code) for each in typed}
     about |= {_spelled(each) for each in _typed(statement) if (each.figures, each.dates, each.code) not in own}
-    # In "12 Elm Street" the number is part of a name.
-    if len(typed) == 1 and not (typed[0].kind == "amount" and not typed[0].unit and value.names):
+    # In "12 Elm Street" and "a 2019 Kia" the number is part of a name.
+    if len(typed) == 1 and not (
+        value.names and (typed[0].is_year or (typed[0].kind == "amount" and not typed[0].unit))
+    ):
         same = (each for each in statement.values if each.figures and each.figures == typed[0].figures and each.unit)
         stated = next(same, typed[0])
         about |= _value_qualifiers(stated, statement) | _value_qualifiers(stated, value)
-        about |= Phrase(value.replacing(typed[0], " ")).terms
-        key = _spelled(stated)
+        beside = Phrase(value.replacing(typed[0], " ")).terms
+        about |= beside - _FORMER
+        key = " ".join((*(beside & _FORMER), _spelled(stated)))
         has_many = stated.kind != "amount" and attribute_has_many(attribute, statement)
     else:
         key, has_many = _wording(value.text), attribute_has_many(attribute, statement)
-    is_denied = _denial(statement.text)[1] and not value.negated and key not in ("fals", "0")
+    is_denied = _denial(statement.text)[1] and not (value.negated or _ABSENT.match(value.text))
     if has_many or is_denied:
         # To deny one value says nothing against any other.
         return _Reading(about | {f"value {key}"}, f"denied {is_denied}")

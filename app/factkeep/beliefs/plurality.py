@@ -13,7 +13,7 @@ _SINGLED_OUT = re.compile(
 )
 _SEVERAL = terms(
     """sister brother sibling son daughter cousin aunt uncle parent grandparent grandchild kid friend colleague
-    neighbour neighbor dog cat preference goal project condition medication diagnosis symptom restriction diet
+    neighbour neighbor dog cat preference goal project condition medication diagnosis symptom restriction
     certification customer client partner supplier product feature note fact event purchase trip"""
 )
 _ONLY_ONE = terms(
@@ -36,7 +36,9 @@ def attribute_has_many(attribute: str, statement: Phrase) -> bool:
     if _SINGLED_OUT.search(attribute):
         return False
     head = (WORD.findall(attribute) or [""])[-1]
-    is_plural = bool(re.search(r"[^sui]s$", head)) and not terms(head) & (_ONLY_ONE | terms("hours lives works"))
+    is_plural = bool(re.search(r"[^sui]s$", head)) and not terms(head) & (
+        _ONLY_ONE | terms("hours lives works pronouns")
+    )
     return bool(is_many_valued(attribute) or is_plural or terms(head) & _SEVERAL or _ADDS.search(statement.text))
 
 
