@@ -9,6 +9,7 @@ from factkeep.beliefs.doubt import Doubt, Kind, challenge, key_for
 from factkeep.beliefs.identity import identify, key_of
 from factkeep.checks.base import Review
 from factkeep.checks.rivals import is_typed, pairings
+from factkeep.checks.subjects import anchor
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
@@ -58,11 +59,15 @@ def _challenged(dossier: Dossier, scope: Scope, now: datetime) -> Iterator[Doubt
     for result in dossier.found:
         if result.position < answered or not result.is_lookup or result.is_memory:
             continue
-        words = result.index.terms
-        asked = (word for phrase in result.argument_phrases for word in phrase.words)
-        near = [fact for _, fact in dossier.beliefs.search(dict.fromkeys((*words, *asked), 1.0), 16)]
-        for fact in result.facts[:_MOST_FACTS] if near else ():
-            stronger = [each for each in near if each.reliability > fact.reliability and each.keys & fact.keys]
+        asked = frozenset().union(*(phrase.words for phrase in result.argument_phrases))
+        words = asked.union(result.index.terms)
+        hits = dossier.beliefs.search(dict.fromkeys(words, 1.0), 16)
+        # Comparing values is the costly step, so a belief's subject must be named first.
+        named = [(each, subject) for _, each in hits if (subject := anchor(each) & each.names or anchor(each)) <= words]
+        for fact in result.facts[:_MOST_FACTS] if named else ():
+            stronger = [
+                each for each, subject in named if each.reliability > fact.reliability and subject <= fact.keys | asked
+            ]
             if stronger and dossier.sources.is_adopted(fact.source):
                 for belief, value_key in _disagreements(fact, result, stronger):
                     if belief.standing.date < now:
