@@ -18,6 +18,7 @@ from factkeep.proxy.identify import history_key, named_scope
 from factkeep.proxy.learn import Learner, is_ui_task
 from factkeep.proxy.paths import Route
 from factkeep.proxy.record import Record
+from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.services import Services
 from factkeep.proxy.verify import Verifier
 from factkeep.store.exchanges import was_injected
@@ -31,7 +32,7 @@ class Chat:
         self._services = services
         self._caller = caller
         self._book = book
-        is_task = is_ui_task(caller, request.transcript, book.policy)
+        self._is_task = is_task = is_ui_task(caller, request.transcript, book.policy)
         # A note would end up in a chat's title.
         self._policy = book.policy.model_copy(update={"mode": "observe"}) if is_task else book.policy
         self._record = record
@@ -81,6 +82,9 @@ class Chat:
             self._exchange.injected = selection.ids
         lines, placement = self._learner.lines, injection.placement
         self._blocks = inject.with_recollected(self._blocks, lines, transcript, placement, not earlier, today)
+        owed = book.owed.to(self._exchange.scope)
+        if not self._is_task:
+            self._blocks = with_reminders(self._blocks, len(earlier), transcript, owed, self._policy)
         return dossier
 
     def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
@@ -161,6 +165,9 @@ class Chat:
             await self._learner.commit(whole, broken_off=bool(attempt.failure))
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
+        if drafts and not attempt.failure and not self._is_task:
+            follow_ups, store = self._services.follow_ups, self._services.store
+            await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome)
         return outcome
 
     async def _prepare_next_turn(self, drafts: Mapping[int, Draft], outcome: Outcome) -> None:

@@ -210,4 +210,5 @@ ledger, payloads = _table(LedgerRow), _table(PayloadRow)
 exchanges, belief_sets, injections = _table(ExchangeRow), _table(BeliefSetRow), _table(InjectionRow)
 
 # Last, since it builds on the above. Importing it completes the metadata.
+import factkeep.store.followup_tables  # noqa: E402
 import factkeep.store.learning_tables  # noqa: E402, F401
