@@ -11,7 +11,7 @@ from datetime import date
 from factkeep.checks.finding import Finding
 from factkeep.evidence.book import View
 from factkeep.evidence.dossier import Dossier
-from factkeep.proxy.block import correction_block, label_block, opening_block, update_block
+from factkeep.proxy.block import correction_block, label_block, opening_block, update_block, with_lines
 from factkeep.proxy.recall import Selection
 from factkeep.store.injections import Block
 from factkeep.wire.transcript import Transcript
@@ -32,7 +32,7 @@ def binding_replies(transcript: Transcript) -> list[int]:
 def plan(
     transcript: Transcript, selection: Selection, view: View, earlier: Sequence[Block], placement: str, today: date
 ) -> list[Block]:
-    position = _position(transcript, placement, after_blocks=bool(earlier))
+    position = position_for(transcript, placement, after_blocks=bool(earlier))
     if position is None or placement == "off":
         return list(earlier)
     if not earlier:
@@ -46,6 +46,19 @@ def plan(
     return [*earlier, Block(position, update_block(added.values(), withdrawn, today), list(added), withdrawn)]
 
 
+def with_recollected(
+    blocks: list[Block], lines: Sequence[str], transcript: Transcript, placement: str, is_first: bool, today: date
+) -> list[Block]:
+    """`blocks` with the lines that none of them has yet. A block that was sent before stays as it is."""
+    lines = [line for line in lines if not any(line in block.text for block in blocks)]
+    position = position_for(transcript, placement, after_blocks=not is_first) if lines else None
+    if position is None or placement == "off":
+        return blocks
+    if is_first and blocks:
+        return [blocks[0]._replace(text=with_lines(blocks[0].text, lines)), *blocks[1:]]
+    return [*blocks, Block(position, opening_block(lines, today, may_cite=False), [])]
+
+
 def labels(dossier: Dossier) -> list[Block]:
     """Where citations are required, a label for each piece of evidence. A label never changes, so none is stored."""
     if not dossier.policy.require_citation or dossier.policy.injection.placement == "off":
@@ -55,7 +68,7 @@ def labels(dossier: Dossier) -> list[Block]:
 
 def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:
     """For a second try. It joins the newest message, since a turn of its own would break some chat templates."""
-    position = _position(transcript, "user", after_blocks=True)
+    position = position_for(transcript, "user", after_blocks=True)
     text = correction_block((finding.quote, finding.explanation) for finding in faults)
     return [] if position is None else [Block(position, text, [])]
 
@@ -68,7 +81,7 @@ def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:
     return standing
 
 
-def _position(transcript: Transcript, placement: str, after_blocks: bool) -> int | None:
+def position_for(transcript: Transcript, placement: str, after_blocks: bool) -> int | None:
     messages = transcript.messages
     last_signed = max((at for at, message in enumerate(messages) if message.signature), default=-1)
     # An assistant's message is never ours to add to, and a prefill must stay last.

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from factkeep.checks.base import Entailment
 from factkeep.evidence.dossier import Memo
 from factkeep.metrics import Metrics
+from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
+from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.upstream import Upstream
 from factkeep.settings import Settings
@@ -19,6 +21,8 @@ class Services:
     upstream: Upstream
     model: Entailment
     conversations: Conversations
+    memory: Memory
     metrics: Metrics = field(default_factory=Metrics)
     recall: Recall = field(default_factory=Recall)
+    follow_ups: FollowUps = field(default_factory=FollowUps)
     memo: Memo = field(default_factory=Memo)
