@@ -103,7 +103,8 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         # Such rules come in families that share most of their words, so nearly all of the clause must be there.
         is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content)
     elif anchor(fact) == {USER}:
-        is_on_subject = (how == "named" and bool(shared)) or (
+        shares_verb = bool(clause.names and fact.names and (clause.terms & fact.terms) - fact.subject - clause.names)
+        is_on_subject = (how == "named" and (bool(shared) or shares_verb)) or (
             is_mirrored and len(fact.subject) > 1 and not clause.names - fact.keys
         )
     elif not fact.is_about_a_name:

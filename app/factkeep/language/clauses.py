@@ -15,7 +15,8 @@ _BREAK = re.compile(
     r"|,?\s+(?=(?:but|because|although|whereas|unless|(?<!as )(?<!even )if|even if|as long as)\s)"
     r"|,\s+(?=(?i:shall|would|can|do|may) (?:I|i|you)\b)"
     r"|,\s+(?=(?:so|while|which|after which|meaning|though|however|since|yet|as)\b)"
-    r"|,\s+and\s+(?=(?:\S+\s+){0,4}?(?:is|are|was|were|has|have|will|can|costs?|\w+'(?:s|re|ll|ve))\b)"
+    r"|,\s+and\s+(?=(?:\S+\s+){0,4}?(?:is|are|was|were|has|have|will|can|might|may|could|costs?|"
+    r"\w+'(?:s|re|ll|ve))\b)"
     r"|,?\s+and\s+(?=(?:I|you|it|they|we|he|she|there|since|someone|your)\b)"
     r"|\s+and\s+(?=(?:the|its|their)\s+(?:\w+\s+){1,3}(?:is|are|was|has|will)\b)"
 )

@@ -44,7 +44,8 @@ _LASTING = re.compile(
     re.I,
 )
 _PASSING = re.compile(
-    r"\b(?:question|answer|guess|point|problem|issue|idea|concern|goal|plan|understanding|request|reason|thought|opinion"
+    r"\b(?:question|answer|guess|point|problem|issue|idea|concern|goal|plan|understanding|request|reason|thought"
+    r"|opinion"
     r"|input|output|result|error|(?<!zip )(?<!postal )code|script|function|query|file|variable|text|message|prompt|test"
     r"|order|reservation|booking|confirmation|tracking|ticket|flight|trip|package|parcel|total|bill|balance|budget"
     r"|payment|card|refund|friend|colleague|coworker|neighbou?r|cousin|character|first(?! name| language)|second|next"
