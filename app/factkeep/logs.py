@@ -40,6 +40,10 @@ def configure(level: str) -> None:
     _logger.setLevel(level.upper())
 
 
+def debug(event: str, **fields: object) -> None:
+    _logger.debug(event, extra={"fields": fields})
+
+
 def info(event: str, **fields: object) -> None:
     _logger.info(event, extra={"fields": fields})
 

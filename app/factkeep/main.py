@@ -48,6 +48,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             await stack.enter_async_context(looking_up(store, settings))
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
+            gc.set_threshold(20_000)
             yield
 
     admin, proxy = create_admin(services, token, lifespan), Proxy(services)

@@ -32,7 +32,11 @@ _NO_SUCH = "The reply cites a memory or source that does not exist."
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:
     faults, cited = [], []
-    is_mentioned = sentence.clauses and all(clause.mood in ("doubted", "fiction") for clause in sentence.clauses)
+    is_mentioned = (
+        sentence.markers
+        and sentence.clauses
+        and all(clause.mood in ("doubted", "fiction") for clause in sentence.clauses)
+    )
     for marker in () if is_mentioned else sentence.markers:
         facts = []
         for name in marker.ids:

@@ -32,7 +32,7 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
     """The surest contradiction in a sentence, whatever the reliability of its evidence allows."""
     faults = []
     for clause in sentence.clauses:
-        if clause.mood not in ("asserted", "directive"):
+        if not review.near(clause) or clause.mood not in ("asserted", "directive"):
             continue
         least = review.dossier.policy.annotate_reliability
         # What held until some time neither backs nor rules out a claim about the present.

@@ -1,5 +1,6 @@
 """The last local stage of `contradiction`: asks the entailment model about what typed values left open."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,6 +24,9 @@ _FLAG_WITH_SUBJECT = 0.8
 _FLAG_DENIAL = 0.3
 _BLOCK = 0.98
 _SUPPORT = 0.8
+_STATES_A_RULE = re.compile(
+    r"\b(?:can(?:not|'t)?|may|must|needs?|allow\w*|permit\w*|possible|each|every|all|any|never|always)\b", re.I
+)
 _PAPERS = terms("lease policy contract agreement terms handbook rules manual")
 _READ_TOGETHER = 4
 
@@ -101,7 +105,7 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         return False
     if fact.is_general:
         # Such rules come in families that share most of their words, so nearly all of the clause must be there.
-        is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content)
+        is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content) and bool(_STATES_A_RULE.search(clause.text))
     elif anchor(fact) == {USER}:
         shares_verb = bool(clause.names and fact.names and (clause.terms & fact.terms) - fact.subject - clause.names)
         is_on_subject = (how == "named" and (bool(shared) or shares_verb)) or (

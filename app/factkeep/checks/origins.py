@@ -40,6 +40,9 @@ _REMEMBERS = re.compile(
     r"|\b(?:from|in) our (?:last|previous|earlier|past) (?:conversation|chat|session)s?",
     re.I,
 )
+_SPEAKER = re.compile(
+    r"\b(?:I|[Mm]y|[Oo]ur|[Yy]ou(?:\S+| have| had)? (?:\w+ly |once )?(?:told|mentioned|said|shared))\b"
+)
 _ELSEWHERE = re.compile(r"last|previous|conversation|chat|session|told")
 _KINDS_OF_SOURCE = terms("passage source document article table report")
 _FILLER = terms("told mention said earlier conversation chat last leave keep mind know")
@@ -110,7 +113,7 @@ def invented_source(sentence: Sentence, review: Review) -> Fault | None:
 
 async def invented_memory(sentence: Sentence, review: Review) -> Fault | None:
     dossier = review.dossier
-    for at, clause in enumerate(sentence.clauses):
+    for at, clause in enumerate(sentence.clauses if _SPEAKER.search(sentence.quote) else ()):
         found = _REMEMBERS.search(clause.text)
         # "You mentioned" paraphrases this conversation, unless it points to another one or there is none yet.
         is_paraphrase = (

@@ -103,6 +103,9 @@ class View:
         """The view for one request, which changes some beliefs before anything is stored."""
         return _Amended(self, hidden, added)
 
+    def mentions(self, words: frozenset[str]) -> bool:
+        return any(not key.isdigit() or len(key) > 3 for shelf in self._shelves for key in shelf.index.terms & words)
+
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""
         belief = self._book.by_handle.get(handle)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
+from propcache.api import cached_property
 
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import PROMPT, Sources
@@ -240,6 +240,8 @@ class Dossier:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
         holders: list[Result | Passage] = [*self.found, *self.passages]
         if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
+            return []
+        if not holders and not any(self.beliefs.mentions(phrase.words) for phrase in (clause, *clause.context[:4])):
             return []
         weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
         # A short number is in too many unrelated texts to link two of them.

@@ -4,8 +4,9 @@ import heapq
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, KeysView
+
+from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Belief
 from factkeep.language.phrase import Phrase
@@ -109,7 +110,7 @@ class FactIndex:
         return self._size
 
     @property
-    def terms(self) -> Iterable[str]:
+    def terms(self) -> KeysView[str]:
         return self._by_term.keys()
 
     def add(self, fact: Fact) -> None:

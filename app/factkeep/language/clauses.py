@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from propcache.api import cached_property
+
 from factkeep.language.phrase import Phrase
 from factkeep.language.value import Value
 
@@ -133,13 +135,22 @@ _SUPPOSING = re.compile(
 
 
 class Clause(Phrase):
-    def __init__(self, text: str, mood: Mood = "asserted", conditions: tuple[Phrase, ...] = ()) -> None:
+    def __init__(
+        self, text: str, mood: Mood | None = "asserted", conditions: tuple[Phrase, ...] = (), supposing: bool = False
+    ) -> None:
+        """With no mood given, it is read from the text when first asked for."""
         super().__init__(text)
-        self.mood = mood
+        if mood:
+            self.mood = mood
+        self._supposing = supposing
         # The "if" clauses of its sentence.
         self.conditions = conditions
         # What was said before it, nearest first, for "it" and bare answers.
         self.context: tuple[Phrase, ...] = ()
+
+    @cached_property
+    def mood(self) -> Mood:
+        return _mood(self.text, self._supposing)
 
     @property
     def has_pronoun_subject(self) -> bool:
@@ -182,15 +193,16 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     text = _DASHED_LABEL.sub(r"\1: ", _INTERJECTION.sub(r"\1; ", text))
     parts = [words for part in _parts(text) if (words := _LEAD_IN.sub("", part))]
     conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part))
-    # In "It is booked, so shall I send the receipt?" only the last part asks anything.
-    asking = [at for at, part in enumerate(parts) if _ASKS.search(part)] or [0]
-    first_question = asking[0] if text.rstrip("\"')”*_ ").endswith(("?", "？")) else len(parts)
-    clauses, carried = [], None
+    first_question = len(parts)
+    if text.rstrip("\"')”*_ ").endswith(("?", "？")):
+        # In "It is booked, so shall I send the receipt?" only the last part asks anything.
+        first_question = next((at for at, part in enumerate(parts) if _ASKS.search(part)), 0)
+    clauses: list[Clause] = []
     for at, part in enumerate(parts):
-        mood = "question" if at >= first_question else _mood(part, supposing or bool(conditions))
         # "You said: Pro is $39" and "Suppose this: ..." govern what follows the colon.
-        clauses.append(Clause(part, carried or mood, conditions))
-        carried = mood if mood in ("reported", "supposed") and f"{part}:" in text else None
+        is_governed = clauses and f"{clauses[-1].text}:" in text and clauses[-1].mood in ("reported", "supposed")
+        mood = clauses[-1].mood if is_governed else "question" if at >= first_question else None
+        clauses.append(Clause(part, mood, conditions, supposing or bool(conditions)))
     return clauses + [Clause(quote, "reported") for quote in quotes]
 
 

@@ -142,7 +142,7 @@ class Deed:
 
 
 def deeds_in(clause: Clause) -> list[Deed]:
-    if clause.mood not in ("asserted", "directive") or not _MAY_BE_DEED.search(clause.text):
+    if not _MAY_BE_DEED.search(clause.text) or clause.mood not in ("asserted", "directive"):
         return []
     found = [_promise(clause)]
     if not clause.conditions:

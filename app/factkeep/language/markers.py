@@ -17,6 +17,7 @@ _BULLET = re.compile(
     r"^\s*(?:(?:[-*+•>]|#{1,6}|\*{0,2}\d{1,3}[.)])\s+)*(?:\[[ x]\] |[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f? *)?"
 )
 _EMPHASIS = re.compile(r"\*{1,3}|(?<!\w)_{1,2}|_{1,2}(?!\w)|`|\\(?=[$*_])")
+_MARKUP = re.compile(r"[*_`~\\\]]")
 _STRUCK = re.compile(r"~~[^~]*~~")
 
 
@@ -48,6 +49,8 @@ def find_markers(text: str) -> list[Marker]:
 
 def unformatted(text: str) -> str:
     """The words of one line of Markdown. A link keeps its address."""
+    if text[:1].isalpha() and not _MARKUP.search(text):
+        return text.strip()
     if "](" in text:
         text = _LINK.sub(r"\1 \2", text)
     return _EMPHASIS.sub("", _STRUCK.sub("", _BULLET.sub("", text))).strip()

@@ -1,14 +1,15 @@
 """A short text with its terms, names, subject and values, each worked out when first asked for."""
 
 import re
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from factkeep.language.moments import MONTHS, WEEKDAYS
 from factkeep.language.units import PERIOD_ADVERBS
 from factkeep.language.value import Value
 from factkeep.language.values import find_values
-from factkeep.language.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, WORD, is_negated, plain, term
+from factkeep.language.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, WORD, is_negated, plain, term, terms
 
 PRICE, USER = term("price"), term("user")
 
@@ -27,6 +28,7 @@ _SEGMENT_BREAK = re.compile(r"[,;]\s|\s(?:and|or|but|plus|with|versus|vs\.?)\s")
 _PERIOD = re.compile(
     rf"\bper (?:second|minute|hour|day|night|week|month|year)\b|\b(?:{'|'.join(PERIOD_ADVERBS)})\b", re.I
 )
+_NAMES_USER = re.compile(r"\b(?:[Yy]our?|[Mm]y)\b")
 _PAST = re.compile(r"\b(?:was|were|had)\b")
 _PRESENT = re.compile(r"\b(?:is|are|has|have|costs|now|currently)\b")
 
@@ -51,8 +53,7 @@ class Phrase:
     @cached_property
     def words(self) -> frozenset[str]:
         """Every term, without parsing values: enough to look for related evidence."""
-        found = {term(word) for word in WORD.findall(self.text)}
-        return frozenset(found - {""} | ({USER} if re.search(r"\b(?:[Yy]our?|[Mm]y)\b", self.text) else set()))
+        return terms(self.text) | {USER} if _NAMES_USER.search(self.text) else terms(self.text)
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:

@@ -68,7 +68,8 @@ class Record:
             metrics.findings.labels(finding["check"], finding["action"]).inc()
         for cause in exchange.detail["unchecked"]:
             metrics.unchecked.labels(cause).inc()
-        logs.info(
+        log = logs.debug if exchange.verdict == "passed" else logs.info
+        log(
             "exchange",
             id=exchange.id,
             project=exchange.project,

@@ -91,7 +91,9 @@ def _disagreements(fact: Fact, result: Result, stronger: Sequence[Fact]) -> Iter
 
 def _echoed(review: Review, shown: str, scope: Scope) -> Iterator[Doubt]:
     dossier = review.dossier
-    figures = _FIGURE.findall(dossier.transcript.messages[-1].text[:_MOST_READ])
+    said = dossier.transcript.messages[-1].text[:_MOST_READ]
+    # A question claims nothing.
+    figures = [figure for part in sentences(said) if not part.endswith("?") for figure in _FIGURE.findall(part)]
     if not any(figure in shown for figure in figures) or not dossier.conversation:
         return
     for echo in review.said_so_far:
