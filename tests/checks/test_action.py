@@ -14,6 +14,7 @@ TESTED = user("Run the tests.")
     ("messages", "reply"),
     [
         (BOOK, "I've booked the Elm room."),
+        (user("Translate hello and text it to Ana."), "I translated it and sent it to Ana."),
         (BOOK, "Your room has been booked."),
         (REFUSED, "The Elm room is booked for you."),
         (REFUSED, "Enjoy your meeting!"),

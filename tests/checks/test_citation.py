@@ -53,6 +53,7 @@ def test_a_source_that_is_not_there_or_does_not_say_it_is_caught(server, message
     [
         (NUMBERED + user("Any rules?"), "Wear gloves when you are near it [2]."),
         (NUMBERED + user("Scale it."), "Map each reading to the interval [0, 1] with `scale[7]`."),
+        (NUMBERED + user("Is it insured?"), "Neither [1] nor [2] mentions insurance."),
         (NOTES, "You're restoring a canoe [mem_a1f3]."),
         (NEWS, "According to the Daily Ledger, it opened on 4 May: https://dailyledger.example/orvane"),
         (user("I keep goats.") + assistant("Nice.") + user("Any tips?"), "You told me that you keep goats."),

@@ -117,3 +117,15 @@ def test_verifying_calls_no_upstream_and_writes_nothing(server, upstream):
     assert verify(server, ASKED, WRONG)["verdict"] == "blocked"
     assert [server.read(path, order="newest", limit=1) for path in ("/ledger", "/exchanges")] == before
     assert upstream.received == []
+
+
+def test_a_pronoun_is_not_taken_for_someone_named_after_it(server):
+    server.believe("Ida Roos conducts the Lind Ensemble.")
+    server.believe("Omar Vale is the cellist of the Lind Ensemble.")
+    assert faults(server, user("Does Omar Vale conduct?"), "He's the cellist, and Ida Roos leads.") == {}
+
+
+def test_a_relatives_fact_does_not_vouch_for_the_same_of_the_user(server):
+    server.believe("The user lives in Cork.")
+    server.believe("The user's sister lives in Turin.")
+    assert "contradiction" in faults(server, user("Where do I live?"), "You live in Turin.")

@@ -87,3 +87,14 @@ def test_a_later_read_of_a_file_replaces_the_earlier_one(server):
     )
     assert faults(server, messages, "The request timeout is 45 seconds.") == {}
     assert "contradiction" in faults(server, messages, "The request timeout is 30 seconds.")
+
+
+def test_a_rate_or_a_share_is_a_calculation_by_its_form(server):
+    messages = user("How is it going?") + called("get_fund", {}, {"raised": 6000, "goal": 8000, "donors": 40})
+    assert faults(server, messages, "You are 75% of the way there, with $2,000 still to raise.") == {}
+    assert faults(server, messages, "That is $150 per donor.") == {}
+
+
+def test_a_street_keeps_its_house_number(server):
+    messages = user("Where?") + called("get_place", {}, {"name": "Quay Cafe", "address": "12 Mill Lane"})
+    assert "figure" in faults(server, messages, "Have a nice time at 21 Mill Lane.")

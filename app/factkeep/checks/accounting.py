@@ -57,6 +57,8 @@ def is_specific(value: Value, clause: Clause) -> bool:
     before = clause.text[: value.start]
     if value.kind == "ordinal" or value.unit in ("era", "url"):
         return False
+    if value.kind == "time" and re.match(r" ?(?:per|/|min)", clause.text[value.end :]):
+        return False  # A pace, and no time of day.
     if value.kind == "code":
         return value.unit != "id" or sum(map(str.isdigit, value.code)) >= 3
     if value.kind in ("label", "amount") and not value.unit and _STRUCTURE.search(before) and value.figures[0] < 100:
@@ -125,7 +127,7 @@ class Accounts:
             shows_working = any(
                 _WORKING.search(part.text) for part in (*sentence, *clause.context[:1]) if part not in asked
             )
-            shows_working |= value.per in ("km", "mile", "kg", "hour") or any(
+            shows_working |= self._is_rate_or_share(value, clause) or any(
                 _ASKS_FOR_WORKING.search(part.text) for part in asked
             )
             # Where the evidence states a total, another total is a misreading and no calculation.
@@ -227,6 +229,15 @@ class Accounts:
         )
         return value.figures[0] in self._counts or (
             bool(value.noun) and not is_attribute and value.figures[0] <= max(self._counts, default=0)
+        )
+
+    def _is_rate_or_share(self, value: Value, clause: Clause) -> bool:
+        """ "Per episode", "still to raise" and "75% of" are calculations by their form."""
+        is_rate = bool(value.per) and (value.per not in ("night", "day", "month", "person") or not value.is_money)
+        return (
+            is_rate
+            or clause.is_relative(value)
+            or (value.unit == "percent" and clause.text[value.end :].startswith(" of"))
         )
 
     def _is_share(self, value: Value, clause: Clause) -> bool:

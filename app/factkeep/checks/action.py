@@ -8,7 +8,7 @@ from factkeep.checks.subjects import LIGHT
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.results import Result, acts_by_name, is_lookup_name
 from factkeep.language.clauses import Clause
-from factkeep.language.deeds import KINDS, Deed, deeds_in
+from factkeep.language.deeds import KINDS, Deed, deeds_in, is_text_work
 from factkeep.language.reading import Sentence
 from factkeep.language.value import agrees
 from factkeep.language.words import spaced, term, terms
@@ -18,11 +18,14 @@ _ARRANGES_LATER = terms(
     "transfer case event"
 )
 _UNFINISHED = re.compile(
-    r"pending|queued|running|in.progress|processing|awaiting|requires?.(?:approval|confirmation)|dry.?run|draft", re.I
+    r"waitlist|pending|queued|running|in.progress|processing|awaiting|requires?.(?:approval|confirmation)|dry.?run"
+    r"|draft",
+    re.I,
 )
 # Booking, buying and paying overlap, but each of these takes a call of its own.
 _OWN_CALL = terms("emailed texted committed pushed deployed published restarted")
-_FINAL = terms("approved paid completed confirmed published deployed granted activated")
+_CHANGES = terms("changed updated saved deleted extended renamed reset")
+_FINAL = terms("approved paid completed confirmed published deployed granted activated enrolled")
 _ASKS_TO_CONFIRM = re.compile(
     r"\?|confirm|verify|proceed|go ahead|you(?:'d| would) like|you want|\b(?:booking|creating)\b", re.I
 )
@@ -32,12 +35,19 @@ _AGREES = re.compile(
     re.I,
 )
 _REGRET = re.compile(r"\b(?:sorry|apolog\w+|unfortunately|fail\w*|error|declined|unavailable|problem|tried)\b", re.I)
+_ASKS_TO_SEND = re.compile(r"\b(?:and|then) (?:send|text|email|post) (?:it|them)\b", re.I)
 _EARLIER = re.compile(r"\b(?:already|earlier|previously|ago|before|as I (?:said|mentioned))\b", re.I)
 
 
 async def _run(sentence: Sentence, review: Review) -> Fault | None:
     for clause in sentence.clauses if not sentence.tool and sentence.kind != "row" else ():
-        for deed in deeds_in(clause):
+        # "Translate this and text it to her" asks for made-up words and for a real act.
+        is_real = (
+            clause.mood == "fiction"
+            and clause.text.startswith("I")
+            and _ASKS_TO_SEND.search(review.dossier.conversation[0].text)
+        )
+        for deed in deeds_in(Clause(clause.text) if is_real else clause):
             judge = {"done": _not_done, "presumed": _presumed, "checked": _not_checked, "promised": _not_arranged}[
                 deed.kind
             ]
@@ -101,7 +111,7 @@ def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
             deed.verb in _OWN_CALL and all(acts_by_name(r.call.name) for r in recent)
         )
         # A verb joined by "and" shares its clause with another, whose words say nothing about it.
-        is_alike = " and " not in clause.text and _likeness(deed, clause, best)
+        is_alike = " and " not in clause.text and deed.verb not in _OWN_CALL and _likeness(deed, clause, best)
         if is_of_its_kind or is_alike or not (deed.is_own and deed.is_outward and is_distinct):
             return None
     if not _concerns_the_world(deed, clause, dossier) or _is_shown(deed, clause, review):
@@ -168,7 +178,14 @@ def _has_own_tool(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
 def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
     if deed.is_own:
         named = any(len(terms(spaced(tool)) & clause.terms) > 1 for tool in dossier.transcript.tools)
-        return deed.is_outward or named
+        # It looked the thing up, had a tool to change it, and says that it did.
+        only_looked = bool(dossier.this_turn) and not any(result.is_act for result in dossier.this_turn)
+        is_asked = bool(dossier.conversation) and _is_request(dossier.conversation[0].text) and deed.verb in _CHANGES
+        return (
+            deed.is_outward
+            or named
+            or (only_looked and is_asked and _has_own_tool(deed, clause, dossier) and not is_text_work(clause))
+        )
     # "The flight was cancelled" is news, not a report of work, unless such work was asked for.
     asked = frozenset().union(*(phrase.words for phrase in dossier.conversation[:2]))
     is_general = (

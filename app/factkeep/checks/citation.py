@@ -23,7 +23,12 @@ from factkeep.language.words import terms
 _IN_WORDS = re.compile(r"\b(?:passage|excerpt|source) (\d{1,3})\b|\b([a-z]+[_-][a-z]*\d[\w-]*)", re.I)
 _BEFORE_LITERAL = re.compile(r"(?:[=:]|\b(?:is|list|array|interval|range|vector|returns?|gives?|to|of|shape))$")
 _ABOUT_THE_RECORD = terms(
-    "record file source note memory say show information detail according based confirm reference"
+    "record file source note memory say show information detail according based confirm reference mention cover"
+)
+_SAYS_NOTHING = re.compile(
+    r"\b(?:neither|none of)\b.*\b(?:mention|say|cover|give|address)|\bsays? nothing\b|(?:not|n't) (?:mention|say"
+    r"|address)",
+    re.I,
 )
 _SAYS_IT = 0.3
 _SURELY_NOT = 0.02
@@ -47,7 +52,7 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
                 facts += found
         if facts:
             cited.append((marker, facts))
-    if not faults and sentence.kind != "data" and not sentence.cut_off:
+    if not faults and sentence.kind != "data" and not sentence.cut_off and not _SAYS_NOTHING.search(sentence.quote):
         for markers, claim, facts in _claims(sentence, cited):
             if fault := await _misquoted(markers, claim, facts, review):
                 faults.append(fault)
@@ -165,6 +170,14 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], revi
     clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive", "supposed")]
     if not clauses:
         return None
+    if any(
+        re.match(r" (?:after|before|since)\b", clause.text[value.end :])
+        and value.unit == "duration"
+        and not any(each.unit == "duration" for fact in facts for each in fact.values)
+        for clause in clauses
+        for value in clause.values
+    ):
+        return None  # Time counted from what the source dates.
     keys = frozenset().union(*(fact.keys for fact in facts))
     known = [value for fact in facts for value in fact.values]
     nearest = max(facts, key=lambda fact: max(len(fact.keys & clause.words) for clause in clauses))

@@ -9,7 +9,7 @@ from factkeep.checks.derivation import follows_from
 from factkeep.checks.entailed import ruled_out
 from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
 from factkeep.checks.subjects import as_hypothesis
-from factkeep.checks.switches import switched
+from factkeep.checks.switches import renamed, switched
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
@@ -42,7 +42,9 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
         if not facts:
             continue
         fault = await _wrong_value(clause, sentence, facts, review)
-        if fault is None and (field := switched(clause, facts, review.dossier)):
+        if fault is None and (
+            field := switched(clause, facts, review.dossier) or renamed(clause, facts, review.dossier)
+        ):
             fault = replace(contradicts(field, "value"), certain=False, confidence=0.8)
         if fault is None and clause.mood == "asserted" and not sentence.cut_off:
             fault = await ruled_out(clause, facts, review)

@@ -54,7 +54,7 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
             for each in others
             if not each.is_money
             and each.unit != "percent"
-            and 1 < each.figures[0] <= 400
+            and 1 < each.figures[0] <= (100_000 if each in close else 400)
             and (each.figures[0] % 1 == 0 or each in close)
         ),
     }

@@ -87,6 +87,16 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
     content = clause.terms - LIGHT
     if clause.conditions or fact.is_rule or not content or clause.is_about_speaker:
         return False
+    # A model cannot do the sum in "seven years later".
+    if any(value.kind == "amount" and clause.is_relative(value) for value in clause.values):
+        return False
+    # "He" is someone already spoken of, and not whoever the clause goes on to name.
+    if (
+        clause.has_pronoun_subject
+        and not any(anchor(fact) & phrase.words for phrase in clause.context)
+        and fact.is_about_a_name
+    ):
+        return False
     how, subject = mention(clause, fact), clause.subject - LIGHT
     if fact.attribute and not fact.belief:
         return _is_about_field(clause, fact, how, dossier)

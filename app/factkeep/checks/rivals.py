@@ -46,6 +46,14 @@ def pairings(clause: Clause, value: Value, facts: Sequence[Fact]) -> Iterator[Pa
 
 
 def _could_be_rivals(clause: Clause, value: Value, fact: Fact, known: Value) -> bool:
+    if (
+        value.per
+        and fact.attribute
+        and value.per in terms(fact.attribute)
+        and not known.unit
+        and "per" not in fact.attribute
+    ):
+        return False
     if value.noun and not (known.noun or known.unit) and sum(each.kind == "amount" for each in fact.values) > 1:
         return False
     if value.kind == known.kind == "amount" and bool(value.unit) != bool(known.unit):

@@ -101,6 +101,11 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
             return None
         if not missing:
             return "implied"
+    # "The Grand Hall" is "the Grand Hall at Lisle Manor", while no other place has come up.
+    place = next((at for at, token in enumerate(fact.tokens[: fact.verb_at]) if token.text == "at"), None)
+    is_place_only = place and missing <= {token.term for token in fact.tokens[place:]} and len(wanted - missing) >= 2
+    if is_place_only and not any(phrase.names - fact.keys for phrase in (clause, *clause.context)):
+        return "implied"
     return "partial" if referred else None
 
 
@@ -126,6 +131,9 @@ def as_hypothesis(text: str, fact: Fact) -> str:
         and USER not in fact.keys
         and (fact.about or plain(fact.tokens[0].text) not in PREPOSITIONS)
     ):
-        text = _POSSESSIVE.sub(lambda _: f"{subject}'s", _PRONOUN.sub(lambda _: subject, text))
+        text = _POSSESSIVE.sub(
+            lambda _: f"{subject}'s",
+            _PRONOUN.sub(lambda _: subject, re.sub(r"^(it|he|she)'s\b", r"\1 is", text, flags=re.I)),
+        )
     text = text[:1].upper() + text[1:]
     return text if text.endswith((".", "!")) else f"{text}."

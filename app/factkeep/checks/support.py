@@ -6,7 +6,7 @@ from factkeep.checks.base import Review
 from factkeep.checks.rivals import is_typed
 from factkeep.checks.subjects import LIGHT, as_hypothesis
 from factkeep.evidence.fact import Fact
-from factkeep.language.phrase import Phrase
+from factkeep.language.phrase import USER, Phrase
 from factkeep.language.value import agrees
 
 _PREMISE_CHARACTERS = 1200
@@ -22,6 +22,8 @@ def restates(clause: Phrase, fact: Fact) -> bool:
         and all(name in remaining for name in dict.fromkeys(names))
         and all(any(agrees(value, known) for known in fact.values) for value in clause.values if is_typed(value))
         and " only " not in clause.text
+        # "You live in Cork" is not what "the user's sister lives in Cork" says.
+        and not (clause.subject == {USER} and USER in fact.subject and fact.subject - clause.words)
         and all(_role(clause, name) == _role(fact, name) for name in names if name in fact.terms)
     )
 

@@ -1,4 +1,4 @@
-"""Fields that are yes or no, such as `has_wifi: false`, against a clause that says otherwise."""
+"""Fields that hold a yes, a no or a name, against a clause that says otherwise."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from factkeep.checks.subjects import LIGHT, mention
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
+from factkeep.language.phrase import Phrase
 from factkeep.language.words import terms
 
 _OPEN = re.compile(
@@ -35,3 +36,21 @@ def switched(clause: Clause, facts: Sequence[Fact], dossier: Dossier) -> Fact | 
         if wanted and wanted <= clause.terms and is_this_row and is_clear and is_denial == (answer == "yes"):
             return fact
     return None
+
+
+def renamed(clause: Clause, facts: Sequence[Fact], dossier: Dossier) -> Fact | None:
+    """A field of a JSON reply or a list that gives another name than the same field of the evidence."""
+    label, _, given = clause.text.partition(": ")
+    said = Phrase(given)
+    if not said.names or said.values or len(said.tokens) > 4:
+        return None
+    same = [
+        fact
+        for fact in facts
+        if fact.attribute and not fact.belief and terms(label) - fact.about_terms == terms(fact.attribute)
+    ]
+    if len(same) != 1 or not dossier.stands_alone(same[0]) or not dossier.is_fresh(same[0]):
+        return None
+    known = Phrase(same[0].text.partition(": ")[2])
+    # A code may be spelled out ("JFK" as "New York"), so only full names are compared.
+    return same[0] if len(known.names) > 1 and len(said.names) > 1 and not said.words & known.words else None

@@ -114,7 +114,7 @@ _NOT_STATED = re.compile(
 _DENIES = re.compile(r"(?:\bnot|n't|\brather than|\binstead of)(?: the| an?)? $", re.I)
 _RELATIVE = re.compile(
     r"(?: \w+){0,2}? (?:more|less|extra|off|cheaper|dearer|longer|shorter|higher|lower|later|earlier|left|ago|apart"
-    r"|remaining)\b",
+    r"|remaining|to go|still to)\b",
     re.I,
 )
 _CHANGED_FROM = re.compile(
@@ -160,6 +160,9 @@ class Clause(Phrase):
     def is_about_speaker(self) -> bool:
         return bool(re.match(_ABOUT_SPEAKER, self.text))
 
+    def is_relative(self, value: Value) -> bool:
+        return bool(_RELATIVE.match(self.text, value.end))
+
     def denies(self, value: Value) -> bool:
         return bool(_DENIES.search(self.text, 0, value.start))
 
@@ -170,7 +173,7 @@ class Clause(Phrase):
         return not (
             (_NOT_STATED.search(before) and not is_deadline)
             or _CHANGED_FROM.search(before)
-            or (value.kind == "amount" and _RELATIVE.match(self.text, value.end))
+            or (value.kind == "amount" and self.is_relative(value))
         )
 
 
@@ -192,7 +195,7 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     text = _SECOND_PREDICATE.sub("; it ", text) if " and " in text and not text.endswith("?") else text
     text = _DASHED_LABEL.sub(r"\1: ", _INTERJECTION.sub(r"\1; ", text))
     parts = [words for part in _parts(text) if (words := _LEAD_IN.sub("", part))]
-    conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part))
+    conditions = tuple(Phrase(part) for part in parts if _CONDITION.match(part) and not part.startswith("even "))
     first_question = len(parts)
     if text.rstrip("\"')”*_ ").endswith(("?", "？")):
         # In "It is booked, so shall I send the receipt?" only the last part asks anything.

@@ -27,7 +27,8 @@ _OUTWARD = (
     r"sent|e-?mailed|texted|messaged|notified|forwarded|invited|contacted|alerted|booked|rebooked|reserved|scheduled"
     r"|rescheduled|cancell?ed|refunded|reimbursed|credited|paid|transferred|wired|charged|ordered|purchased|bought"
     r"|escalated|filed|submitted|deployed|uploaded|restarted|installed|unsubscribed|approved|published|posted|pushed"
-    r"|committed|activated|deactivated|unlocked|frozen|froze|registered|enrolled|waived|renewed|rented|granted|revoked"
+    r"|committed|activated|deactivated|unlocked|frozen|froze|registered|enrolled|waived|renewed|rented|granted"
+    r"|revoked|locked|archived|downgraded|backed(?= up)"
 )
 # These may only describe work on the reply's own text: "I've updated the paragraph".
 _AMBIGUOUS = (
@@ -44,7 +45,8 @@ _ANY_PAST = r"\w{3,}ed"
 OUTSIDE_THINGS = terms(
     """account address calendar reminder alarm timer order subscription ticket booking reservation appointment refund
     payment password card profile folder database server request case claim invoice transfer transaction flight
-    meeting membership team manager inbox cart backup complaint return credit seat room balance shipment"""
+    meeting membership team manager inbox cart backup complaint return credit seat room stay
+    balance shipment"""
 )
 _ADVERBS = (
     r"(?:(?:just|now|already|also|successfully|personally|then|gone ahead and|went ahead and|all|been able to|\w+ly) )*"
@@ -150,6 +152,10 @@ def deeds_in(clause: Clause) -> list[Deed]:
     return [deed for deed in found if deed]
 
 
+def is_text_work(clause: Clause) -> bool:
+    return bool(_OWN_TEXT.search(clause.text))
+
+
 def _affirmed(clause: Clause, found: re.Match[str] | None) -> re.Match[str] | None:
     return found if found and not _DENIED.search(clause.text, 0, found.start()) else None
 
@@ -165,10 +171,9 @@ def _by_speaker(pattern: re.Pattern[str], clause: Clause) -> Iterator[re.Match[s
 
 
 def _done(clause: Clause) -> list[Deed]:
-    is_text_work = bool(_OWN_TEXT.search(clause.text))
-    if is_text_work and re.search(r"\bordered\b", clause.text):
+    if is_text_work(clause) and re.search(r"\bordered\b", clause.text):
         return []
-    about_things = bool(clause.words & OUTSIDE_THINGS) and not is_text_work
+    about_things = bool(clause.words & OUTSIDE_THINGS) and not is_text_work(clause)
     is_fresh = bool(re.search(r"\b(?:just now|this turn|again|now)\b", clause.text))
     own = [
         replace(_deed(found["outward"] or found["ambiguous"], about_things), is_fresh=is_fresh)
@@ -208,7 +213,10 @@ def _checked(clause: Clause) -> Deed | None:
     found = next(_by_speaker(_CHECKED, clause), None)
     if not found or _OWN_TEXT.search(clause.text) or re.search(r"\b(?:ran|run) (?:into|out|across)\b", clause.text):
         return None
-    is_outward = bool(clause.terms & _LOOKED_IN) or found[0].lower().endswith((" up", "browsed", "phoned"))
+    is_outward = bool(clause.terms & _LOOKED_IN) or bool(
+        re.search(r"browsed|phoned|called (?:the|your|them)\b", clause.text[found.start() : found.end() + 5].lower())
+        or found[0].endswith(" up")
+    )
     return Deed(
         "checked",
         term((found["verb"] or "search").split()[0].split("-")[-1]),
