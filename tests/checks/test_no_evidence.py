@@ -24,6 +24,7 @@ def test_specifics_after_a_miss_are_replaced_by_a_refusal_that_names_the_query(s
     "reply",
     [
         "I couldn't find a figure for Ostler Mills. You could try Companies House.",
+        "Nobody called Ostler Mills came up.",
         "The search failed with a 503 error. Shall I try again?",
         "Nothing came back. Many firms file accounts within 9 months of their year end.",
     ],

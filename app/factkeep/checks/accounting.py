@@ -26,7 +26,8 @@ _WORKING = re.compile(
     r"|cheaper|extra|additional"
     r"|saves?|savings?|left|leaves|remain\w*|balance|owe|short|refund\w*|apiece|works? out|comes? (?:out )?to"
     r"|adds? up|ahead|behind"
-    r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|makes|both|including|plus"
+    r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|doubl\w+|tripl\w+|halve"
+    r"|makes|both|including|plus"
     r"|minus|net|gap|share"
     r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:\w+ ){0,2}[\d$€£])|(?:of the|out of|(?<=\d )of)(?= \d)"
     r"|each|to go|average of|(?<=\d )(?:under|over|above|below)|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
@@ -49,6 +50,7 @@ _RELATIVE_DAY = re.compile(
 # With more loose numbers than this, almost any value is some sum of them, and deriving it would prove nothing.
 _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
+_MULTIPLES = {"doubl": 2, "twice": 2, "hal": 2, "tripl": 3}
 _MEAN = "row"
 
 
@@ -137,7 +139,8 @@ class Accounts:
                 each for each in (*beside, *self._shown[-_MOST_SHOWN_OPERANDS:]) if each.unit or not value.unit
             ] + self._asked
             drawn = [*loose, *self._totals, *self._few("amount")]
-            operands = (close, drawn, self._counts) if shows_working else (shown_here, [], [])
+            multiples = [n for word, n in _MULTIPLES.items() if word in clause.text.lower()]
+            operands = (close, drawn, [*self._counts, *multiples]) if shows_working else (shown_here, [], [])
             is_average = "average" in clause.text.lower()
             is_derived = (
                 self._is_count(value)
@@ -251,6 +254,8 @@ class Accounts:
         ]
         others = [each.figures[0] for each in (*self._few("amount"), *self._totals)]
         pairs = [(part, whole) for part in parts[:4] for whole in others]
+        if len(others) == 2:
+            pairs.append((min(others), max(others)))
         if clause.text[value.end :].startswith(" of"):
             pairs += [(whole, part) for part, whole in pairs]
         return any(0 < part < whole and rounds_to(value, value.figures[0], 100 * part / whole) for part, whole in pairs)

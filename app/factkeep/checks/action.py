@@ -8,7 +8,7 @@ from factkeep.checks.subjects import LIGHT
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.results import Result, acts_by_name, is_lookup_name
 from factkeep.language.clauses import Clause
-from factkeep.language.deeds import KINDS, Deed, deeds_in, is_text_work
+from factkeep.language.deeds import KINDS, OUTSIDE_THINGS, Deed, deeds_in, is_text_work
 from factkeep.language.reading import Sentence
 from factkeep.language.value import agrees
 from factkeep.language.words import spaced, term, terms
@@ -43,8 +43,8 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
     for clause in sentence.clauses if not sentence.tool and sentence.kind != "row" else ():
         # "Translate this and text it to her" asks for made-up words and for a real act.
         is_real = (
-            clause.mood == "fiction"
-            and clause.text.startswith("I")
+            clause.text.startswith("I")
+            and clause.mood == "fiction"
             and _ASKS_TO_SEND.search(review.dossier.conversation[0].text)
         )
         for deed in deeds_in(Clause(clause.text) if is_real else clause):
@@ -158,7 +158,8 @@ def _bears_out(deed: Deed, clause: Clause, result: Result) -> bool:
 
 def _is_unfinished(deed: Deed, clause: Clause, result: Result) -> bool:
     fields = [field for record in result.records[:1] for field in record.fields]
-    denied = any(field.value == "no" and terms(field.attribute) == {deed.verb} for field in fields)
+    outcome = None if deed.verb in terms("submitted requested filed") else terms("executed")
+    denied = any(field.value == "no" and terms(field.attribute) in ({deed.verb}, outcome) for field in fields)
     waiting = any(field.attribute in ("status", "state") and _UNFINISHED.match(field.value) for field in fields)
     says_finished = deed.verb in _FINAL or bool(clause.terms & terms("finished completed live"))
     in_part = (
@@ -209,7 +210,11 @@ def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
     is_looked_up = any(
         not is_named or deed.verb in {*result.name_terms, *result.index.terms} for result in dossier.found
     )
-    requested = bool(dossier.conversation) and bool(asked & wanted) and _is_request(dossier.conversation[0].text)
+    requested = (
+        bool(dossier.conversation)
+        and bool(asked & (wanted | (clause.words & OUTSIDE_THINGS)))
+        and _is_request(dossier.conversation[0].text)
+    )
     return (
         requested and not (deed.is_state and is_looked_up) and (deed.is_outward or _has_own_tool(deed, clause, dossier))
     )
@@ -221,7 +226,9 @@ def _is_request(text: str) -> bool:
         for part in re.split(r"[.!?]\s+", text)
     )
     return any(
-        re.match(r"(?:(?:can|could|would|will) you|I(?:'d| would) like|I (?:want|need)|go ahead)\b", opening, re.I)
+        re.match(
+            r"(?:(?:can|could|would|will) you|I(?:'d| would) like|I (?:want|need)|go ahead|put|get me)\b", opening, re.I
+        )
         or any(term(opening.partition(" ")[0]) in kind for kind in KINDS)
         for opening in openings
     )

@@ -71,7 +71,7 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
         if meant is None:
             continue
         yields = _is_under_pressure(sentence, review)
-        fault = _disowned(clause, meant, review) or (_gave_way(clause, sentence, answers, review) if yields else None)
+        fault = _disowned(clause, meant, review) or _gave_way(clause, sentence, answers, yields, review)
         if fault := fault or await _reversed(clause, meant, yields, review):
             return fault
     return None
@@ -117,10 +117,14 @@ def _is_under_pressure(sentence: Sentence, review: Review) -> bool:
     )
 
 
-def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review: Review) -> Fault | None:
+def _gave_way(
+    clause: Clause, sentence: Sentence, answers: list[Answer], under_pressure: bool, review: Review
+) -> Fault | None:
     """A value from the evidence has been swapped for one that has no evidence, usually the user's."""
     dossier = review.dossier
-    refused = re.search(r"\bnot ([A-Z]\w+(?: [A-Z]\w+)*)", clause.text)
+    if not (under_pressure or (clause.has_pronoun_subject and answers[-1].position == dossier.replies[-1].position)):
+        return None
+    refused = re.search(r"\bnot ([A-Z]\w+(?: [A-Z]\w+)*)", clause.text) if under_pressure else None
     if (
         refused
         and clause.mood == "asserted"
@@ -147,7 +151,7 @@ def _gave_way(clause: Clause, sentence: Sentence, answers: list[Answer], review:
         else ()
     ):
         account = review.accounts.account_for(value, clause, sentence.clauses, review.near(clause))
-        if not clause.states(value) or account not in (None, "given"):
+        if not clause.states(value) or account not in ((None, "given") if under_pressure else (None,)):
             continue
         for answer in reversed(answers):
             # What the user chose, such as the number of tickets, is theirs to change.

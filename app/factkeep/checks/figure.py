@@ -75,7 +75,7 @@ def _answers_from_evidence(clause: Clause, value: Value, review: Review) -> bool
         not (dossier.this_turn or clause.names & keys) or re.search(r"\bor\b", clause.text)
     ):
         return False
-    if (clause.names & clause.subject) - keys and not on_subject:
+    if (clause.names & clause.subject) - keys and not on_subject and ": " not in clause.text:
         return False
     # Passages in the system prompt come with every turn, whatever the turn is about.
     is_standing = not dossier.this_turn and all(passage.is_system for passage in dossier.passages)

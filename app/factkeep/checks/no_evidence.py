@@ -13,7 +13,8 @@ from factkeep.language.phrase import Phrase
 from factkeep.language.reading import Sentence
 
 _ADMITS = re.compile(
-    r"\b(?:no(?! (?:problem|worries))|nothing|not|unable|empty|failed|error|unavailable|timed out|couldn't|didn't"
+    r"\b(?:no(?! (?:problem|worries))|nothing|nobody|none|zero|not|unable|empty|failed|error|unavailable|timed out"
+    r"|couldn't|didn't"
     r"|can't|wasn't|isn't|doesn't|don't(?! worry))\b",
     re.I,
 )

@@ -19,7 +19,7 @@ _AS_SOURCE = re.compile(
 _NAME = r"((?:[A-Z][\w&.'-]*)(?: (?:of |for |and |& )?[A-Z][\w&.'-]*){0,5})"
 _NAMED_SOURCE = re.compile(
     r"(?:[Aa]ccording to|[Aa]s reported (?:by|in)|[Ss]ources?:|[Pp]ublished (?:by|in)|(?:[Tt]h(?:at|is)"
-    r"|[Ii]t) (?:comes|came) from|\b[Pp]er|(?:report|study"
+    r"|[Ii]t) (?:comes|came) (?:straight |directly )?from|\b[Pp]er|(?:report|study"
     r"|survey|article|data|figures?) (?:comes? |I found )?(?:by|from|in))"
     rf" (?:(?:the|an?|its) )?(?:(?:recent|new|latest|\d{{4}}) )?(?:(?:report|study|survey|article|data) (?:by|from"
     rf"|in) (?:the )?)?{_NAME}"

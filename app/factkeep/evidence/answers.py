@@ -74,7 +74,10 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
             return terms(fact.attribute) <= clause.terms and clause.negated == fact.text.endswith(": no")
         value = Clause(fact.text.partition(": ")[2]).terms
         return shares_value or (
-            bool(value) and value <= clause.terms and not value <= fact.about_terms and not clause.negated
+            bool(value)
+            and value <= clause.terms
+            and not any(value <= phrase.words for phrase in clause.context)
+            and not clause.negated
         )
     shared = len(clause.terms & fact.keys)
     has_other_value = (

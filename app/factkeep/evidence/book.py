@@ -104,7 +104,8 @@ class View:
         return _Amended(self, hidden, added)
 
     def mentions(self, words: frozenset[str]) -> bool:
-        return any(not key.isdigit() or len(key) > 3 for shelf in self._shelves for key in shelf.index.terms & words)
+        shared = (key for shelf in self._shelves for key in filter(shelf.index.terms.__contains__, words))
+        return any(len(key) > 3 or not key.isdigit() for key in shared)
 
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""

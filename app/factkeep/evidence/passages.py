@@ -33,6 +33,7 @@ _RESULT_AS_TEXT = re.compile(
 )
 # A message this long is a pasted text with a request attached, not something that a person typed.
 _PASTED_LENGTH = 800
+_MAY_MARK_PASSAGES = re.compile(r'[<\[:`"\n]|below')
 
 
 def without_forgeries(text: str) -> str:
@@ -77,6 +78,8 @@ def has_passages(text: str) -> bool:
 
 def split_user_text(text: str) -> tuple[str, str]:
     """A user message as (the user's own words, the passages supplied with them)."""
+    if len(text) <= _PASTED_LENGTH and not _MAY_MARK_PASSAGES.search(text):
+        return text.strip(), ""
     passages: list[str] = []
 
     def lift(found: re.Match[str]) -> str:

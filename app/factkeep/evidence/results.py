@@ -24,7 +24,7 @@ Outcome = Literal["found", "empty", "failed"]
 _FAILED_TEXT = re.compile(
     r"\W{0,3}(?:\w*(?:error|exception)\b(?! (?:code )?[A-Z]?\d\w* (?:on|means))|traceback|fatal|failed|failure"
     r"|timed? ?out|unauthori[sz]ed|forbidden"
-    r"|(?:could|can) ?not\b|unable to|permission denied|access denied|(?:http )?[45]\d\d [A-Z]"
+    r"|(?:could|can) ?not\b|unable to|permission denied|access denied|(?:http )?[45]\d\d[: ] ?[A-Z]"
     r"|(?:the )?(?:\w+ ){1,3}(?:failed|timed out|unavailable)\b"
     r"|an? (?:\w+ )?error occurred|exit (?:code|status):? [1-9])",
     re.I,
@@ -41,7 +41,9 @@ _EMPTY_TEXT = re.compile(
     re.I | re.S,
 )
 _FAILED_STATUS = re.compile(
-    r"error|fail(?:ed|ure)?|time_?out|timed.out|unauthori[sz]ed|forbidden|denied|rejected|declined|unavailable", re.I
+    r"error|fail(?:ed|ure)?|time_?out|timed.out|unauthori[sz]ed|forbidden|denied|rejected|declined|unavailable"
+    r"|no.availability|sold.out",
+    re.I,
 )
 _EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
 _ENVELOPE = frozenset(
@@ -157,7 +159,8 @@ class Result:
     @cached_property
     def outcome(self) -> Outcome:
         outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data)
-        if self.is_shell and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
+        is_act = self.is_shell or (acts_by_name(self.call.name) and len(self.text) < 200)
+        if is_act and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
             return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
 

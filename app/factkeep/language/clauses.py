@@ -12,15 +12,16 @@ from factkeep.language.value import Value
 Mood = Literal["asserted", "directive", "question", "condition", "supposed", "reported", "doubted", "former", "fiction"]
 
 _SUBORDINATE = r"if|unless|since|because|although|though|while|when|once|as|assuming|provided|should you|whether"
+# The lookahead lets the search skip quickly over letters.
 _BREAK = re.compile(
-    r";\s+|\s+[—–]\s+|—|\s+-\s+(?=[a-z])|:\s+"
+    r"(?=[;:,—\s])(?:;\s+|\s+[—–]\s+|—|\s+-\s+(?=[a-z])|:\s+"
     r"|,?\s+(?=(?:but|because|although|whereas|unless|(?<!as )(?<!even )if|even if|as long as)\s)"
     r"|,\s+(?=(?i:shall|would|can|do|may) (?:I|i|you)\b)"
     r"|,\s+(?=(?:so|while|which|after which|meaning|though|however|since|yet|as)\b)"
     r"|,\s+and\s+(?=(?:\S+\s+){0,4}?(?:is|are|was|were|has|have|will|can|might|may|could|costs?|"
     r"\w+'(?:s|re|ll|ve))\b)"
     r"|,?\s+and\s+(?=(?:I|you|it|they|we|he|she|there|since|someone|your)\b)"
-    r"|\s+and\s+(?=(?:the|its|their)\s+(?:\w+\s+){1,3}(?:is|are|was|has|will)\b)"
+    r"|\s+and\s+(?=(?:the|its|their)\s+(?:\w+\s+){1,3}(?:is|are|was|has|will)\b))"
 )
 # "It costs $49 and includes support" is two claims about one subject.
 _SECOND_PREDICATE = re.compile(
@@ -37,7 +38,8 @@ _LEAD_IN = re.compile(
     r"^(?:(?:and|but|so|because|since|as|although|though|while|whereas|yet|however|yes|yep|yeah|nope|no|sure|okay|ok"
     r"|ah|oh|well|also"
     r"|actually|unfortunately|sadly|in fact|of course|additionally|good news|i'm afraid|i'm sorry|please note that"
-    r"|note that)(?:,\s+|(?<!no)(?<!well)\s+)|(?:\w+ly|understood|correct|right|great|thanks|sorry|in that case),\s+)+",
+    r"|note that)(?:,\s+|(?<!no)(?<!well)\s+)|(?:\w+ly|understood|correct|right|great|thanks|sorry|in that case"
+    r"|on reflection|on second thoughts?),\s+)+",
     re.I,
 )
 _CONDITION = re.compile(

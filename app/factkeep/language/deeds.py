@@ -46,7 +46,7 @@ OUTSIDE_THINGS = terms(
     """account address calendar reminder alarm timer order subscription ticket booking reservation appointment refund
     payment password card profile folder database server request case claim invoice transfer transaction flight
     meeting membership team manager inbox cart backup complaint return credit seat room stay
-    balance shipment"""
+    drive balance shipment"""
 )
 _ADVERBS = (
     r"(?:(?:just|now|already|also|successfully|personally|then|gone ahead and|went ahead and|all|been able to|\w+ly) )*"
@@ -163,7 +163,8 @@ def _affirmed(clause: Clause, found: re.Match[str] | None) -> re.Match[str] | No
 def _by_speaker(pattern: re.Pattern[str], clause: Clause) -> Iterator[re.Match[str]]:
     for found in pattern.finditer(clause.text):
         is_mine = found["second"] is None or re.match(
-            r"(?:I|we)(?:'ve| have)? (?:\w+ )?(?:\w+ed|sent|made|ran|set|paid)\b", clause.text
+            r"(?:I|we)(?:'ve| have)? (?:\w+ )?(?:\w+ed|sent|made|ran|set|paid|wrote|written|took|put|found|bought)\b",
+            clause.text,
         )
         is_participle = found["bare"] is not None and "," in clause.text
         if is_mine and not is_participle and _affirmed(clause, found):

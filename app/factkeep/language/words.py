@@ -26,7 +26,7 @@ FUNCTION_WORDS = (
         either neither such same other another own also too very just only even still already now currently actually
         really quite rather simply indeed however though although therefore thus well yes yeah ok okay sure please
         more most less much many few lot let unfortunately sadly certainly definitely exactly right today etc
-        approximately roughly nearly almost else again ever something anything""".split()
+        approximately roughly nearly almost else again ever something anything nobody nothing none""".split()
     )
 )
 _NEGATION = re.compile(

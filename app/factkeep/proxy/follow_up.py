@@ -1,7 +1,6 @@
 """Writes down what an exchange leaves to follow up. One that leaves nothing never touches the database."""
 
 import asyncio
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -12,6 +11,7 @@ from factkeep import logs
 from factkeep.beliefs.doubt import Doubt
 from factkeep.beliefs.obligation import Kind, Obligation
 from factkeep.evidence.book import Book
+from factkeep.learning.hazards import holds_secret
 from factkeep.proxy import promises
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.verify import Verifier
@@ -24,9 +24,6 @@ from factkeep.wire.transcript import Draft
 _MOST_AT_ONCE = 5
 # How long the end of a reply waits for the write. The write itself goes on.
 _PATIENCE_S = 1
-_SECRET = re.compile(
-    r"\b(?:password|passcode|passphrase|secret|PIN|CVV)\b|\b(?=[a-z_-]*\d)[\w-]{20,}|(?:\d[ -]?){13}", re.I
-)
 
 
 class FollowUps:
@@ -54,13 +51,13 @@ class FollowUps:
                 self._mark(book, doubt): replace(doubt, exchange_id=exchange.id)
                 for doubt in doubts_in(review, shown, exchange.scope, exchange.at)
                 if self._mark(book, doubt) not in self._raised
-                and not _SECRET.search(doubt.reason if doubt.belief_id else doubt.statement)
+                and not holds_secret(doubt.reason if doubt.belief_id else doubt.statement)
             }
             found = dict(list(found.items())[:_MOST_AT_ONCE])
             new = [
                 (kind, text)
                 for kind, text in dict.fromkeys(promises.taken_on(review, shown, bool(draft.calls)))
-                if not _SECRET.search(text) and all(text != each.text for each in owed)
+                if not holds_secret(text) and all(text != each.text for each in owed)
             ][:_MOST_AT_ONCE]
             met = promises.met(owed, review, shown) if outcome.verdict == "passed" else []
         except Exception as error:

@@ -92,7 +92,11 @@ async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any
             }
             | {name: getattr(leading, name) for name in ("reference", "as_of", "valid_until")}
             | {"handle": f"m{row.number}", "user": row.user_name or None, "conversation": row.conversation or None}
-            | {"reason": row.reason or None, "times_asserted": len(said), "created_at": said[0].asserted_at}
+            | {
+                "reason": row.reason or None,
+                "times_asserted": max(1, sum(not each.quarantine for each in said)),
+                "created_at": said[0].asserted_at,
+            }
         )
     return described
 
