@@ -6,10 +6,44 @@ from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import Lifespan
 
-from factkeep.admin import audit, beliefs, configuration, followups, problems, verify, why
+from factkeep.admin import (
+    access,
+    approvals,
+    audit,
+    beliefs,
+    configuration,
+    disputes,
+    erasure,
+    followups,
+    imports,
+    marks,
+    overview,
+    plans,
+    problems,
+    verify,
+    why,
+)
 from factkeep.admin.bodies import JsonBodies
 from factkeep.proxy.services import Services
 from factkeep.store.store import DEFAULT_PROJECT
+
+# The bulk routes go first, or `/beliefs/{belief}` would take their paths.
+_ROUTERS = (
+    imports.router,
+    access.router,
+    approvals.router,
+    audit.router,
+    beliefs.router,
+    configuration.router,
+    disputes.router,
+    erasure.router,
+    followups.router,
+    marks.router,
+    overview.router,
+    plans.router,
+    verify.router,
+    why.router,
+)
 
 
 def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) -> FastAPI:
@@ -17,7 +51,7 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
     app.state.services, app.state.admin_token = services, token
     app.add_middleware(JsonBodies, token=token)
     problems.install(app)
-    for router in (beliefs.router, configuration.router, audit.router, verify.router, why.router, followups.router):
+    for router in _ROUTERS:
         app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["health"])

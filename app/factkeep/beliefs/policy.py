@@ -65,6 +65,7 @@ class Templates(_Section):
 
 class Tool(_Section):
     require_evidence: bool = Field(False, description="An empty result is answered without calling the model.")
+    irreversible: bool = Field(False, description="A call whose arguments are not well grounded awaits approval.")
 
 
 class Topic(_Section):

@@ -2,6 +2,13 @@
 
 import click
 
+from factkeep.cli.backtest import backtest
+from factkeep.cli.beliefs import beliefs
+from factkeep.cli.copy import copy
+from factkeep.cli.demo import demo
+from factkeep.cli.evaluate import evaluate
+from factkeep.cli.ledger import ledger
+from factkeep.cli.receipt import receipt
 from factkeep.cli.serve import serve
 
 
@@ -11,4 +18,5 @@ def main() -> None:
     """An OpenAI-compatible proxy that holds replies to what is on record."""
 
 
-main.add_command(serve)
+for command in (serve, demo, beliefs, ledger, receipt, evaluate, backtest, copy):
+    main.add_command(command)

@@ -210,5 +210,11 @@ ledger, payloads = _table(LedgerRow), _table(PayloadRow)
 exchanges, belief_sets, injections = _table(ExchangeRow), _table(BeliefSetRow), _table(InjectionRow)
 
 # Last, since it builds on the above. Importing it completes the metadata.
+import factkeep.store.access_tables  # noqa: E402
+import factkeep.store.control_tables  # noqa: E402
+import factkeep.store.embedding_tables  # noqa: E402
 import factkeep.store.followup_tables  # noqa: E402
-import factkeep.store.learning_tables  # noqa: E402, F401
+import factkeep.store.gate_tables  # noqa: E402
+import factkeep.store.import_tables  # noqa: E402
+import factkeep.store.learning_tables  # noqa: E402
+import factkeep.store.mark_tables  # noqa: E402, F401

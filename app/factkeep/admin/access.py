@@ -1,0 +1,5 @@
+"""Routes for access."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["access"])

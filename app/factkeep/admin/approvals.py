@@ -1,0 +1,5 @@
+"""Routes for approvals."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["approvals"])

@@ -1,0 +1,5 @@
+"""Routes for disputes."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["disputes"])

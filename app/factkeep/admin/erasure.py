@@ -1,0 +1,5 @@
+"""Routes for erasure."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["erasure"])

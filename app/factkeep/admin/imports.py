@@ -1,0 +1,5 @@
+"""Routes for imports."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["imports"])

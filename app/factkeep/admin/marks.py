@@ -1,0 +1,5 @@
+"""Routes for marks."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["marks"])

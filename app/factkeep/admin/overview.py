@@ -1,0 +1,5 @@
+"""Routes for overview."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["overview"])

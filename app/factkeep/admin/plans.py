@@ -1,0 +1,5 @@
+"""Routes for plans."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["plans"])

@@ -1,0 +1,8 @@
+"""`factkeep backtest`."""
+
+import click
+
+
+@click.command()
+def backtest() -> None:
+    raise click.ClickException("Not built.")

@@ -1,0 +1,8 @@
+"""`factkeep beliefs`."""
+
+import click
+
+
+@click.command()
+def beliefs() -> None:
+    raise click.ClickException("Not built.")

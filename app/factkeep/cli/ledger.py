@@ -1,0 +1,8 @@
+"""`factkeep ledger`."""
+
+import click
+
+
+@click.command()
+def ledger() -> None:
+    raise click.ClickException("Not built.")

@@ -1,0 +1,1 @@
+"""The demo: a scripted upstream and the scenes played through the proxy."""

@@ -1,0 +1,1 @@
+"""Retention evals and policy backtests."""
