@@ -1,5 +1,7 @@
 """Reads an admin request's body: only for the token's holder, under a size limit, and as JSON whatever its label."""
 
+import re
+
 import orjson
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -11,6 +13,8 @@ from factkeep.settings import MEBIBYTE
 LARGEST_BODY = 4 * MEBIBYTE
 _DEEPEST = 32
 _CHALLENGE = (b"www-authenticate", b"Bearer")
+# Takes a file of any type, and reads it under a limit of its own.
+_UPLOAD = re.compile(r"/admin/v1/projects/[^/]+/beliefs/import")
 
 
 class JsonBodies:
@@ -26,13 +30,16 @@ class JsonBodies:
             is_admin = caller.path.startswith("/admin/")
             if is_admin:
                 require_token(caller.header("authorization"), self._token)
-            body = await caller.body(LARGEST_BODY)
+            is_upload = caller.method == "POST" and _UPLOAD.fullmatch(caller.path)
+            body = b"" if is_upload else await caller.body(LARGEST_BODY)
             if is_admin and body:
                 _require_storable(_parse(body), ())
         except HungUp:
             return None
         except FactkeepError as error:
             return await caller.refuse(error, [_CHALLENGE] if isinstance(error, Unauthorized) else [])
+        if is_upload:
+            return await self._app(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
