@@ -157,8 +157,7 @@ class Chat:
         if attempt.failure:
             self._record.fail(attempt.failure)
         if self._policy.keep_text:
-            request = [{"role": message.role, "text": message.text} for message in self._transcript.messages]
-            self._exchange.detail["text"] = {"request": request, "reply": [draft.text for draft in drafts.values()]}
+            self._record.keep_text(self._transcript, list(drafts.values()))
         if attempt.is_accepted:
             faulted = {finding.choice for finding in attempt.verifier.findings}
             whole = [draft for index, draft in drafts.items() if index not in faulted and not attempt.failure]

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from factkeep.errors import BadRequest
 
-Kind = Literal["chat", "relay", "unguarded", "own"]
+Kind = Literal["chat", "responses", "relay", "unguarded", "own"]
 
 _ROUTE = re.compile(
     r"(?:/v1)?(?:/openai)?(?:/v1)?(?:/deployments/(?P<deployment>[^/]+)(?=/.))?(?P<operation>/.*?)/?", re.S
@@ -24,6 +24,10 @@ class Route(NamedTuple):
     deployment: str | None
     # The operation as it goes upstream.
     encoded: str
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.kind in ("chat", "responses")
 
 
 def is_proxied(path: str) -> bool:

@@ -1,6 +1,7 @@
 """Writes down an exchange: in the store, the metrics and the log."""
 
 import contextlib
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from factkeep import logs
@@ -12,6 +13,8 @@ from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.identify import key_digest
 from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange, Recorder
+from factkeep.wire.chat_request import as_chat_message
+from factkeep.wire.transcript import Draft, Transcript
 
 
 class Record:
@@ -50,6 +53,14 @@ class Record:
             "findings": [finding.describe() for finding in outcome.findings],
             "unchecked": outcome.unchecked,
             "stood_on": [fact.belief.id if fact.belief else f"message {fact.position}" for fact in outcome.grounds],
+        }
+
+    def keep_text(self, transcript: Transcript, drafts: Sequence[Draft]) -> None:
+        self.exchange.detail["text"] = {
+            "request": list(map(as_chat_message, transcript.messages)),
+            "tools": list(transcript.tools),
+            "reply": [draft.text for draft in drafts],
+            "calls": [[{"name": call.name, "arguments": call.arguments} for call in draft.calls] for draft in drafts],
         }
 
     def fail(self, code: str, status: int | None = None) -> None:

@@ -79,6 +79,17 @@ class ChatRequest:
         return codec.dumps({**self._body, "messages": messages})
 
 
+def as_chat_message(message: Message) -> Json:
+    """What Factkeep read of a message, in a form that reads back the same. An unread part leaves only a mark."""
+    content = [{"type": "text", "text": message.text}, {"type": "unread"}] if message.opaque else message.text
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        for call in message.calls
+    ]
+    optional = {"tool_calls": calls, "tool_call_id": message.call_id, "name": message.name}
+    return {"role": message.role, "content": content, **{name: value for name, value in optional.items() if value}}
+
+
 def _parse(raw: bytes) -> Json:
     try:
         body = codec.loads(raw)
