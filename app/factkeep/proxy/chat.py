@@ -152,7 +152,7 @@ class Chat:
     async def _conclude(self, attempt: Attempt, repaired: list[Finding]) -> Outcome:
         drafts = attempt.drafts
         outcome = Outcome(attempt.verifier, drafts, repaired)
-        self._services.metrics.check_seconds.observe(attempt.verifier.seconds)
+        self._record.timings.stages["verify"] = attempt.verifier.seconds
         self._record.take(outcome)
         if attempt.failure:
             self._record.fail(attempt.failure)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import StoreUnavailable
-from factkeep.metrics import Metrics
+from factkeep.metrics import Metrics, Timings
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.identify import key_digest
@@ -32,6 +32,7 @@ class Record:
         self._recorder = recorder
         self._metrics = metrics
         self._filed = False
+        self.timings = Timings()
 
     def headers(self, with_verdict: bool = True) -> Headers:
         exchange = self.exchange
@@ -74,11 +75,9 @@ class Record:
             return
         self._filed = True
         self._recorder.add(exchange)
-        metrics.exchanges.labels(exchange.verdict).inc()
-        for finding in exchange.detail["findings"]:
-            metrics.findings.labels(finding["check"], finding["action"]).inc()
-        for cause in exchange.detail["unchecked"]:
-            metrics.unchecked.labels(cause).inc()
+        detail = exchange.detail
+        api = {"/chat/completions": "chat", "/responses": "responses"}.get(detail["route"], "other")
+        metrics.exchange(api, exchange.verdict, detail["findings"], detail["unchecked"], detail["error"], self.timings)
         log = logs.debug if exchange.verdict == "passed" else logs.info
         log(
             "exchange",
