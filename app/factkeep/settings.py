@@ -46,6 +46,10 @@ class Settings(BaseSettings):
     lookup_api_key: SecretStr | None = Field(None, description="Sent to the lookup endpoint as a bearer token.")
     lookup_every_s: float = Field(10, gt=0, description="Seconds between two lookups, in each worker.")
     max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
+    max_held_chars: int = Field(2_000_000, ge=1, description="Most text that a stream may hold back unsent.")
+    max_spool_bytes: int = Field(
+        1024 * MEBIBYTE, ge=MEBIBYTE, description="Most that waits in the data folder while the database is down."
+    )
     upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
     keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
     extractor_url: str | None = Field(None, description="Base URL of a model that reads what the learning rules miss.")

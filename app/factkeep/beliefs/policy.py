@@ -54,6 +54,7 @@ class Learning(_Section):
     enabled: bool = Field(True, description="Learn from traffic, and keep the evidence of conversations.")
     task_headers: list[HeaderName] = Field([], max_length=20, description="Further headers that mark a UI's own call.")
     task_prompts: bool = Field(True, description="Also know title, tag and follow-up calls by their wording.")
+    max_per_user: int = Field(10_000, ge=1, description="A user with this many beliefs teaches only corrections.")
 
 
 class Templates(_Section):
