@@ -121,6 +121,7 @@ class AssertionRow(SQLModel, table=True):
     exchange_id: str | None = _text()
     retracted: bool
     quarantine: str | None = _text()
+    both_true: str | None = _text()
 
 
 class UserRow(SQLModel, table=True):
