@@ -34,6 +34,13 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = Field(None, description="Tells replicas of changes. Unset: they ask the database.")
     model_threads: int = Field(2, ge=1, description="CPU threads for the entailment model, in each worker.")
     model_queue: int = Field(256, ge=1, description="Model calls that may wait. Beyond it a reply is `unchecked`.")
+    embedding_model: str | None = Field(
+        None,
+        description="Recall by meaning: `english`, a local folder, or `none`. Unset: `english` unless `--model none`.",
+    )
+    embedding_timeout_s: float = Field(
+        0.2, gt=0, description="Longest wait for a question's embedding. Beyond it recall goes by words alone."
+    )
     judge_url: str | None = Field(
         None, description="Base URL of a remote judge, for what the local model is unsure of."
     )
