@@ -1,92 +1,147 @@
 """A project's beliefs in memory, and the part of them that one caller may see."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 
 from factkeep.beliefs.belief import Belief, Scope
 from factkeep.beliefs.obligation import Owed
 from factkeep.beliefs.policy import Policy
-from factkeep.beliefs.source import HEARSAY, USER, Sources
+from factkeep.beliefs.source import Sources
 from factkeep.evidence.fact import Fact, FactIndex
-
-
-class Shelf:
-    """The current beliefs of one scope."""
-
-    def __init__(self) -> None:
-        self.facts: dict[str, Fact] = {}
-        self.slots: dict[str, Belief] = {}
-        self.index = FactIndex()
-        # What is on file as someone's word only.
-        self.attributed: dict[str, Fact] = {}
-        self.changes = 0
+from factkeep.evidence.shelf import Shelf
 
 
 class Book:
     def __init__(self, project: str) -> None:
         self.project = project
         self.revision = 0
+        self.erasures = 0
         self.policy = Policy()
         self.sources = Sources({})
         self.by_handle: dict[str, Belief] = {}
         self.owed = Owed()
-        self._shelves: dict[Scope, Shelf] = {}
+        self.shelves: dict[Scope, Shelf] = {}
+        # Scopes that may have beliefs to embed. Whoever embeds them takes them out.
+        self.to_embed: set[Scope] = set()
+        # A shelf has outgrown its plain index, so the next change should come as a draft.
+        self.is_crowded = False
         self._reviews: dict[str, datetime] = {}
 
     def put(self, belief: Belief) -> None:
+        shelf = self._enter(belief)
+        for _ in shelf.file():
+            pass
+        self.is_crowded |= shelf.is_crowded
+
+    def _enter(self, belief: Belief) -> Shelf:
         self.by_handle[belief.handle] = belief
-        shelf = self._shelves.setdefault(belief.scope, Shelf())
-        shelf.changes += 1
-        if old := shelf.facts.pop(belief.id, None):
-            shelf.index.remove(old)
-            if shelf.slots.get(belief.slot) is old.belief:
-                del shelf.slots[belief.slot]
-        shelf.attributed.pop(belief.id, None)
-        if belief.standing.status in ("attributed", "declined", "superseded") and belief.standing.source in (
-            USER,
-            HEARSAY,
-        ):
-            shelf.attributed[belief.id] = Fact.of(belief)
-        if belief.is_current:
-            shelf.facts[belief.id] = fact = Fact.of(belief)
-            shelf.slots[belief.slot] = belief
-            shelf.index.add(fact)
-        if belief.standing.review_at:
-            self._reviews[belief.id] = belief.standing.review_at
-        else:
-            self._reviews.pop(belief.id, None)
-        self.__dict__.pop("review_at", None)
+        self.to_embed.add(belief.scope)
+        self._review(belief.id, belief.standing.review_at)
+        shelf = self._shelf(belief.scope)
+        shelf.put(belief)
+        return shelf
+
+    def forget(self, users: Container[str]) -> None:
+        """Drop these users' beliefs, with their terms and vectors. The open obligations must all be put again."""
+        gone = {scope for scope in self.shelves if scope.user and scope.user in users}
+        names = {scope.user for scope in gone}
+        for belief in [belief for belief in self.by_handle.values() if belief.scope.user in names]:
+            del self.by_handle[belief.handle]
+            self._review(belief.id, None)
+        for scope in gone:
+            del self.shelves[scope]
+        self.to_embed -= gone
+        self.owed = Owed()
+        self.erasures += 1
+
+    def _shelf(self, scope: Scope) -> Shelf:
+        return self.shelves.get(scope) or self.shelves.setdefault(scope, Shelf())
+
+    def _review(self, belief_id: str, at: datetime | None) -> None:
+        if self._reviews.get(belief_id) != at:
+            self.__dict__.pop("review_at", None)
+            if at:
+                self._reviews[belief_id] = at
+            else:
+                del self._reviews[belief_id]
 
     @cached_property
     def review_at(self) -> datetime | None:
         """When the first belief starts or lapses."""
         return min(self._reviews.values(), default=None)
 
+    def adopt(self, draft: "Draft") -> None:
+        self.by_handle, self.shelves, self._reviews = draft.by_handle, draft.shelves, draft._reviews
+        self.to_embed |= draft.to_embed
+        self.is_crowded = draft.is_crowded
+        self.__dict__.pop("review_at", None)
+
     def view(self, scope: Scope) -> "View":
-        shelves = {each: self._shelves[each] for each in scope.and_wider() if each in self._shelves}
+        shelves = {each: self.shelves[each] for each in scope.and_wider() if each in self.shelves}
         return View(self, scope, shelves)
+
+
+class Draft(Book):
+    """A book's next state. A large change is made here, little by little, while requests go on reading the book."""
+
+    def __init__(self, book: Book) -> None:
+        super().__init__(book.project)
+        self.by_handle, self.shelves, self._reviews = book.by_handle.copy(), book.shelves.copy(), book._reviews.copy()
+        # The shelves that are its own. They must be filed before the book adopts them.
+        self.touched: dict[Scope, Shelf] = {}
+        for scope in [scope for scope, shelf in book.shelves.items() if shelf.is_crowded] if book.is_crowded else ():
+            self._shelf(scope)
+
+    def put(self, belief: Belief) -> None:
+        self._enter(belief)
+
+    def _shelf(self, scope: Scope) -> Shelf:
+        shelf = self.shelves.get(scope)
+        if shelf is None or scope not in self.touched:
+            shelf = self.shelves[scope] = self.touched[scope] = shelf.copy() if shelf else Shelf()
+        return shelf
 
 
 class View:
     def __init__(self, book: Book, scope: Scope, shelves: dict[Scope, Shelf]) -> None:
-        self._book = book
+        self.book = book
+        self.shelves = shelves
         self._scope = scope
         self._shelves = list(shelves.values())
-        self._own_shelves = [shelf for each, shelf in shelves.items() if each != Scope()]
+        self._own_shelves = [shelf for each, shelf in shelves.items() if each.user or each.conversation]
         # Equal for two views that hold the same beliefs.
-        self.version: tuple[object, ...] = (book.project, *((each, shelf.changes) for each, shelf in shelves.items()))
+        self.version: tuple[object, ...] = tuple([shelf.version for shelf in self._shelves])
 
     def __len__(self) -> int:
-        return sum(len(shelf.facts) for shelf in self._shelves)
+        return sum(len(shelf.beliefs) for shelf in self._shelves)
 
     def __iter__(self) -> Iterator[Fact]:
-        """Narrowest scope first, and within it the latest changed first."""
-        return (fact for shelf in self._shelves for fact in reversed(shelf.facts.values()) if self._in_force(fact))
+        """Narrowest scope first, and within it the latest changed first. Slow for a large project."""
+        facts = (shelf.fact(number) for shelf in self._shelves for number in reversed(shelf.beliefs))
+        return filter(self._in_force, facts)
 
-    def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
-        found = [hit for shelf in self._shelves for hit in shelf.index.search(weights, limit) if self._in_force(hit[1])]
-        return sorted(found, key=lambda hit: -hit[0])[:limit]
+    def public(self, only_own: bool = False) -> Iterator[Fact]:
+        """In the same order, those that may go upstream."""
+        shelves = self._own_shelves if only_own else self._shelves
+        return filter(self._in_force, (shelf.fact(number) for shelf in shelves for number in reversed(shelf.public)))
+
+    def public_among(self, numbers: Iterable[int]) -> Iterator[Fact]:
+        facts = (shelf.fact(number) for number in numbers for shelf in self._shelves if number in shelf.public)
+        return filter(self._in_force, facts)
+
+    def has_reliable(self, least: float) -> bool:
+        """Whether a belief in force is at least this reliable."""
+        return any(
+            belief.standing.reliability >= least and self._in_force(shelf.fact(number))
+            for shelf in self._shelves
+            if max(+shelf.reliabilities, default=-1) >= least
+            for number, belief in shelf.beliefs.items()
+        )
+
+    def search(self, weights: dict[str, float], limit: int, public: bool = False) -> list[tuple[float, Fact]]:
+        hits = (hit for shelf in self._shelves for hit in shelf.search(weights, limit, public))
+        return sorted((hit for hit in hits if self._in_force(hit[1])), key=lambda hit: -hit[0])[:limit]
 
     def attributed(self, wanted: frozenset[str]) -> list[Fact]:
         """What the user once said with any of these terms, though it is not believed."""
@@ -94,7 +149,7 @@ class View:
 
     def own(self) -> Iterator[Fact]:
         """The current beliefs that are not the whole project's."""
-        return (fact for shelf in self._own_shelves for fact in shelf.facts.values())
+        return (shelf.fact(number) for shelf in self._own_shelves for number in shelf.beliefs)
 
     def unadopted(self) -> Iterator[Belief]:
         return (fact.belief for shelf in self._own_shelves for fact in shelf.attributed.values() if fact.belief)
@@ -104,21 +159,21 @@ class View:
         return _Amended(self, hidden, added)
 
     def mentions(self, words: frozenset[str]) -> bool:
-        shared = (key for shelf in self._shelves for key in filter(shelf.index.terms.__contains__, words))
+        shared = (key for shelf in self._shelves for key in shelf.terms_among(words))
         return any(len(key) > 3 or not key.isdigit() for key in shared)
 
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""
-        belief = self._book.by_handle.get(handle)
+        belief = self.book.by_handle.get(handle)
         return belief if belief and belief.scope in self._scope.and_wider() and not belief.internal else None
 
     def current_for(self, slot: str) -> Fact | None:
-        return next((shelf.facts[shelf.slots[slot].id] for shelf in self._shelves if slot in shelf.slots), None)
+        return next((shelf.fact(shelf.slots[slot][-1].number) for shelf in self._shelves if slot in shelf.slots), None)
 
     def holds(self, belief: Belief) -> bool:
         """Whether it is current here: a user's own value for an attribute hides the project's."""
-        nearest = self.current_for(belief.slot)
-        return belief.is_current and bool(nearest and nearest.belief and nearest.belief.value_key == belief.value_key)
+        nearest = next((shelf.slots[belief.slot] for shelf in self._shelves if belief.slot in shelf.slots), ())
+        return belief.is_current and any(each.value_key == belief.value_key for each in nearest)
 
     def _in_force(self, fact: Fact) -> bool:
         return len(self._shelves) == 1 or fact.belief is None or self.holds(fact.belief)
@@ -136,8 +191,8 @@ class _Amended(View):
     def __len__(self) -> int:
         return super().__len__() + len(self._added)
 
-    def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
-        return [*super().search(weights, limit), *self._added.search(weights, limit)]
+    def search(self, weights: dict[str, float], limit: int, public: bool = False) -> list[tuple[float, Fact]]:
+        return [*super().search(weights, limit, public), *self._added.search(weights, limit)]
 
     def attributed(self, wanted: frozenset[str]) -> list[Fact]:
         hidden = [fact for fact in self.own() if fact.keys & wanted and not self._in_force(fact)]

@@ -99,6 +99,11 @@ class Fact(Phrase):
         return bool(_RULE.search(self.text))
 
 
+def rarity(count: int, size: int) -> float:
+    """What a term says, where `count` of `size` facts have it."""
+    return math.log(1 + (size + 20) / count)
+
+
 class FactIndex:
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self._by_term: defaultdict[str, dict[Fact, None]] = defaultdict(dict)
@@ -125,13 +130,26 @@ class FactIndex:
             if not self._by_term[key]:
                 del self._by_term[key]
 
+    def copy(self) -> "FactIndex":
+        twin = FactIndex()
+        twin._by_term.update((key, holders.copy()) for key, holders in self._by_term.items())
+        twin._size = self._size
+        return twin
+
+    def count(self, key: str) -> int:
+        return len(self._by_term.get(key, ()))
+
     def search(self, weights: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
         """The facts that share the most, and the rarest, terms with the query."""
-        postings = sorted((len(self._by_term[key]), key) for key in weights if key in self._by_term)
+        known, size = self._by_term, self._size
+        return self.best({key: weights[key] * rarity(len(known[key]), size) for key in weights if key in known}, limit)
+
+    def best(self, worth: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
+        """The facts whose terms are worth the most in sum."""
+        postings = sorted((len(self._by_term[key]), key) for key in worth if key in self._by_term)
         scores: dict[Fact, float] = {}
         for count, key in postings:
-            holders = self._by_term[key]
-            weight = weights[key] * math.log(1 + (self._size + 20) / count)
+            holders, weight = self._by_term[key], worth[key]
             for fact in [fact for fact in scores if fact in holders] if count > _COMMON and scores else holders:
                 scores[fact] = scores.get(fact, 0) + weight
         return [(scores[fact], fact) for fact in heapq.nlargest(limit, scores, key=scores.__getitem__)]

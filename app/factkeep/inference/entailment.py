@@ -19,7 +19,8 @@ class LocalEntailment:
         self._classifier: Classifier | None = None
         self._languages: LanguageGuesser | None = None
         self._thread = ThreadPoolExecutor(1, "entailment")
-        self._waiting = 0
+        # Calls that are queued or running.
+        self.waiting = 0
         self._judged: LRUCache[tuple[str, str], Judgement] = LRUCache(4096)
 
     def load(self) -> None:
@@ -37,13 +38,13 @@ class LocalEntailment:
             return known
         if self._languages and any(map(self._languages.is_foreign, (hypothesis, premise))):
             raise CannotCheck("language")
-        if self._waiting >= self._settings.model_queue:
+        if self.waiting >= self._settings.model_queue:
             raise CannotCheck("model_busy")
-        self._waiting += 1
+        self.waiting += 1
         try:
             # Cancelling this, at a deadline or a hang-up, also takes a call that has not started out of the queue.
             judgement = await asyncio.wrap_future(self._thread.submit(self._classifier.judge, premise, hypothesis))
         finally:
-            self._waiting -= 1
+            self.waiting -= 1
         self._judged[premise, hypothesis] = judgement
         return judgement

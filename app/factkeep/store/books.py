@@ -1,23 +1,33 @@
 """Keeps each project's book in memory level with the database."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from sqlalchemy import select
 
+from factkeep.beliefs.belief import Belief
 from factkeep.errors import NotFound, StoreUnavailable
 from factkeep.evidence.book import Book
-from factkeep.store import beliefs, configuration, obligations, rows, tables
+from factkeep.store import beliefs, configuration, erased, loading, obligations, tables
 from factkeep.store.change import changing
 from factkeep.store.database import Database
+
+# Counts of changed beliefs: up to the first, they are put in one go; beyond the second, requests do not wait for them.
+_AT_ONCE = 200
+_LONG_READ = 5000
+_GLANCE_S = 0.05
 
 
 class Books:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._books: dict[str, Book] = {}
-        self._refreshing = asyncio.Lock()
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._readings: set[asyncio.Task[Book]] = set()
+        # Projects with a change on its way in that is too large for a request to wait for.
+        self._long_reads: set[str] = set()
         # Books that may be behind the database, each with a mark for the latest reason to think so.
         self._doubts: dict[str, object] = {}
 
@@ -40,48 +50,91 @@ class Books:
             return None
         return book
 
+    async def start(self, always: str) -> None:
+        """Read this project's book, and each that is too large to read while a request waits."""
+        projects = tables.projects.c
+        async with self._database.reading() as connection:
+            large = await connection.scalars(select(projects.name).where(projects.next_handle > _LONG_READ))
+        for project in dict.fromkeys((always, *large)):
+            await self.open(project)
+
     async def open(self, project: str) -> Book:
-        """The book as the database has it, after any belief whose time has come has started or lapsed."""
-        book = await self.refresh(project)
-        if book.review_at and book.review_at <= datetime.now(UTC):
+        """The book as the database has it, after any belief whose time has come has started or lapsed.
+
+        While a very large change is being read, it is the book as it was before.
+        """
+        book = await self.refresh(project, patient=False)
+        if book.review_at and book.review_at <= datetime.now(UTC) and project not in self._long_reads:
             async with changing(self._database, project, "clock") as change:
                 await beliefs.settle_due(change, await configuration.read_sources(change.connection, project))
-            await self.refresh(project)
+            await self.refresh(project, patient=False)
         return book
 
-    async def refresh(self, project: str) -> Book:
+    async def refresh(self, project: str, patient: bool = True) -> Book:
         """Read what changed since the book's revision."""
-        doubt = self._doubts.get(project)
-        book = await self._read(project)
-        # A doubt raised during the read may be about a change that the read missed.
-        if doubt and self._doubts.get(project) is doubt:
-            del self._doubts[project]
-        return book
-
-    async def _read(self, project: str) -> Book:
-        book = self._books.get(project)
+        doubt, book = self._doubts.get(project), self._books.get(project)
+        if book and not patient and project in self._long_reads:
+            return book
         async with self._database.reading() as connection:
             revision = await connection.scalar(
                 select(tables.projects.c.revision).where(tables.projects.c.name == project)
             )
         if revision is None:
             raise NotFound(f"There is no project named {project!r}.")
-        if book and book.revision >= revision:
-            return book
-        async with self._refreshing, self._database.reading() as connection:
+        if book is None or book.revision < revision:
+            # A task of its own, so that a caller who leaves does not throw away what others wait for.
+            reading = asyncio.create_task(self._catch_up(project, revision))
+            self._readings.add(reading)
+            reading.add_done_callback(self._done_reading)
+            while not (await asyncio.wait([reading], timeout=_GLANCE_S))[0]:
+                if book and not patient and project in self._long_reads:
+                    return book
+            book = reading.result()
+        # A doubt raised during the read may be about a change that the read missed.
+        if doubt and self._doubts.get(project) is doubt:
+            del self._doubts[project]
+        return book
+
+    def _done_reading(self, reading: asyncio.Task[Book]) -> None:
+        self._readings.discard(reading)
+        # Whoever waits is told of a failure, and the next poll tries again.
+        if not reading.cancelled():
+            reading.exception()
+
+    async def _catch_up(self, project: str, revision: int) -> Book:
+        async with self._turns[project]:
             book = self._books.get(project) or Book(project)
             if book.revision < revision or project not in self._books:
-                changed = await rows.beliefs_where(connection, project, tables.beliefs.c.revision > book.revision)
-                _, policy = await configuration.read_policy(connection, project)
-                sources = await configuration.read_sources(connection, project)
-                owed = await obligations.changed_since(connection, project, book.revision)
-                # No await from here on, so no request sees half a change.
-                for belief in changed:
-                    book.put(belief)
-                for obligation in owed:
-                    book.owed.put(obligation)
-                book.revision, book.policy = revision, policy
-                if sources.by_name != book.sources.by_name:
-                    book.sources = sources
+                try:
+                    await self._read(book, revision)
+                finally:
+                    self._long_reads.discard(project)
                 self._books[project] = book
             return book
+
+    async def _read(self, book: Book, revision: int) -> None:
+        project = book.project
+        async with self._database.reading() as connection:
+            changed: list[Belief] = []
+            async for some in loading.changed_since(connection, project, book.revision):
+                changed += some
+                if len(changed) > _LONG_READ:
+                    self._long_reads.add(project)
+            _, policy = await configuration.read_policy(connection, project)
+            sources = await configuration.read_sources(connection, project)
+            gone = await erased.since(connection, project, book.revision)
+            owed = await obligations.changed_since(connection, project, 0 if gone else book.revision)
+        changed.sort(key=lambda belief: belief.number)
+        if gone:
+            book.forget(gone)
+        # No await from the moment that the book changes, so no request sees half a change.
+        if book.is_crowded or len(changed) > _AT_ONCE:
+            book.adopt(await loading.drafted(book, changed))
+        else:
+            for belief in changed:
+                book.put(belief)
+        for obligation in owed:
+            book.owed.put(obligation)
+        book.revision, book.policy = revision, policy
+        if sources.by_name != book.sources.by_name:
+            book.sources = sources
