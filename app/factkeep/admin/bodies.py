@@ -5,7 +5,7 @@ import re
 import orjson
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from factkeep.admin.token import require_token
+from factkeep.admin.grants import authenticate, authorize
 from factkeep.errors import BadRequest, FactkeepError, Invalid, Unauthorized
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.settings import MEBIBYTE
@@ -29,7 +29,8 @@ class JsonBodies:
         try:
             is_admin = caller.path.startswith("/admin/")
             if is_admin:
-                require_token(caller.header("authorization"), self._token)
+                scope["grant"] = await authenticate(caller, self._token, scope["app"].state.services)
+                authorize(scope["grant"], caller.method, caller.path)
             is_upload = caller.method == "POST" and _UPLOAD.fullmatch(caller.path)
             body = b"" if is_upload else await caller.body(LARGEST_BODY)
             if is_admin and body:

@@ -2,18 +2,20 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Header, Response
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.schemas import Paged, PolicyVersion, SourceOut
-from factkeep.beliefs.policy import Policy, merge_patch
+from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.overlay import patched
+from factkeep.store.change import Change
 from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
-from factkeep.errors import Invalid, NotFound
+from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.store import configuration, queries
 
 router = APIRouter(tags=["configuration"])
 _VERSION = "X-Factkeep-Policy-Version"
+_IfMatch = Annotated[str | None, Header(description="The version last read. If another is in force: 409.")]
 
 
 @router.put("/sources/{name}", response_model=SourceOut)
@@ -56,9 +58,10 @@ async def get_policy(admin: Acting, response: Response) -> Policy:
 
 
 @router.put("/policy")
-async def put_policy(admin: Acting, policy: Policy, response: Response, reason: Why = None) -> Policy:
+async def put_policy(admin: Acting, policy: Policy, response: Response, reason: Why = None, if_match: _IfMatch = None) -> Policy:
     """Replace the policy. A field left out takes its default."""
     async with admin.store.change(admin.project, admin.actor) as change:
+        await _current_policy(change, if_match)
         version = await configuration.put_policy(change, policy, reason or "Replaced through the admin API.")
     response.headers[_VERSION] = str(version)
     return policy
@@ -66,27 +69,23 @@ async def put_policy(admin: Acting, policy: Policy, response: Response, reason: 
 
 @router.patch("/policy")
 async def patch_policy(
-    admin: Acting, patch: Annotated[dict[str, Any], Body()], response: Response, reason: Why = None
+    admin: Acting, patch: Annotated[dict[str, Any], Body()], response: Response, reason: Why = None, if_match: _IfMatch = None
 ) -> Policy:
     """Change part of the policy, by JSON merge patch. A null puts a default back."""
     async with admin.store.change(admin.project, admin.actor) as change:
-        _, current = await configuration.read_policy(change.connection, admin.project)
-        _refuse_unknown(current, patch)
-        policy = Policy.model_validate(merge_patch(current.model_dump(), patch))
+        current = await _current_policy(change, if_match)
+        policy = patched(current, patch)
         changed = ", ".join(name for name, value in policy if value != getattr(current, name))
         version = await configuration.put_policy(change, policy, reason or f"Changed {changed} through the admin API.")
     response.headers[_VERSION] = str(version)
     return policy
 
 
-def _refuse_unknown(section: BaseModel, patch: dict[str, Any], path: str = "") -> None:
-    """A misspelt field set to null leaves no trace after the merge, and would look like a reset that worked."""
-    for name, value in patch.items():
-        place = path + name[:100]
-        if name not in type(section).model_fields:
-            raise Invalid(f"{place}: unknown field.", param=place)
-        if isinstance(inner := getattr(section, name), BaseModel) and isinstance(value, dict):
-            _refuse_unknown(inner, value, f"{place}.")
+async def _current_policy(change: Change, if_match: str | None) -> Policy:
+    version, policy = await configuration.read_policy(change.connection, change.project)
+    if if_match is not None and if_match.strip('"') not in (str(version), "*"):
+        raise Conflict(f"The policy has changed, and is now at version {version}. Read it again.", code="stale_policy")
+    return policy
 
 
 @router.get("/policy/versions", response_model=Paged[PolicyVersion])

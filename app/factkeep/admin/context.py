@@ -1,13 +1,18 @@
-"""What every admin route needs: the token checked, the project, who is acting, and the page asked for."""
+"""What every admin route needs: its token, the project, who is acting, and the page asked for."""
 
-from dataclasses import dataclass
+import contextlib
+import hmac
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from fastapi import Depends, Header, Query, Request
 from fastapi.security import HTTPBearer
 
 from factkeep.admin.schemas import Key, Text
-from factkeep.admin.token import require_token
+from factkeep.errors import Invalid
+from factkeep.store.change import Change
+from factkeep.store.directory import Grant
 from factkeep.proxy.services import Services
 from factkeep.store.queries import Page
 from factkeep.store.store import Store
@@ -16,25 +21,52 @@ _bearer = HTTPBearer(auto_error=False, description="The admin token.")
 
 
 @dataclass(frozen=True)
-class Admin:
+class Bearer:
+    """Whoever sent a token that covers this request."""
+
     services: Services
-    project: str
     actor: str
+    grant: Grant
+    own_token: str = field(repr=False)
 
     @property
     def store(self) -> Store:
         return self.services.store
 
+    @contextlib.asynccontextmanager
+    async def changing_access(self, project: str) -> AsyncIterator[Change]:
+        """When this returns, the change holds in this process."""
+        async with self.store.change(project, self.actor) as change:
+            yield change
+        await self.services.directory.catch_up()
 
-async def _admin(
+    def refuse_own_token(self, secret: str | None, param: str) -> None:
+        if secret and hmac.compare_digest(secret.encode(), self.own_token.encode()):
+            raise Invalid(f"{param}: must not be a key or token that Factkeep issued.", param=param)
+
+
+@dataclass(frozen=True)
+class Admin(Bearer):
+    project: str
+
+
+async def _holder(
     request: Request,
-    project: Key,
     _: Annotated[object, Depends(_bearer)],
     x_factkeep_actor: Annotated[Key | None, Header(description="Who is acting, for the ledger.")] = None,
-) -> Admin:
-    require_token(_as_sent(request.headers.get("authorization", "")), request.app.state.admin_token)
-    actor = f"admin:{_as_sent(x_factkeep_actor)}" if x_factkeep_actor else "admin"
-    return Admin(request.app.state.services, project, actor)
+) -> Bearer:
+    # Put there by the middleware, once it has checked the token.
+    grant: Grant = request.scope["grant"]
+    actor = f"admin/{grant.id}" if grant.id else "admin"
+    actor += f":{_as_sent(x_factkeep_actor)}" if x_factkeep_actor else ""
+    return Bearer(request.app.state.services, actor, grant, request.app.state.admin_token)
+
+
+Holder = Annotated[Bearer, Depends(_holder)]
+
+
+async def _admin(holder: Holder, project: Key) -> Admin:
+    return Admin(holder.services, holder.actor, holder.grant, holder.own_token, project)
 
 
 def _as_sent(header: str) -> str:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from factkeep.admin.context import Acting, Holder, Paging, Why
 from factkeep.admin.schemas import Paged, Request
 
+from factkeep.errors import Forbidden
 from factkeep.store import configuration, credentials, projects
 from factkeep.store.destination import origin
 from factkeep.store.queries import Page
@@ -76,9 +77,9 @@ async def put_project(
 ) -> Any:
     """Create a project, or change its upstream. A field left out stays as it is, and null clears it."""
     services, fields = holder.services, given.model_dump(exclude_unset=True) if given else {}
-    if fields:
+    if fields and holder.grant.project:
         # Whoever chooses the host receives the callers' keys, and can reach into the server's network.
-        holder.require_every_project("change an upstream")
+        raise Forbidden("Only an admin token for all projects may change an upstream.")
     holder.refuse_own_token(fields.get("upstream_api_key"), "upstream_api_key")
     async with services.store.database.reading() as connection:
         is_new = not (await projects.list_projects(connection, project, Page())).data

@@ -1,27 +1,17 @@
 """The admin token: given, or made on first start and kept in the data folder."""
 
 import contextlib
-import hmac
 import os
-import secrets
 import tempfile
 from pathlib import Path
 
-from factkeep.errors import StartupError, Unauthorized
+from factkeep.errors import StartupError
 from factkeep.settings import Settings
+from factkeep.store.credentials import TOKEN_PREFIX, issue
 
 
 def token_path(settings: Settings) -> Path:
     return settings.data_dir / "admin-token"
-
-
-def require_token(authorization: str, token: str) -> None:
-    scheme, _, given = authorization.partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
-        raise Unauthorized(
-            "Send the admin token as 'Authorization: Bearer <token>'. "
-            "It is in FACTKEEP_ADMIN_TOKEN or, if that is unset, in the data folder's 'admin-token'."
-        )
 
 
 def admin_token(settings: Settings) -> str:
@@ -34,7 +24,7 @@ def admin_token(settings: Settings) -> str:
     if not path.exists():
         # Linked into place whole, so that two servers starting together agree on one token.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
-            draft.write(f"fka_{secrets.token_urlsafe(32)}\n")
+            draft.write(f"{issue(TOKEN_PREFIX)}\n")
             draft.flush()
             os.link(draft.name, path)
     token = path.read_text().strip()

@@ -9,7 +9,7 @@ from factkeep.beliefs.belief import FIRST_HANDLE
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import Source, Sources
 from factkeep.errors import Conflict
-from factkeep.store import beliefs, tables
+from factkeep.store import beliefs, keys, tables
 from factkeep.store.change import Change, changing
 from factkeep.store.database import Database
 
@@ -37,6 +37,7 @@ async def put_policy(change: Change, policy: Policy, reason: str) -> int:
     version, current = await read_policy(change.connection, change.project)
     if version and policy == current:
         return version
+    await keys.require_overlays_fit(change, policy)
     data = {"version": version + 1, "document": policy.model_dump()}
     row = {**data, "project": change.project, "created_at": change.tick(), "actor": change.actor, "reason": reason}
     await change.connection.execute(insert(tables.policies), row)
