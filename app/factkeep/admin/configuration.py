@@ -6,12 +6,12 @@ from fastapi import APIRouter, Body, Header, Response
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.schemas import Paged, PolicyVersion, SourceOut
-from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.overlay import patched
-from factkeep.store.change import Change
+from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.store import configuration, queries
+from factkeep.store.change import Change
 
 router = APIRouter(tags=["configuration"])
 _VERSION = "X-Factkeep-Policy-Version"
@@ -58,7 +58,9 @@ async def get_policy(admin: Acting, response: Response) -> Policy:
 
 
 @router.put("/policy")
-async def put_policy(admin: Acting, policy: Policy, response: Response, reason: Why = None, if_match: _IfMatch = None) -> Policy:
+async def put_policy(
+    admin: Acting, policy: Policy, response: Response, reason: Why = None, if_match: _IfMatch = None
+) -> Policy:
     """Replace the policy. A field left out takes its default."""
     async with admin.store.change(admin.project, admin.actor) as change:
         await _current_policy(change, if_match)
@@ -69,7 +71,11 @@ async def put_policy(admin: Acting, policy: Policy, response: Response, reason: 
 
 @router.patch("/policy")
 async def patch_policy(
-    admin: Acting, patch: Annotated[dict[str, Any], Body()], response: Response, reason: Why = None, if_match: _IfMatch = None
+    admin: Acting,
+    patch: Annotated[dict[str, Any], Body()],
+    response: Response,
+    reason: Why = None,
+    if_match: _IfMatch = None,
 ) -> Policy:
     """Change part of the policy, by JSON merge patch. A null puts a default back."""
     async with admin.store.change(admin.project, admin.actor) as change:

@@ -11,9 +11,9 @@ from fastapi.security import HTTPBearer
 
 from factkeep.admin.schemas import Key, Text
 from factkeep.errors import Invalid
+from factkeep.proxy.services import Services
 from factkeep.store.change import Change
 from factkeep.store.directory import Grant
-from factkeep.proxy.services import Services
 from factkeep.store.queries import Page
 from factkeep.store.store import Store
 

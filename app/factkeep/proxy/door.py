@@ -60,8 +60,11 @@ class Door:
         return Admission(key.project, directory.destinations[key.project], key, self._overlay(key))
 
     async def permit(self, caller: Caller, route: Route) -> None:
-        """For a request that is about to go upstream."""
         admission = caller.admission
+        if route.kind == "own":
+            return
+        if caller.method == "TRACE":
+            raise Forbidden("TRACE is not relayed, since its answer would quote the upstream key.")
         if admission.destination.is_sealed:
             raise FactkeepError(
                 "This project's upstream key cannot be decrypted. Restore FACTKEEP_SECRET_KEY, or set the key again.",

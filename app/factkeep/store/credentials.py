@@ -37,7 +37,7 @@ def hint(secret: str) -> str:
 
 
 class Vault:
-    """An upstream's key must be readable again, so it is encrypted, where the operator gave a secret to do that with."""
+    """An upstream's key must be readable again, so it is encrypted, if the operator gave a secret for that."""
 
     def __init__(self, settings: Settings) -> None:
         secret = settings.secret_key.get_secret_value().strip() if settings.secret_key else ""

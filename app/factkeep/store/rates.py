@@ -17,7 +17,8 @@ _RETRY_S = 2
 _TAKE = """
 local limit, minute, clock = tonumber(ARGV[1]), tonumber(ARGV[2]), redis.call('TIME')
 local now, was = clock[1] + clock[2] / 1e6, redis.call('HMGET', KEYS[1], 'left', 'at')
-local left = math.min(limit, (tonumber(was[1]) or limit) + math.max(0, now - (tonumber(was[2]) or now)) * limit / minute)
+local passed = math.max(0, now - (tonumber(was[2]) or now))
+local left = math.min(limit, (tonumber(was[1]) or limit) + passed * limit / minute)
 if left < 1 then return tostring((1 - left) * minute / limit) end
 redis.call('HSET', KEYS[1], 'left', left - 1, 'at', now)
 redis.call('EXPIRE', KEYS[1], minute)
