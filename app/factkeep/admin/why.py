@@ -43,6 +43,7 @@ class AssertionOut(BaseModel):
     derived_from: list[str]
     retracted: bool
     quarantine: str | None
+    both_true: str | None = Field(description="The dispute in which it was ruled true alongside its rivals.")
 
 
 class StatusChange(BaseModel):

@@ -39,6 +39,8 @@ class Assertion:
     retracted: bool = False
     # Why it may not be used, if so.
     quarantine: str | None = None
+    # The ruling under which it is no rival to the other assertions that carry the same one.
+    both_true: str | None = None
 
     @property
     def date(self) -> datetime:

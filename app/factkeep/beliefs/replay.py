@@ -14,14 +14,17 @@ _MOMENTS = ("asserted_at", "as_of", "valid_until", "date", "review_at")
 
 
 class Replay:
-    def __init__(self, entries: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, entries: Iterable[Mapping[str, Any]] = ()) -> None:
         """Entries come oldest first. One whose payload was erased adds nothing."""
         self.beliefs: dict[str, Belief] = {}
         self.assertions: defaultdict[str, dict[str, Assertion]] = defaultdict(dict)
         self.registered: dict[str, Source] = {}
         for entry in entries:
-            if entry.get("data"):
-                self._apply(entry["kind"], entry["belief_id"], entry["data"])
+            self.add(entry)
+
+    def add(self, entry: Mapping[str, Any]) -> None:
+        if entry.get("data"):
+            self._apply(entry["kind"], entry["belief_id"], entry["data"])
 
     def at(self, moment: datetime) -> dict[str, Belief]:
         """The beliefs at a moment after the last entry. The ledger hears of a lapse only when someone next looks."""
@@ -53,6 +56,8 @@ class Replay:
             self.beliefs[belief_id] = replace(self.beliefs[belief_id], standing=standing)
         elif kind in ("belief.retracted", "belief.restored"):
             self._amend(belief_id, data["assertions"], retracted=kind == "belief.retracted")
+        elif kind == "dispute.both_true":
+            self._amend(belief_id, data["assertions"], both_true=data["dispute"])
 
     def _amend(self, belief_id: str, assertion_ids: Iterable[str], **changes: Any) -> None:
         said = self.assertions[belief_id]

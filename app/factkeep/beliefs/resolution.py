@@ -43,7 +43,10 @@ def resolve(
     standings = {}
     for belief in beliefs:
         wider = [word for scope in belief.scope.and_wider()[1:] for word in leaders.get(scope, [])]
-        status, reason, word = _decide(belief, words[belief.id], leaders[belief.scope], wider)
+        leading = leaders[belief.scope]
+        if compatible := _ruled_compatible(words[belief.id], live):
+            leading = _leaders([w for w in live if w.belief.scope == belief.scope and w.belief.id not in compatible])
+        status, reason, word = _decide(belief, words[belief.id], leading, wider)
         standings[belief.id] = Standing(
             status,
             reason,
@@ -54,6 +57,14 @@ def resolve(
             belief.standing.was_current or status == "current",
         )
     return standings
+
+
+def _ruled_compatible(own: Sequence[_Word], live: Sequence[_Word]) -> set[str]:
+    """The beliefs that an operator has ruled to be true alongside this one."""
+    rulings = {word.assertion.both_true for word in own if word.assertion.both_true and word.excluded is None}
+    if not rulings:
+        return set()
+    return {word.belief.id for word in live if word.assertion.both_true in rulings} - {own[0].belief.id}
 
 
 def _weigh_all(belief: Belief, said: Sequence[Assertion], sources: Sources, now: datetime) -> list[_Word]:
@@ -136,7 +147,10 @@ def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[
     leading = [word for word in leaders if word.belief.id == belief.id]
     word = max(leading or live, key=lambda word: (word.reliability, word.assertion.date))
     rivals = [rival for rival in leaders if rival.belief.id != belief.id]
-    overruling = [rival for rival in wider if rival.belief.value_key != belief.value_key and _overrules(rival, word)]
+    # What repeats one of two beliefs that are both true is not overruled by the other.
+    ruled = {each.assertion.both_true for each in wider if each.belief.value_key == belief.value_key} - {None}
+    shared = {belief.value_key, *(each.belief.value_key for each in wider if each.assertion.both_true in ruled)}
+    overruling = [rival for rival in wider if rival.belief.value_key not in shared and _overrules(rival, word)]
     if overruling or not leading:
         lost: Status = "superseded" if belief.standing.was_current else "declined"
         return lost, _why_it_lost(word, (overruling or rivals)[0]), word

@@ -2,17 +2,20 @@
 
 import contextlib
 import os
+import re
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.errors import NotFound
-from factkeep.store import chain, tables
+from factkeep.errors import Conflict, NotFound
+from factkeep.store import chain, erased, tables
 from factkeep.store.database import Database
+
+_EXCHANGE_TIME = re.compile(r"exc_([0-9a-f]{14})")
 
 
 @dataclass
@@ -25,6 +28,33 @@ class Change:
     next_handle: int
     _now: datetime
     _entries: list[tuple[dict[str, Any], str, bytes]] = field(default_factory=list)
+    # The last entry written.
+    _seq: int = 0
+    _hash: str = chain.GENESIS
+    # For each user, when the earliest exchange that this change stems from began.
+    _began: dict[str, datetime] = field(default_factory=dict)
+
+    @property
+    def last_seq(self) -> int:
+        """The place in the ledger of the entry logged last."""
+        return self._seq + len(self._entries)
+
+    @property
+    def beliefs_changed(self) -> set[str]:
+        return {entry["belief_id"] for entry, _, _ in self._entries if entry["kind"].startswith("belief.")}
+
+    @contextlib.asynccontextmanager
+    async def trial(self) -> AsyncIterator["Change"]:
+        """A change within this one that is always undone."""
+        savepoint = await self.connection.begin_nested()
+        yield replace(self, _entries=[], _began={})
+        # An error undoes the whole transaction instead.
+        await savepoint.rollback()
+
+    async def abandon(self) -> None:
+        """Leave the project as it was, down to its revision. Write nothing after this."""
+        self._entries, self._began = [], {}
+        await self.connection.rollback()
 
     def tick(self) -> datetime:
         """The time, later than any that this project has recorded, so that arrival order is never a tie."""
@@ -36,20 +66,34 @@ class Change:
     ) -> None:
         entry = {"at": chain.timestamp(self.tick()), "kind": kind, "belief_id": belief_id}
         self._entries.append((entry, user, chain.canonical({"actor": self.actor, "reason": reason, "data": data})))
+        if user and (found := _EXCHANGE_TIME.match(data.get("assertion", data).get("exchange_id") or "")):
+            began = datetime.fromtimestamp(int(found[1], 16) / 1e6, UTC)
+            self._began[user] = min(began, self._began.get(user, began))
 
-    async def _append(self, seq: int, previous: str) -> None:
+    async def _refuse_if_erased(self) -> None:
+        """A request that was running when its user was erased must not put their words back."""
+        erased_at = await erased.times(self.connection, [self.project], min(self._began.values()))
+        for user, began in self._began.items():
+            if (at := erased_at.get(erased.mark_of(self.project, user))) and began <= at:
+                raise Conflict("The user was erased after this exchange began.", code="user_erased")
+
+    async def flush(self) -> None:
+        """Write the entries logged so far. A long change does so in batches; they still commit only with it."""
+        if self._began:
+            await self._refuse_if_erased()
         user_ids = {user: await self._opaque_id(user) for user in {user for _, user, _ in self._entries} if user}
         entries, payloads = [], []
-        for seq, (entry, user, payload) in enumerate(self._entries, seq + 1):  # noqa: B020
+        for seq, (entry, user, payload) in enumerate(self._entries, self._seq + 1):
             salt = os.urandom(16)
             entry |= {"format": chain.FORMAT, "project": self.project, "seq": seq, "user_id": user_ids.get(user)}
-            entry |= {"digest": chain.digest(salt, payload), "previous": previous}
-            entry["hash"] = previous = chain.link(entry)
+            entry |= {"digest": chain.digest(salt, payload), "previous": self._hash}
+            entry["hash"] = self._hash = chain.link(entry)
             entries.append(entry)
             payloads.append({"project": self.project, "seq": seq, "salt": salt, "payload": payload})
         if entries:
             await self.connection.execute(insert(tables.ledger), entries)
             await self.connection.execute(insert(tables.payloads), payloads)
+        self._seq, self._entries = self.last_seq, []
 
     async def _opaque_id(self, user: str) -> str:
         users = tables.users.c
@@ -75,7 +119,9 @@ async def changing(database: Database, project: str, actor: str) -> AsyncIterato
         head = (await connection.execute(newest.limit(1))).first()
         latest = datetime.fromisoformat(head.at) if head else datetime.now(UTC)
         change = Change(database, connection, project, actor, row.revision, row.next_handle, latest)
+        if head:
+            change._seq, change._hash = head.seq, head.hash
         yield change
-        await change._append(head.seq if head else 0, head.hash if head else chain.GENESIS)
+        await change.flush()
         if change.next_handle != row.next_handle:
             await connection.execute(this_project.values(next_handle=change.next_handle))

@@ -22,10 +22,6 @@ _MOST = 100
 async def explain(connection: AsyncConnection, project: str, name: str, at: datetime | None) -> Json:
     described = await queries.get_belief(connection, project, name)
     (belief,) = await rows.beliefs_where(connection, project, _BELIEFS.id == described["id"])
-    sources = await configuration.read_sources(connection, project)
-    said = (await rows.assertions_where(connection, _BELIEFS.id == belief.id))[belief.id][-_MOST:]
-    links = select(derivations).where(derivations.c.assertion_id.in_([each.id for each in said]))
-    premises = (await connection.execute(links.order_by(derivations.c.premise_id))).all()
     resting = select(_SAID.belief_id).join(derivations).where(derivations.c.premise_id == belief.id)
     # Another user's belief never bears on this one.
     in_view = or_(*(rows.in_scope(scope) for scope in belief.scope.and_wider()))
@@ -38,12 +34,7 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
     open_doubts = select(doubts.c.id).where(doubts.c.belief_id == belief.id, doubts.c.status == "open")
     return {
         "belief": described,
-        "assertions": [
-            asdict(each)
-            | {"reliability": sources[each.source].reliability}
-            | {"derived_from": [link.premise_id for link in premises if link.assertion_id == each.id]}
-            for each in said
-        ],
+        "assertions": await provenance(connection, project, belief.id),
         "changes": await _changes(connection, project, belief.id),
         "rivals": [_brief(rival) for rival in rivals[-_MOST:]],
         "derived": [_brief(each) for each in await rows.beliefs_where(connection, project, _BELIEFS.id.in_(resting))],
@@ -51,6 +42,20 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
         "doubts": (await connection.execute(open_doubts.order_by(doubts.c.id))).scalars().all(),
         "then": await _then(connection, project, belief, at) if at else None,
     }
+
+
+async def provenance(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
+    """Who said it, and on what evidence."""
+    sources = await configuration.read_sources(connection, project)
+    said = (await rows.assertions_where(connection, _BELIEFS.id == belief_id))[belief_id][-_MOST:]
+    links = select(derivations).where(derivations.c.assertion_id.in_([each.id for each in said]))
+    premises = (await connection.execute(links.order_by(derivations.c.premise_id))).all()
+    return [
+        asdict(each)
+        | {"reliability": sources[each.source].reliability}
+        | {"derived_from": [link.premise_id for link in premises if link.assertion_id == each.id]}
+        for each in said
+    ]
 
 
 async def believed_at(connection: AsyncConnection, project: str, page: Page, at: datetime, user: str | None) -> Listing:
