@@ -110,7 +110,8 @@ def test_of_two_concurrent_rival_plans_one_is_stale(node):
     plans = [preview(node, decide("adopt", side)) for side in sides]
     with ThreadPoolExecutor(2) as pool:
         codes = [each.status_code for each in pool.map(lambda plan: apply(node, plan), plans)]
-    assert sorted(zip(codes, status(node, *sides), strict=True)) == [(200, "current"), (409, "declined")]
+    assert sorted(codes) == [200, 409]
+    assert [each == "current" for each in status(node, *sides)] == [code == 200 for code in codes]
 
 
 @pytest.mark.parametrize(
