@@ -4,4 +4,4 @@ providers:
   - name: Factkeep
     type: file
     options:
-      path: /var/lib/grafana/dashboards
+      path: /etc/grafana/dashboards
