@@ -106,12 +106,12 @@ class Metrics:
         self._requests = _Bound(requests, product(KINDS, STATUSES))
         self.refused = counter("refused", "Requests refused before forwarding.", "code")
         _Bound(self.refused, REFUSALS)
-        self.exchanges = counter("exchanges", "Exchanges, by verdict.", "verdict")
-        self._exchanges = _Bound(self.exchanges, VERDICTS)
-        self.findings = counter("findings", "Findings, by check and what was done.", "check", "action")
-        self._findings = _Bound(self.findings, product(CHECKS, ACTIONS))
-        self.unchecked = counter("unchecked", "Exchanges in which a check could not run, by cause.", "cause")
-        self._unchecked = _Bound(self.unchecked, CAUSES)
+        exchanges = counter("exchanges", "Exchanges, by verdict.", "verdict")
+        self._exchanges = _Bound(exchanges, VERDICTS)
+        findings = counter("findings", "Findings, by check and what was done.", "check", "action")
+        self._findings = _Bound(findings, product(CHECKS, ACTIONS))
+        unchecked = counter("unchecked", "Exchanges in which a check could not run, by cause.", "cause")
+        self._unchecked = _Bound(unchecked, CAUSES)
         self._failures = _Bound(counter("failures", "Failed exchanges, by error code.", "code"), FAILURES)
         added = histogram("added_seconds", "Time added to an exchange, apart from the upstream's.", _ADDED_S, "api")
         self._added = _Bound(added, APIS)
@@ -124,7 +124,6 @@ class Metrics:
             "factkeep_queue_depth", "Work that waits.", ["queue"], registry=registry, multiprocess_mode="livesum"
         )
         self._queues = _Bound(depth, ())
-        self.check_seconds = Histogram("factkeep_check_seconds", "Time spent checking one reply.", registry=None)
 
     def request(self, kind: str, status: int | None) -> None:
         """`status` is None or 0 where the caller left before any was sent."""

@@ -3,15 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.metrics import samples
 from tests.support.server import TOKEN
 from tests.support.upstream import plain
-
-
-def samples(server):
-    families = text_string_to_metric_families(server.http.get("/metrics").text)
-    return {(each.name, *sorted(each.labels.values())): each.value for family in families for each in family.samples}
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/readyz", "/metrics"])
@@ -27,11 +22,11 @@ def test_metrics_count_verdicts_and_findings_and_name_no_user(server, upstream):
     server.chat("Hello.")
     after = samples(server)
     for key in (
-        ("factkeep_exchanges_total", "blocked"),
-        ("factkeep_exchanges_total", "passed"),
-        ("factkeep_findings_total", "block", "contradiction"),
+        ("exchanges_total", "blocked"),
+        ("exchanges_total", "passed"),
+        ("findings_total", "block", "contradiction"),
     ):
-        assert after[key] - before.get(key, 0) == 1
+        assert after[key] - before[key] == 1
     assert server.user not in str(after)
 
 

@@ -1,0 +1,17 @@
+"""Reading a server's /metrics."""
+
+from prometheus_client.parser import text_string_to_metric_families
+
+
+def parsed(text):
+    """Each sample by its name without the prefix, followed by its label values in the order of the labels' names."""
+    return {
+        (each.name.removeprefix("factkeep_"), *(value for _, value in sorted(each.labels.items()))): each.value
+        for family in text_string_to_metric_families(text)
+        for each in family.samples
+    }
+
+
+def samples(server):
+    # A new connection, so that any worker may answer.
+    return parsed(server.http.get("/metrics", headers={"Connection": "close"}).raise_for_status().text)
