@@ -1,5 +1,6 @@
-"""Finds an entailment model's files: in a local folder, in the download cache, or on the model hub."""
+"""Finds a model's files: in a local folder, in the download cache, or on the model hub."""
 
+import contextlib
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from factkeep.errors import StartupError
+from factkeep.settings import Settings
 
 RULES_ONLY = "none"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -23,6 +25,10 @@ MODELS = {
     "multilingual": Published("MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", 580),
     "large": Published("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 880),
 }
+# Apache-2.0, with 8-bit weights.
+EMBEDDING_MODELS = {"english": Published("Xenova/all-MiniLM-L6-v2", 23)}
+_EMBEDDING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_GRAPHS = (_EMBEDDING_FILES[0], "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 def fetch(model: str) -> dict[str, Path]:
@@ -35,15 +41,11 @@ def fetch(model: str) -> dict[str, Path]:
                 f"{model!r} has no {', '.join(missing)}."
             )
         return files
-    repository, megabytes = MODELS[model]
-    cached = {name: try_to_load_from_cache(repository, name) for name in FILES}
-    if all(isinstance(path, str) for path in cached.values()):
-        return {name: Path(str(path)) for name, path in cached.items()}
-    print(f"Downloading the entailment model {repository} ({megabytes} MB), once.", file=sys.stderr)
+    repository = MODELS[model].repository
+    if cached := _cached(repository, FILES):
+        return cached
     try:
-        # The download retries for half a minute before it admits that there is no route; this asks once.
-        get_hf_file_metadata(hf_hub_url(repository, FILES[0]))
-        return {name: Path(hf_hub_download(repository, name)) for name in FILES}
+        files = _download("entailment", MODELS[model], FILES)
     except Exception as error:  # The hub's client lets the errors of several libraries through.
         raise StartupError(
             f"Could not download {repository} from the model hub ({type(error).__name__}). There are two ways out:\n"
@@ -52,3 +54,51 @@ def fetch(model: str) -> dict[str, Path]:
             "  Run on rules alone with --model none (or FACTKEEP_MODEL=none). Amounts, dates and handles are\n"
             "    still checked; a reply that needed the model is recorded as unchecked."
         ) from error
+    # The hub is within reach now, which it may not be when a project first needs this.
+    with contextlib.suppress(StartupError):
+        fetch_embedding("english")
+    return files
+
+
+def embedding_model(settings: Settings) -> str | None:
+    """The name or folder of the one to use, if any. Nothing is downloaded, but a folder must hold the files."""
+    model = settings.embedding_model or (RULES_ONLY if settings.model == RULES_ONLY else "english")
+    if model not in (RULES_ONLY, *EMBEDDING_MODELS):
+        fetch_embedding(model)
+    return None if model == RULES_ONLY else model
+
+
+def fetch_embedding(model: str) -> tuple[Path, Path]:
+    """The graph and the tokenizer, downloaded first if need be."""
+    if model not in EMBEDDING_MODELS:
+        folder = Path(model).expanduser()
+        graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+        if graph is None or not (folder / "tokenizer.json").is_file():
+            raise StartupError(
+                f"FACTKEEP_EMBEDDING_MODEL must be {', '.join(EMBEDDING_MODELS)}, {RULES_ONLY}, or a folder with "
+                f"tokenizer.json and one of {', '.join(_GRAPHS)}. {model!r} is none of these."
+            )
+        return graph, folder / "tokenizer.json"
+    published = EMBEDDING_MODELS[model]
+    try:
+        files = _cached(published.repository, _EMBEDDING_FILES) or _download("embedding", published, _EMBEDDING_FILES)
+    except Exception as error:
+        raise StartupError(
+            f"Could not download {published.repository} ({type(error).__name__}), so recall goes by words alone. Copy "
+            f"{' and '.join(_EMBEDDING_FILES)} from https://huggingface.co/{published.repository} into a folder and "
+            f"set FACTKEEP_EMBEDDING_MODEL to it, or set that to {RULES_ONLY}."
+        ) from error
+    return files[_EMBEDDING_FILES[0]], files[_EMBEDDING_FILES[1]]
+
+
+def _cached(repository: str, names: tuple[str, ...]) -> dict[str, Path] | None:
+    found = {name: path for name in names if isinstance(path := try_to_load_from_cache(repository, name), str)}
+    return {name: Path(path) for name, path in found.items()} if len(found) == len(names) else None
+
+
+def _download(kind: str, published: Published, names: tuple[str, ...]) -> dict[str, Path]:
+    repository, megabytes = published
+    print(f"Downloading the {kind} model {repository} ({megabytes} MB), once.", file=sys.stderr)
+    # The download retries for half a minute before it admits that there is no route; this asks once.
+    get_hf_file_metadata(hf_hub_url(repository, names[0]))
+    return {name: Path(hf_hub_download(repository, name)) for name in names}

@@ -1,19 +1,25 @@
 """Chooses the beliefs that go upstream with a request."""
 
-from collections.abc import Hashable, Iterable
+import contextlib
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable
 from functools import cached_property
+from itertools import chain, islice
 
 from cachetools import LRUCache
 
 from factkeep.beliefs.belief import Belief
-from factkeep.evidence.book import View
+from factkeep.evidence.book import Book, View
 from factkeep.evidence.fact import Fact
-from factkeep.language.phrase import USER, Phrase
+from factkeep.inference.embedder import Embedder
+from factkeep.proxy import relevance
 from factkeep.proxy.block import line_for
+from factkeep.proxy.indexing import Indexing, want_vectors
+from factkeep.store.database import Database
 from factkeep.wire.transcript import Transcript
 
-_QUERY_CHARACTERS = 2000
 _SHORTEST_LINE_TOKENS = 15
+# The part of the budget that goes to the user's own beliefs, whatever was asked.
+_OWN_SHARE = 0.25
 
 
 class Selection:
@@ -34,42 +40,77 @@ def estimated_tokens(text: str) -> int:
 
 
 class Recall:
-    def __init__(self) -> None:
+    def __init__(self, embedder: Embedder | None = None) -> None:
+        self._embedder = embedder
+        self._indexing: Indexing | None = None
         # None where the beliefs in view do not all fit.
         self._whole: LRUCache[Hashable, Selection | None] = LRUCache(2048)
 
+    @property
+    def backlog(self) -> int:
+        """Beliefs that wait for their vectors."""
+        return self._indexing.backlog if self._indexing else 0
+
+    @contextlib.asynccontextmanager
+    async def running(self, database: Database, books: Callable[[], Iterable[Book]]) -> AsyncIterator[None]:
+        if self._embedder:
+            self._indexing = Indexing(self._embedder, database, books, self._overflows)
+        async with self._indexing.running() if self._indexing else contextlib.nullcontext():
+            yield
+
     def select(self, view: View, transcript: Transcript, budget: int) -> Selection:
+        hits = (
+            view.search(relevance.weights(transcript), budget // _SHORTEST_LINE_TOKENS + 1, public=True)
+            if not self._all(view, budget)
+            else []
+        )
+        return self._all(view, budget) or Selection(_within((fact for _, fact in hits), budget)[0])
+
+    async def choose(self, view: View, transcript: Transcript, budget: int) -> Selection:
+        return self._all(view, budget) or await self._most_relevant(view, transcript, budget)
+
+    def _all(self, view: View, budget: int) -> Selection | None:
         key = (view.version, budget)
         if key not in self._whole:
-            facts, complete = _within(view, budget, stop_when_full=True)
+            facts, complete = _within(view.public(), budget, misses=1)
             self._whole[key] = Selection(facts) if complete else None
-        return self._whole[key] or Selection(_within(_ranked(view, transcript, budget), budget)[0])
+        return self._whole[key]
+
+    def _overflows(self, view: View) -> bool:
+        return _injects(view) and self._all(view, view.book.policy.injection.token_budget) is None
+
+    async def _most_relevant(self, view: View, transcript: Transcript, budget: int) -> Selection:
+        if not _injects(view):
+            return Selection(())
+        embedder, search, limit = self._embedder, None, budget // _SHORTEST_LINE_TOKENS + 1
+        if embedder and (vectors := want_vectors(view)) and (question := relevance.question(transcript)):
+            search = embedder.search(question, vectors, limit)
+        hits = view.search(relevance.weights(transcript), limit, public=True)
+        by_words = [(score, fact.belief.number) for score, fact in hits if fact.belief]
+        by_meaning = await embedder.found(search) if embedder and search else []
+        # Numbers become beliefs only now, so that one withdrawn during the wait stays out.
+        own, _ = _within(view.public(only_own=True), int(budget * _OWN_SHARE), misses=1)
+        ranked = view.public_among(relevance.fused(by_words, by_meaning))
+        # The best match goes first, in case there is room for little else.
+        return Selection(_within(chain(islice(ranked, 1), own, ranked), budget)[0])
 
 
-def _ranked(view: View, transcript: Transcript, budget: int) -> list[Fact]:
-    end = len(transcript.messages) if transcript.last_user is None else transcript.last_user + 1
-    weights = {USER: 0.2}
-    for age, message in reversed(list(enumerate(reversed(transcript.messages[max(0, end - 4) : end])))):
-        text = message.text
-        # A question stands at the start or the end of a long message, seldom in the middle.
-        excerpt = (
-            text if len(text) <= 2 * _QUERY_CHARACTERS else f"{text[:_QUERY_CHARACTERS]} {text[-_QUERY_CHARACTERS:]}"
-        )
-        weights |= dict.fromkeys(Phrase(excerpt).words, 0.35 if age else 1.0)
-    return [fact for _, fact in view.search(weights, budget // _SHORTEST_LINE_TOKENS + 1)]
+def _injects(view: View) -> bool:
+    injection = view.book.policy.injection
+    return injection.placement != "off" and injection.token_budget > 0
 
 
-def _within(facts: Iterable[Fact], budget: int, stop_when_full: bool = False) -> tuple[list[Fact], bool]:
-    chosen, complete = [], True
+def _within(facts: Iterable[Fact], budget: int, misses: int = 8) -> tuple[list[Fact], bool]:
+    """Those that fit, and whether all did. It gives up once `misses` of them have not."""
+    chosen: dict[int, Fact] = {}
+    missed = 0
     for fact in facts:
-        if fact.belief is None or fact.belief.internal:
+        if fact.belief is None or fact.belief.number in chosen:
             continue
         cost = estimated_tokens(line_for(fact.belief, fact.premise))
         if cost <= budget:
             budget -= cost
-            chosen.append(fact)
-        else:
-            complete = False
-            if stop_when_full:
-                break
-    return chosen, complete
+            chosen[fact.belief.number] = fact
+        elif (missed := missed + 1) == misses:
+            break
+    return list(chosen.values()), not missed

@@ -1,0 +1,78 @@
+"""The embedding model as recall sees it: loaded when first needed, and always off the event loop."""
+
+import asyncio
+import heapq
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from factkeep import logs
+from factkeep.evidence.vectors import Vector, Vectors
+from factkeep.inference import catalogue
+from factkeep.inference.encoder import Encoder
+from factkeep.settings import Settings
+
+# With more questions than this in the queue, the last would be late anyway.
+_MOST_QUESTIONS = 16
+Nearest = list[tuple[float, int]]
+
+
+class Embedder:
+    def __init__(self, model: str, timeout_s: float) -> None:
+        self._model = model
+        self._timeout_s = timeout_s
+        self._encoder: Encoder | None = None
+        # A question never queues behind a backlog of beliefs.
+        self._for_beliefs = ThreadPoolExecutor(1, "embedding")
+        self._for_questions = ThreadPoolExecutor(1, "recall")
+        self._waiting = 0
+
+    @classmethod
+    def configured(cls, settings: Settings) -> "Embedder | None":
+        model = catalogue.embedding_model(settings)
+        return cls(model, settings.embedding_timeout_s) if model else None
+
+    def close(self) -> None:
+        for thread in (self._for_beliefs, self._for_questions):
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    async def loaded(self) -> Encoder:
+        if self._encoder is None:
+            return await asyncio.wrap_future(self._for_beliefs.submit(self._load))
+        return self._encoder
+
+    def _load(self) -> Encoder:
+        self._encoder = self._encoder or Encoder(*catalogue.fetch_embedding(self._model))
+        return self._encoder
+
+    async def embed(self, texts: Sequence[str]) -> list[Vector]:
+        return await asyncio.wrap_future(self._for_beliefs.submit((await self.loaded()).encode, texts))
+
+    def search(self, question: str, among: Sequence[Vectors], limit: int) -> Future[Nearest] | None:
+        """Starts the search, for `found` to finish. None where there is no model yet, or it is too busy."""
+        if self._encoder is None or self._waiting >= _MOST_QUESTIONS:
+            return None
+        return self._for_questions.submit(_nearest, self._encoder, question, among, limit)
+
+    async def found(self, search: Future[Nearest]) -> Nearest:
+        """Cosines and belief numbers, nearest first. Nothing where the model failed or was late."""
+        self._waiting += 1
+        waiting = asyncio.wrap_future(search)
+        try:
+            await asyncio.wait([waiting], timeout=self._timeout_s)
+        finally:
+            self._waiting -= 1
+            # This also takes a search that has not started out of the queue.
+            waiting.cancel()
+        if not search.done() or search.cancelled():
+            logs.debug("embedding_late")
+            return []
+        return search.result()
+
+
+def _nearest(encoder: Encoder, question: str, among: Sequence[Vectors], limit: int) -> Nearest:
+    try:
+        [query] = encoder.encode([question])
+        return heapq.nlargest(limit, (hit for vectors in among for hit in vectors.nearest(query, limit)))
+    except Exception as error:  # Whatever the libraries raise, words alone still serve.
+        logs.failure("embedding_failed", error)
+        return []

@@ -1,0 +1,66 @@
+"""Runs a sentence-embedding model: the mean of a transformer's last layer, as one byte a dimension."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from factkeep.evidence.vectors import Vector
+
+_LONGEST_INPUT = 256
+_MOST_CHARACTERS = 4000
+_BATCH = 16
+
+
+class Encoder:
+    def __init__(self, graph: Path, tokenizer: Path) -> None:
+        self._identity = hashlib.blake2b(digest_size=16)
+        for path in (graph, tokenizer):
+            with path.open("rb") as file:
+                self._identity.update(hashlib.file_digest(file, "sha256").digest())
+        pieces = Tokenizer.from_file(tokenizer)
+        pieces.padding = pieces.truncation = None
+        self._tokenizer = pieces.compile()
+        options = onnxruntime.SessionOptions()
+        # It runs on the thread that calls it, so a backlog never takes more than one core.
+        options.intra_op_num_threads = 1
+        # An arena would keep what the longest batch needed for good.
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def digest(self, text: str) -> bytes:
+        """Names the vector that this model gives this text."""
+        digest = self._identity.copy()
+        digest.update(text.encode(errors="replace"))
+        return digest.digest()
+
+    def encode(self, texts: Sequence[str]) -> list[Vector]:
+        pieces = [self._pieces(text) for text in texts]
+        # Texts of like length go together, since padding costs as much as words.
+        order = sorted(range(len(texts)), key=lambda at: len(pieces[at]))
+        vectors: dict[int, Vector] = {}
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            vectors.update(zip(batch, self._run([pieces[at] for at in batch]), strict=True))
+        return [vectors[at] for at in range(len(texts))]
+
+    def _pieces(self, text: str) -> list[int]:
+        # JSON can carry half of a surrogate pair, which the tokenizer refuses.
+        readable = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        ids = self._tokenizer.encode(readable, encode_special_tokens=True).ids
+        return ids if len(ids) <= _LONGEST_INPUT else [*ids[: _LONGEST_INPUT - 1], ids[-1]]
+
+    def _run(self, batch: list[list[int]]) -> Vector:
+        ids = np.zeros((len(batch), max(map(len, batch))), np.int64)
+        mask = np.zeros_like(ids)
+        for row, pieces in enumerate(batch):
+            ids[row, : len(pieces)], mask[row, : len(pieces)] = pieces, 1
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        sums = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
+        scaled: Vector = np.rint(127 * sums / np.abs(sums).max(axis=1, keepdims=True)).astype(np.int8)
+        return scaled
