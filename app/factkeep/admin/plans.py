@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from factkeep.admin import agent_tokens
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import Key, Request, Text
 from factkeep.beliefs.belief import Status
@@ -18,6 +19,7 @@ from factkeep.store.queries import Json
 from factkeep.store.store import Store
 
 router = APIRouter(tags=["plans"])
+router.include_router(agent_tokens.router)
 MOST_DECISIONS = 200
 
 

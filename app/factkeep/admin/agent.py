@@ -1,0 +1,96 @@
+"""The routes that an agent's limited token opens: its own user's beliefs, and plans about them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
+
+from factkeep.admin.agent_tools import TOOLS
+from factkeep.admin.context import Paging
+from factkeep.admin.plans import Decisions, PlanOut, Receipt, applied, previewed
+from factkeep.admin.schemas import Key, Paged
+from factkeep.beliefs.belief import Status
+from factkeep.beliefs.plan import Plan
+from factkeep.errors import Unauthorized
+from factkeep.store import agent_tokens, credentials, plans, queries, receipts, showings
+from factkeep.store.change import Change
+from factkeep.store.plans import Planner
+from factkeep.store.store import Store
+
+router = APIRouter(prefix="/agent/v1", tags=["agent"])
+_bearer = HTTPBearer(auto_error=False, scheme_name="AgentToken", description="An agent's token.")
+# What was never adopted, or was withdrawn, must not come back to the model as a tool's result.
+_LISTED = ("current", "disputed", "scheduled", "superseded", "declined")
+
+
+@dataclass(frozen=True)
+class Agent:
+    store: Store
+    project: str
+    actor: str
+    planner: Planner
+
+
+async def _agent(request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> Agent:
+    store: Store = request.app.state.services.store
+    holder = None
+    if given and credentials.is_ours(given.credentials):
+        async with store.database.reading() as connection:
+            holder = await agent_tokens.holder_of(connection, credentials.digest(given.credentials))
+    if holder is None:
+        raise Unauthorized(
+            "Send an agent's token as 'Authorization: Bearer <token>'. An operator makes one with POST /agent-tokens."
+        )
+    return Agent(store, holder.project, f"agent:{holder.token_id}", Planner(holder.user))
+
+
+AsAgent = Annotated[Agent, Depends(_agent)]
+
+
+class OwnBelief(BaseModel):
+    handle: str
+    statement: str
+    status: Status
+
+
+@router.get("/tools")
+async def tool_definitions(_: AsAgent) -> list[dict[str, Any]]:
+    """To send as `tools`. Each stands for one of the routes here."""
+    return TOOLS
+
+
+@router.get("/beliefs", response_model=Paged[OwnBelief])
+async def list_own_beliefs(
+    agent: AsAgent, page: Paging, q: Annotated[Key | None, Query(description="Words that it must contain.")] = None
+) -> Any:
+    """Follow `next` past a short page."""
+    async with agent.store.reading(agent.project) as connection:
+        found = await queries.list_beliefs(
+            connection, agent.project, page, user=agent.planner.user, status=None, text=q
+        )
+    return found._replace(data=[each for each in found.data if each["status"] in _LISTED and not each["internal"]])
+
+
+# A reason may name a belief that is not the user's.
+@router.post("/plans/preview", response_model=PlanOut, response_model_exclude={"changes": {"__all__": {"reason"}}})
+async def preview_own_plan(agent: AsAgent, given: Decisions) -> Any:
+    return await previewed(agent.store, agent.project, agent.planner, given)
+
+
+@router.post("/plans/{plan_id}/apply", response_model=Receipt)
+async def apply_own_plan(agent: AsAgent, plan_id: Key, given: Decisions) -> Any:
+    """403 unless a reply through the proxy showed the plan's id and every handle, and the user then agreed."""
+
+    async def carry_out(change: Change, plan: Plan) -> None:
+        approval = await showings.approval_of(change.connection, agent.project, plan)
+        await plans.apply(change, agent.planner, plan, f"The user agreed to {plan.id} in chat.", approval)
+
+    return await applied(agent.store, agent.project, agent.actor, agent.planner, plan_id, given, carry_out)
+
+
+@router.get("/receipts/{plan_id}", response_model=Receipt)
+async def get_own_receipt(agent: AsAgent, plan_id: Key) -> Any:
+    async with agent.store.reading(agent.project) as connection:
+        return await receipts.read(connection, agent.project, plan_id, agent.planner.user)

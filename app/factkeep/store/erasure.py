@@ -1,0 +1,74 @@
+"""Removes all that is stored of one user, and records that it happened."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Delete, delete, func, or_, select
+
+from factkeep.store import erased, personal_data, tables
+from factkeep.store.change import Change
+from factkeep.store.control_tables import erasures
+from factkeep.store.database import Database
+from factkeep.store.queries import Json
+
+KIND = "user.erased"
+_LOG_PATIENCE_MS = 2000
+
+
+async def erase(change: Change, user: str, reason: str) -> Json:
+    connection, project = change.connection, change.project
+    ledger, payloads, users, members = tables.ledger.c, tables.payloads.c, tables.users.c, tables.belief_sets.c
+    # On PostgreSQL every insert shares a lock on its project's row, so none can slip in unseen behind this.
+    await connection.execute(select(tables.projects.c.name).filter_by(name=project).with_for_update())
+    is_them = (users.project == project) & (users.name == user)
+    opaque_id = await connection.scalar(select(users.opaque_id).where(is_them))
+    their_beliefs = select(tables.beliefs.c.id).where(personal_data.rows_of(tables.beliefs, project, user))
+    theirs = or_(ledger.user_id == (opaque_id or ""), ledger.belief_id.in_(their_beliefs))
+    entries = select(ledger.seq).where(ledger.project == project, theirs)
+    seqs = (await connection.execute(entries.order_by(ledger.seq))).scalars().all()
+    their_sets = select(members.digest).where(members.belief_id.in_(their_beliefs))
+    deletions: list[Delete] = [
+        delete(tables.payloads).where(payloads.project == project, payloads.seq.in_(entries)),
+        delete(tables.belief_sets).where(members.digest.in_(their_sets)),
+        *(delete(table).where(personal_data.rows_of(table, project, user)) for table in personal_data.personal()),
+        delete(tables.users).where(is_them),
+    ]
+    removed = {each.table.description: (await connection.execute(each)).rowcount for each in deletions}
+    removed = {name: count for name, count in sorted(removed.items()) if count}
+    now = change.tick()
+    when = {"at": now, "swept_at": now, "revision": change.revision}
+    marking = change.database.upsert(erasures).values(project=project, mark=erased.mark_of(project, user), **when)
+    await connection.execute(marking.on_conflict_do_update(index_elements=["project", "mark"], set_=when))
+    change.log(KIND, reason, {"user_id": opaque_id, "entries": _as_ranges(seqs), "removed": removed})
+    return {"user_id": opaque_id, "removed": removed, "ledger_seq": change.last_seq}
+
+
+def _as_ranges(ascending: Iterable[int]) -> list[list[int]]:
+    """Each run as its first and last."""
+    ranges: list[list[int]] = []
+    for seq in ascending:
+        if ranges and ranges[-1][1] == seq - 1:
+            ranges[-1][1] = seq
+        else:
+            ranges.append([seq, seq])
+    return ranges
+
+
+async def latest(database: Database) -> object:
+    """None until the first erasure. It changes with each, and with each late request that was cleared up after one."""
+    async with database.reading() as connection:
+        row = (await connection.execute(select(func.max(erasures.c.swept_at), func.sum(erasures.c.revision)))).one()
+    return tuple(row) if row[0] else None
+
+
+async def empty_log(database: Database) -> bool:
+    """SQLite overwrites deleted rows, but its write-ahead log has their old pages. False if a reader holds them."""
+    if not database.is_sqlite:
+        return True
+    async with database.reading() as connection:
+        usual = (await connection.exec_driver_sql("PRAGMA busy_timeout")).scalar_one()
+        # Writers wait while this does.
+        await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOG_PATIENCE_MS}")
+        try:
+            return not (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).one()[0]
+        finally:
+            await connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
