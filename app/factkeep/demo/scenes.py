@@ -71,6 +71,13 @@ def work_not_done(stage: Stage) -> None:
     status = stage.admin("GET", f"/beliefs/{stale['id']}")["status"]
     stage.show_books(f"{stale['handle']} is still {status}.")
     stage.expect("Its status", status, "current")
+    asked = {"decisions": [{"belief_id": stale["id"], "do": "retract"}]}
+    plan = stage.admin("POST", "/plans/preview", asked)
+    stage.screen.row("Operator", f"Previews and applies a plan that retracts {', '.join(plan['handles'])}.")
+    stage.admin("POST", f"/plans/{plan['plan_id']}/apply", asked | {"shown": plan["belief_ids"]})
+    for change in (changes := stage.admin("GET", f"/receipts/{plan['plan_id']}")["changes"]):
+        stage.show_books(f"The receipt, read back from the database: {change['handle']} is now {change['now']}.")
+    stage.expect("The receipt", [change["now"] for change in changes], ["retracted"])
 
 
 def repeated_rumour(stage: Stage) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.store import tables
+from factkeep.store import disputes, tables
 from factkeep.store.database import Database
 from factkeep.store.followup_tables import doubts
 
@@ -59,9 +59,7 @@ async def _recount(connection: AsyncConnection, project: str, revision: int, kno
         beliefs=await _tally(connection, _BELIEFS.status, _BELIEFS.project == project),
     )
     if counts.beliefs["disputed"]:
-        ties = select(_BELIEFS.slot, _BELIEFS.user_name, _BELIEFS.conversation).distinct()
-        ties = ties.where(_BELIEFS.project == project, _BELIEFS.status == "disputed")
-        counts.disputes = await connection.scalar(select(func.count()).select_from(ties.subquery())) or 0
+        counts.disputes = await disputes.count(connection, project)
     return _Project(revision, last, counts)
 
 
