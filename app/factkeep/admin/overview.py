@@ -1,5 +1,62 @@
-"""Routes for overview."""
+"""The route for a period's statistics."""
 
-from fastapi import APIRouter
+from datetime import UTC, datetime
+from typing import Any, Literal
 
-router = APIRouter(tags=["overview"])
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+
+from factkeep.admin.context import Acting
+from factkeep.admin.schemas import BeliefOut
+from factkeep.checks.finding import Verdict
+from factkeep.store.overview import TIMED_PER_STEP, Overviews
+
+router = APIRouter(tags=["audit"])
+
+
+class AddedTime(BaseModel):
+    p50: float
+    p95: float
+    p99: float
+    sample: int = Field(description=f"Exchanges read: the latest {TIMED_PER_STEP} of each verdict in each step.")
+
+
+class Step(BaseModel):
+    at: datetime
+    verdicts: dict[Verdict, int]
+    added_ms: AddedTime | None
+
+
+class CheckRecord(BaseModel):
+    check: str
+    findings: int
+    right: int
+    wrong: int
+    precision: float | None = Field(description="The share of its marked findings that were marked right.")
+
+
+class Contradicted(BaseModel):
+    belief: BeliefOut
+    findings: int
+
+
+class Overview(BaseModel):
+    since: datetime
+    until: datetime = Field(description="The end of the step that is now running.")
+    step_s: int
+    exchanges: int
+    verdicts: dict[Verdict, int]
+    unchecked_share: float | None = Field(description="Of the exchanges that did not fail.")
+    added_ms: AddedTime | None = Field(description="Time added apart from the upstream's, estimated from a sample.")
+    steps: list[Step]
+    checks: list[CheckRecord]
+    contradicted: list[Contradicted] = Field(description="The beliefs that replies contradicted most often.")
+
+
+@router.get("/overview", response_model=Overview)
+async def overview(admin: Acting, request: Request, period: Literal["1h", "24h", "7d", "30d"] = "24h") -> Any:
+    """Verdicts over time, findings and precision by check, added time, and the most contradicted beliefs."""
+    overviews: Overviews = request.app.state.overviews
+    await admin.store.recorder.flush()
+    async with admin.store.reading(admin.project) as connection:
+        return await overviews.of(connection, admin.project, period, datetime.now(UTC))

@@ -10,8 +10,11 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Invalid, NotFound
 from factkeep.store import rows, tables
+from factkeep.store.exchange_filters import Wanted
+from factkeep.store.mark_tables import marks
 
 Json = dict[str, Any]
+_IDS_AT_ONCE = 1000
 
 
 class Page(NamedTuple):
@@ -65,6 +68,16 @@ async def get_belief(connection: AsyncConnection, project: str, name: str) -> Js
     if not found:
         raise NotFound(f"There is no belief {name!r}.")
     return (await _describe_beliefs(connection, found))[0]
+
+
+async def beliefs_by_id(connection: AsyncConnection, project: str, ids: Sequence[str]) -> list[Json]:
+    """In the order given, without any that have been erased."""
+    described: dict[str, Json] = {}
+    for start in range(0, len(ids), _IDS_AT_ONCE):
+        query = select(tables.beliefs).where(tables.beliefs.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
+        found = [row for row in await connection.execute(query) if row.project == project]
+        described |= {each["id"]: each for each in await _describe_beliefs(connection, found)}
+    return [described[each] for each in dict.fromkeys(ids) if each in described]
 
 
 async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any]]) -> list[Json]:
@@ -136,21 +149,11 @@ async def list_policies(connection: AsyncConnection, project: str, page: Page) -
     return Listing([row._asdict() for row in found], cursor)
 
 
-async def list_exchanges(
-    connection: AsyncConnection,
-    project: str,
-    page: Page,
-    *,
-    verdict: str | None,
-    user: str | None,
-    belief_id: str | None,
-) -> Listing:
-    exchanges, members = tables.exchanges.c, tables.belief_sets.c
-    conditions = _equal(tables.exchanges, project=project, verdict=verdict, user_name=user)
-    if belief_id is not None:
-        holding = select(members.digest).where(members.belief_id == belief_id)
-        conditions.append(or_(exchanges.injected_set.in_(holding), exchanges.weighed_set.in_(holding)))
-    found, cursor = await paged(connection, select(tables.exchanges).where(*conditions), exchanges.id, page)
+async def list_exchanges(connection: AsyncConnection, project: str, page: Page, **wanted: Any) -> Listing:
+    """`wanted` has the fields of `Wanted`."""
+    exchanges = tables.exchanges.c
+    query = select(tables.exchanges).where(exchanges.project == project, *Wanted(**wanted).conditions(connection))
+    found, cursor = await paged(connection, query, exchanges.id, page)
     return Listing(await _describe_exchanges(connection, found), cursor)
 
 
@@ -167,6 +170,10 @@ async def _describe_exchanges(connection: AsyncConnection, found: Sequence[Row[A
     query = select(members.digest, members.belief_id).where(members.digest.in_({row.injected_set for row in found}))
     for digest, belief_id in await connection.execute(query.order_by(members.position)):
         sets[digest].append(belief_id)
+    marked = defaultdict(list)
+    if flagged := [row.id for row in found if row.detail.get("findings")]:
+        for mark in await connection.execute(select(marks).where(marks.c.exchange_id.in_(flagged)).order_by("finding")):
+            marked[mark.exchange_id].append(mark._asdict())
     return [
         {
             "id": row.id,
@@ -175,6 +182,6 @@ async def _describe_exchanges(connection: AsyncConnection, found: Sequence[Row[A
             "user": row.user_name or None,
             "conversation": row.conversation or None,
         }
-        | {"injected": sets[row.injected_set], **row.detail}
+        | {"injected": sets[row.injected_set], "marks": marked[row.id], **row.detail}
         for row in found
     ]
