@@ -1,0 +1,130 @@
+// Why does it believe that? One belief, with its sources, rivals and uses.
+
+import { at, get, post } from "../lib/api.js";
+import { askReason } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { ago, count, day, moment, words } from "../lib/format.js";
+import { backTo, badge, banner, beliefRow, button, card, facts, heading, meta, provenance, reference, said, writes } from "../lib/parts.js";
+import { link } from "../lib/route.js";
+
+const STATUSES = {
+  current: "Adopted and in force.",
+  scheduled: "It comes into force at a later date.",
+  attributed: "On record as someone's word, and not adopted.",
+  declined: "It lost to a stronger or later belief.",
+  superseded: "A stronger or later belief replaced it.",
+  disputed: "Tied with a rival. Neither blocks a reply until that is decided.",
+  retracted: "Withdrawn as wrong.",
+  expired: "It is past its end.",
+  quarantined: "Kept, but never used.",
+};
+const USES = { injected: "injected", relied_on: "relied on", finding: "evidence for a finding" };
+const USES_SHOWN = 10;
+
+export async function beliefPage({ id }) {
+  const why = await get(at`/beliefs/${id}/why`);
+  const { belief, rivals, derived, doubts } = why;
+  const others = (title, beliefs) => card(title, h("ul.rows", beliefs.map((each) => h("li", beliefRow(each)))));
+  return [
+    backTo("beliefs"),
+    heading(
+      said(belief.statement),
+      [badge(belief.status), " ", belief.reason ? said(belief.reason) : STATUSES[belief.status]],
+      belief.status === "disputed" && h("a.button", { href: link("review", { id: "disputes" }) }, "Resolve the dispute"),
+      writes(belief.status === "retracted" ? button("Restore", () => restore(belief)) : button("Retract", () => retract(why))),
+    ),
+    doubts.length > 0 &&
+      banner("note", `${count(doubts.length, "thing")} to verify about this belief. `, h("a", { href: link("review", { id: "doubts" }) }, "Review")),
+    h(
+      ".columns.aside",
+      timeline(why),
+      h(
+        ".stack",
+        rivals.length ? others("Rivals", rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
+        derived.length > 0 && others("Derived from it", derived),
+        details(belief),
+      ),
+    ),
+  ];
+}
+
+function timeline({ belief, assertions, changes, exchanges }) {
+  const events = [
+    ...assertions.map((each) => [each.asserted_at, "asserted", assertion(each)]),
+    ...changes.map(({ at: when, status, reason, actor }) => [when, status, [h("strong", `Became ${status}`), h("p", said(reason)), meta(["by ", said(actor)])]]),
+    ...exchanges.slice(0, USES_SHOWN).map((each) => [each.at, each.verdict, use(each)]),
+  ];
+  // Reversed first, so that of two events in one instant the later stays on top.
+  events.reverse().sort(([one], [other]) => new Date(other) - new Date(one));
+  const uses = exchanges.length > 0 && h("a", { href: link("exchanges", { query: { belief_id: belief.id } }) }, "All its exchanges");
+  return card(
+    ["Timeline", uses],
+    h("ol.timeline", events.map(([when, tone, content]) => h("li", { "data-tone": tone }, h(".grow", content), h("small", ago(when))))),
+    exchanges.length > USES_SHOWN && h("small", `Of its uses, the latest ${USES_SHOWN} are shown.`),
+  );
+}
+
+function assertion(each) {
+  return [
+    h("strong", "Asserted by ", provenance(each)),
+    meta(
+      each.speaker && said(each.speaker),
+      each.as_of && `as of ${day(each.as_of)}`,
+      each.valid_until && `until ${day(each.valid_until)}`,
+      each.reference && reference(each.reference),
+      each.exchange_id && h("a", { href: link("exchanges", { id: each.exchange_id }) }, "in this exchange"),
+      ...each.derived_from.map((id) => h("a", { href: link("beliefs", { id }) }, "derived from this belief")),
+      each.retracted && "since retracted",
+      each.quarantine && ["quarantined: ", said(each.quarantine)],
+    ),
+  ];
+}
+
+function use({ id, verdict, used }) {
+  const how = used.map((name) => USES[name] ?? name).join(", ") || "weighed";
+  return [h("a", { href: link("exchanges", { id }) }, `Used in an exchange: ${verdict}`), meta(words(how))];
+}
+
+function details(belief) {
+  const text = (value) => value && said(value);
+  return card(
+    "Details",
+    facts({
+      Handle: h("code", belief.handle),
+      Source: provenance(belief),
+      Reference: belief.reference && reference(belief.reference),
+      "Holds for": belief.user ? said(belief.user) : "The whole project",
+      Conversation: text(belief.conversation),
+      Subject: text(belief.subject),
+      Attribute: text(belief.attribute),
+      Value: text(belief.value),
+      "True from": belief.as_of && day(belief.as_of),
+      "True until": belief.valid_until && day(belief.valid_until),
+      Internal: belief.internal && "Never injected or quoted",
+      Asserted: count(belief.times_asserted, "time"),
+      Recorded: moment(belief.created_at),
+    }),
+  );
+}
+
+function retract({ belief, derived }) {
+  const fallout = derived.length ? ` What was derived from it (${count(derived.length, "belief")}) falls with it.` : "";
+  askReason({
+    title: `Retract ${belief.handle}`,
+    about: [h("blockquote", said(belief.statement)), h("p.muted", `The best remaining rival then stands.${fallout} You can restore it later.`)],
+    action: "Retract",
+    danger: true,
+    send: (body) => post(at`/beliefs/${belief.id}/retract`, body),
+    done: `${belief.handle} is retracted.`,
+  });
+}
+
+function restore(belief) {
+  askReason({
+    title: `Restore ${belief.handle}`,
+    about: [h("blockquote", said(belief.statement)), h("p.muted", "It is weighed against its rivals again.")],
+    action: "Restore",
+    send: (body) => post(at`/beliefs/${belief.id}/restore`, body),
+    done: `${belief.handle} is restored.`,
+  });
+}

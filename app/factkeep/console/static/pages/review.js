@@ -1,0 +1,46 @@
+// What waits for a person's decision.
+
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { button, heading, tabs } from "../lib/parts.js";
+import { link, refresh } from "../lib/route.js";
+import { approvalsPanel } from "./review/approvals.js";
+import { disputesPanel } from "./review/disputes.js";
+import { doubtsPanel } from "./review/doubts.js";
+
+const QUEUES = [
+  { name: "disputes", title: "Disputes", panel: disputesPanel },
+  { name: "approvals", title: "Held calls", panel: approvalsPanel, query: { status: "pending" } },
+  { name: "doubts", title: "To verify", panel: doubtsPanel },
+];
+const MOST_COUNTED = 99;
+
+/** How many wait in each queue; null for one that could not be read, whose own tab then says why. */
+const waiting = () =>
+  Promise.all(
+    QUEUES.map(({ name, query }) =>
+      get(`/${name}`, { ...query, limit: MOST_COUNTED + 1 }).then(({ data }) => data.length, () => null),
+    ),
+  );
+const counted = (size) => (size > MOST_COUNTED ? `${MOST_COUNTED}+` : size || "");
+
+export async function showWaiting(element) {
+  fill(element, counted((await waiting()).reduce((sum, size) => sum + size, 0)));
+}
+
+export async function reviewPage({ id }) {
+  const sizes = await waiting();
+  const open = QUEUES.find(({ name }) => name === id) ?? QUEUES.find((_, index) => sizes[index]) ?? QUEUES[0];
+  // Named in the address, so that deciding the last item of a queue does not jump to another.
+  if (!id && location.hash === link("review")) history.replaceState(null, "", link("review", { id: open.name }));
+  const tab = (queue, index) => [
+    [queue.title, sizes[index] > 0 && [" ", h("span.badge", counted(sizes[index]))]],
+    link("review", { id: queue.name }),
+    queue === open,
+  ];
+  return [
+    heading("Review", "What waits for a person's decision.", button("Refresh", refresh)),
+    tabs("Queues", QUEUES.map(tab)),
+    await open.panel(),
+  ];
+}
