@@ -7,6 +7,7 @@ class FactkeepError(Exception):
     status = 500
     kind = "server_error"
     code = "internal_error"
+    headers: tuple[tuple[bytes, bytes], ...] = ()
 
     def __init__(self, message: str, *, param: str | None = None, code: str | None = None) -> None:
         super().__init__(message)
@@ -45,6 +46,10 @@ class TooLarge(BadRequest):
 
 class Invalid(BadRequest):
     status, code = 422, "invalid_value"
+
+
+class RateLimited(BadRequest):
+    status, kind, code = 429, "requests", "rate_limit_exceeded"
 
 
 class ReplyBlocked(FactkeepError):

@@ -42,6 +42,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             if judged:
                 stack.push_async_callback(judged.close)
             stack.push_async_callback(services.upstream.close)
+            stack.push_async_callback(services.door.close)
+            await stack.enter_async_context(services.directory.running())
             stack.push_async_callback(memory.close)
             await memory.keeping.load()
             stack.push_async_callback(services.follow_ups.close)

@@ -26,10 +26,11 @@ class Settings(BaseSettings):
         "english",
         description="Entailment model: `english`, `multilingual`, `large`, a local folder, or `none` for rules alone.",
     )
-    open_access: bool = Field(False, description="Admit every caller although the address is not loopback.")
+    open_access: bool = Field(False, description="Until a key is made, admit every caller, also beyond loopback.")
 
     admin_token: SecretStr | None = Field(None, description="Bearer token for `/admin`. Unset: made on first start.")
     upstream_api_key: SecretStr | None = Field(None, description="Sent upstream in place of the caller's key.")
+    secret_key: SecretStr | None = Field(None, description="Encrypts projects' upstream keys in the database.")
     database_url: SecretStr | None = Field(None, description="PostgreSQL URL. Unset: SQLite in the data folder.")
     redis_url: SecretStr | None = Field(None, description="Tells replicas of changes. Unset: they ask the database.")
     model_threads: int = Field(2, ge=1, description="CPU threads for the entailment model, in each worker.")

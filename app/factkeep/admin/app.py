@@ -7,7 +7,6 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import Lifespan
 
 from factkeep.admin import (
-    access,
     approvals,
     audit,
     beliefs,
@@ -16,10 +15,13 @@ from factkeep.admin import (
     erasure,
     followups,
     imports,
+    keys,
     marks,
     overview,
     plans,
     problems,
+    projects,
+    tokens,
     verify,
     why,
 )
@@ -30,7 +32,6 @@ from factkeep.store.store import DEFAULT_PROJECT
 # The bulk routes go first, or `/beliefs/{belief}` would take their paths.
 _ROUTERS = (
     imports.router,
-    access.router,
     approvals.router,
     audit.router,
     beliefs.router,
@@ -38,6 +39,7 @@ _ROUTERS = (
     disputes.router,
     erasure.router,
     followups.router,
+    keys.router,
     marks.router,
     overview.router,
     plans.router,
@@ -53,6 +55,8 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
     problems.install(app)
     for router in _ROUTERS:
         app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
+    for router in (projects.router, tokens.router):
+        app.include_router(router, prefix="/admin/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["health"])
     async def is_alive() -> dict[str, str]:

@@ -162,6 +162,8 @@ class ExchangeOut(BaseModel):
     error: str | None
     user: str | None
     conversation: str | None
+    key_id: str | None = None
+    key_label: str | None = None
     model: str | None = None
     stream: bool | None = None
     injected: list[str]

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterable
 from starlette.types import Receive, Scope, Send
 
 from factkeep.errors import FactkeepError
+from factkeep.proxy.admission import Admission
 from factkeep.wire import codec
 
 Headers = list[tuple[bytes, bytes]]
@@ -18,6 +19,9 @@ class HungUp(Exception):
 
 
 class Caller:
+    # Set once the caller is let in.
+    admission: Admission
+
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.method: str = scope["method"]
         self.path: str = scope["path"]
@@ -89,4 +93,4 @@ class Caller:
         await self.write(body, last=True)
 
     async def refuse(self, error: FactkeepError, headers: Iterable[tuple[bytes, bytes]] = ()) -> None:
-        await self.answer(error.status, [JSON, *headers], codec.dumps(error.body()))
+        await self.answer(error.status, [JSON, *error.headers, *headers], codec.dumps(error.body()))

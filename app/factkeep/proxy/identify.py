@@ -3,53 +3,32 @@
 import contextlib
 import hashlib
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from cachetools import LRUCache
 
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
-from factkeep.errors import BadRequest, Forbidden, StoreUnavailable, Unauthorized
+from factkeep.errors import BadRequest, StoreUnavailable
 from factkeep.proxy.caller import Caller
-from factkeep.settings import Settings, is_loopback
+from factkeep.proxy.door import KEY_HEADERS
+from factkeep.settings import Settings
 from factkeep.store.database import Database, new_id
 from factkeep.store.exchanges import conversation_ending_in
-from factkeep.store.store import DEFAULT_PROJECT
 from factkeep.wire.transcript import Transcript
 
 LONGEST_NAME = 500
 
 
-def admit(caller: Caller, settings: Settings, on_loopback: bool) -> str:
-    """The caller's project."""
-    if settings.open_access:
-        return DEFAULT_PROJECT
-    if not on_loopback:
-        raise Unauthorized(
-            "Factkeep listens beyond loopback, so it admits no caller unless started with --open-access."
-        )
-    if _is_foreign_page(caller.header("origin")):
-        raise Forbidden("A web page from another origin may not use this proxy.")
-    return DEFAULT_PROJECT
-
-
-def _is_foreign_page(origin: str) -> bool:
-    try:
-        return origin == "null" or (origin.startswith("http") and not is_loopback(urlsplit(origin).hostname or ""))
-    except ValueError:
-        return True
-
-
 def key_digest(caller: Caller, exchange_id: str) -> str:
-    key = caller.header("authorization") or caller.header("api-key") or caller.header("x-api-key")
-    return hashlib.sha256(f"{exchange_id} {key}".encode()).hexdigest()[:32]
+    key = caller.admission.key
+    holder = key.id if key else next(filter(None, map(caller.header, KEY_HEADERS)), "")
+    return hashlib.sha256(f"{exchange_id} {holder}".encode()).hexdigest()[:32]
 
 
 def named_scope(caller: Caller, body_user: str | None, policy: Policy, settings: Settings) -> Scope:
     """The user and conversation that the request names. Either may be empty."""
-    user = (
-        _first(caller, ("x-factkeep-user", *policy.user_headers)) or body_user or policy.default_user or settings.user
-    )
+    named = caller.admission.user or _first(caller, ("x-factkeep-user", *policy.user_headers))
+    user = named or body_user or policy.default_user or settings.user
     scope = Scope(user or "", _first(caller, ("x-factkeep-conversation", *policy.conversation_headers)))
     if max(len(scope.user), len(scope.conversation)) > LONGEST_NAME:
         raise BadRequest(f"A user or conversation id may have at most {LONGEST_NAME} characters.")
@@ -57,7 +36,8 @@ def named_scope(caller: Caller, body_user: str | None, policy: Policy, settings:
 
 
 def _first(caller: Caller, names: Iterable[str]) -> str:
-    return next(filter(None, map(caller.header, names)), "")
+    """A policy that names a key's header would put keys in the exchanges."""
+    return next(filter(None, (caller.header(name) for name in names if name.lower() not in KEY_HEADERS)), "")
 
 
 def history_key(project: str, scope: Scope, prefix: str) -> str:

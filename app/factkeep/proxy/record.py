@@ -28,6 +28,7 @@ class Record:
             "grounded": "none",
             "findings": [],
             "unchecked": [],
+            **caller.admission.recorded,
         }
         self._recorder = recorder
         self._metrics = metrics

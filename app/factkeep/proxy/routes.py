@@ -10,12 +10,11 @@ from factkeep.errors import BadRequest, FactkeepError, NotFound, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.proxy.chat import Chat
-from factkeep.proxy.identify import admit, key_digest, named_scope
+from factkeep.proxy.identify import key_digest, named_scope
 from factkeep.proxy.paths import Route, classify
 from factkeep.proxy.record import Record
 from factkeep.proxy.services import Services
 from factkeep.proxy.upstream import returned_headers
-from factkeep.settings import is_loopback
 from factkeep.store import queries
 from factkeep.wire import codec, sse
 from factkeep.wire.chat_request import ChatRequest
@@ -26,13 +25,15 @@ _EXCHANGES = "/factkeep/exchanges/"
 class Proxy:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._on_loopback = is_loopback(services.settings.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         services, caller, record = self._services, Caller(scope, receive, send), None
         try:
-            project = admit(caller, services.settings, self._on_loopback)
-            route = classify(caller.method, caller.path, caller.raw_path)
+            if await services.door.answered_preflight(caller):
+                return None
+            caller.admission = await services.door.admit(caller)
+            project, route = caller.admission.project, classify(caller.method, caller.path, caller.raw_path)
+            await services.door.permit(caller, route)
             if route.kind == "relay":
                 return await self._relay(caller, route, None)
             if route.kind == "own":
@@ -40,7 +41,7 @@ class Proxy:
             record = Record(
                 caller, project, codec.storable(route.operation[:200]), services.store.recorder, services.metrics
             )
-            book = await services.store.book(project)
+            book = caller.admission.applied_to(await services.store.book(project))
             if route.kind == "chat":
                 request = ChatRequest(await caller.body(services.settings.max_body_bytes))
                 await Chat(services, caller, book, record, request).run(route)
@@ -104,7 +105,7 @@ class Proxy:
         await store.recorder.flush()
         async with store.reading(project) as connection:
             exchange = await queries.get_exchange(connection, project, exchange_id, key_digest(caller, exchange_id))
-        if caller.header("x-factkeep-user") not in ("", exchange["user"]):
+        if (caller.admission.user or caller.header("x-factkeep-user")) not in ("", exchange["user"]):
             raise NotFound(f"There is no exchange {exchange_id!r}.")
         shown = {name: exchange[name] for name in ("id", "verdict", "grounded", "unchecked")}
         await caller.answer(

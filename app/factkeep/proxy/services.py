@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from factkeep.checks.base import Entailment
 from factkeep.evidence.dossier import Memo
 from factkeep.metrics import Metrics
+from factkeep.proxy.door import Door
 from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.upstream import Upstream
 from factkeep.settings import Settings
+from factkeep.store.directory import Directory
 from factkeep.store.store import Store
 
 
@@ -26,3 +28,7 @@ class Services:
     recall: Recall = field(default_factory=Recall)
     follow_ups: FollowUps = field(default_factory=FollowUps)
     memo: Memo = field(default_factory=Memo)
+
+    def __post_init__(self) -> None:
+        self.directory = Directory(self.store.database, self.settings)
+        self.door = Door(self.directory, self.settings)

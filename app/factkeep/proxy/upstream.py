@@ -4,6 +4,7 @@ import contextlib
 import urllib.request
 from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from functools import lru_cache
+from urllib.parse import unquote_to_bytes
 
 import aiohttp
 import httpx
@@ -13,15 +14,23 @@ from factkeep.errors import BadRequest, UpstreamFailed, UpstreamTimedOut
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
+from factkeep.store.credentials import OURS
 
 _HOP_BY_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
 )
-_NOT_SENT = _HOP_BY_HOP | {b"host", b"cookie", b"expect"}
+# A gateway in front of the upstream may obey these, and send the request elsewhere.
+_REROUTING = frozenset(
+    b"""forwarded x-forwarded-host x-original-url x-rewrite-url x-http-method-override x-portkey-custom-host
+    helicone-target-url""".split()
+)
+_NOT_SENT = _HOP_BY_HOP | _REROUTING | {b"host", b"cookie", b"expect"}
 _NOT_RETURNED = _HOP_BY_HOP | {b"set-cookie", b"date", b"server", b"alt-svc", b"strict-transport-security"}
 _ABOUT_BYTES = frozenset({b"content-length", b"content-encoding", b"accept-encoding", b"content-md5", b"etag"})
 _KEYS = frozenset({b"authorization", b"api-key", b"x-api-key"})
 _CONNECT_TIMEOUT_S = 15
+# Anything shorter is a placeholder such as "ollama", which an error may well mention.
+_SHORTEST_SECRET = 12
 
 
 def transport_for(url: httpx.URL) -> AiohttpTransport:
@@ -33,39 +42,39 @@ def transport_for(url: httpx.URL) -> AiohttpTransport:
 
 class Upstream:
     def __init__(self, settings: Settings, admin_token: str) -> None:
-        self._base = httpx.URL(settings.upstream)
-        self._key = settings.upstream_api_key.get_secret_value().encode() if settings.upstream_api_key else None
         self._admin_token = admin_token.encode()
         self._timeout = {"timeout": {"connect": _CONNECT_TIMEOUT_S, "read": settings.upstream_timeout_s}}
         self._limit = settings.max_body_bytes
-        self._transport = transport_for(self._base)
-        self._url = lru_cache(maxsize=256)(self._locate)
+        self._transports: dict[tuple[str, str], AiohttpTransport] = {}
 
     async def close(self) -> None:
-        await self._transport.aclose()
+        for transport in self._transports.values():
+            await transport.aclose()
 
     @contextlib.asynccontextmanager
     async def send(
         self, caller: Caller, route: Route, body: bytes | AsyncIterable[bytes]
     ) -> AsyncIterator[httpx.Response]:
         """Leaving the block ends the call, whether or not the reply was read."""
-        headers = self._headers(caller, route, skip=_ABOUT_BYTES if route.kind == "chat" else frozenset())
-        if route.kind == "chat":
+        destination, is_guarded = caller.admission.destination, route.is_guarded
+        headers = self._headers(caller, route, skip=_ABOUT_BYTES if is_guarded else frozenset())
+        if is_guarded or destination.key:
             # Without this the upstream may choose any encoding, even one that we cannot read.
-            headers.append((b"accept-encoding", b"identity"))
-        url = self._url(route, caller.query)
+            headers = [*(each for each in headers if each[0] != b"accept-encoding"), (b"accept-encoding", b"identity")]
+        url = _locate(destination.url, route, self._query(caller))
         request = httpx.Request(caller.method, url, headers=headers, content=body, extensions=self._timeout)
         with _translated():
-            response = await self._transport.handle_async_request(request)
+            response = await self._transport(url).handle_async_request(request)
         try:
             # The SDKs follow redirects, and would fetch the reply from the upstream with no check at all.
-            if route.kind == "chat" and response.has_redirect_location:
+            if is_guarded and response.has_redirect_location:
                 raise UpstreamFailed(
-                    f"The upstream redirects ({response.status_code}). Start Factkeep with its final address as "
-                    "--upstream.",
+                    f"The upstream redirects ({response.status_code}). Give its final address as --upstream, or as "
+                    "the project's upstream.",
                     code="upstream_redirected",
                 )
-            yield response
+            key = destination.key or ""
+            yield await self._masked(response, key) if response.is_error and len(key) >= _SHORTEST_SECRET else response
         finally:
             await response.aclose()
 
@@ -87,28 +96,51 @@ class Upstream:
             async for piece in response.aiter_raw():
                 yield piece
 
-    def _locate(self, route: Route, query: bytes) -> httpx.URL:
-        query = b"&".join(filter(None, (self._base.query, query)))
-        try:
-            return self._base.copy_with(
-                raw_path=upstream_path(self._base.path, route).encode() + (b"?" + query if query else b"")
-            )
-        except (httpx.InvalidURL, UnicodeError):
-            raise BadRequest("The path or query is too long, or holds characters that need escaping.") from None
+    async def _masked(self, response: httpx.Response, key: str) -> httpx.Response:
+        """An upstream's error may quote the key that it refuses, which the caller was never given."""
+        secret, mask = key.encode(), b"[upstream key]"
+        body = b"".join([piece async for piece in self.pieces(response)]).replace(secret, mask)
+        headers = [(name, value.replace(secret, mask)) for name, value in returned_headers(response, decoded=True)]
+        return httpx.Response(response.status_code, headers=headers, stream=httpx.ByteStream(body))
+
+    def _transport(self, url: httpx.URL) -> AiohttpTransport:
+        """One for each host, since each may have its own proxy."""
+        if (place := (url.scheme, url.host)) not in self._transports:
+            self._transports[place] = transport_for(url)
+        return self._transports[place]
+
+    def _is_ours(self, value: bytes) -> bool:
+        return (b"fk" in value and OURS.search(value) is not None) or value.rpartition(b" ")[2] == self._admin_token
+
+    def _query(self, caller: Caller) -> bytes:
+        pairs = caller.query.split(b"&") if caller.query else ()
+        return b"&".join(pair for pair in pairs if not self._is_ours(unquote_to_bytes(pair.partition(b"=")[2] or pair)))
 
     def _headers(self, caller: Caller, route: Route, skip: frozenset[bytes]) -> Headers:
+        key = (caller.admission.destination.key or "").encode()
         headers = [
             (name, value)
             for name, value in caller.raw_headers
             if name not in _NOT_SENT
             and name not in skip
             and not name.startswith(b"x-factkeep-")
-            and not (name in _KEYS and (self._key or value.rpartition(b" ")[2] == self._admin_token))
+            and not (key and name in _KEYS)
+            and not self._is_ours(value)
         ]
-        if self._key:
+        if key:
             is_azure = route.deployment or caller.header("api-key")
-            headers.append((b"api-key", self._key) if is_azure else (b"authorization", b"Bearer " + self._key))
+            headers.append((b"api-key", key) if is_azure else (b"authorization", b"Bearer " + key))
         return headers
+
+
+@lru_cache(maxsize=1024)
+def _locate(base_url: str, route: Route, query: bytes) -> httpx.URL:
+    base = httpx.URL(base_url)
+    query = b"&".join(filter(None, (base.query, query)))
+    try:
+        return base.copy_with(raw_path=upstream_path(base.path, route).encode() + (b"?" + query if query else b""))
+    except (httpx.InvalidURL, UnicodeError):
+        raise BadRequest("The path or query is too long, or holds characters that need escaping.") from None
 
 
 def returned_headers(response: httpx.Response, decoded: bool) -> Headers:

@@ -1,5 +1,0 @@
-"""Routes for access."""
-
-from fastapi import APIRouter
-
-router = APIRouter(tags=["access"])
