@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from factkeep import logs
 from factkeep.admin.app import create_admin
+from factkeep.admin.monitoring import monitoring
 from factkeep.admin.token import admin_token
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
@@ -48,6 +49,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             await memory.keeping.load()
             stack.push_async_callback(services.follow_ups.close)
             await stack.enter_async_context(looking_up(store, settings))
+            await stack.enter_async_context(monitoring(services, model))
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
             gc.set_threshold(20_000)

@@ -70,6 +70,6 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
 
     @app.get("/metrics", tags=["health"], response_class=Response)
     async def metrics() -> Response:
-        return Response(services.metrics.render(), media_type=CONTENT_TYPE_LATEST)
+        return Response(await services.metrics.scrape(), media_type=CONTENT_TYPE_LATEST)
 
     return app
