@@ -29,6 +29,7 @@ async def monitoring(services: Services, model: LocalEntailment) -> AsyncIterato
     metrics, stored = services.metrics, _Stored(Census(services.store.database))
     queues = {
         "model": lambda: model.waiting,
+        "embedding": lambda: services.recall.backlog,
         "lessons": lambda: len(services.memory.writes),
     }
     metrics.readers.append(stored.read)
