@@ -29,7 +29,7 @@ def _is_base_url(text: str) -> str:
 
 
 def _is_not_ours(secret: str) -> str:
-    if credentials.is_ours(secret):
+    if credentials.is_ours(secret) or secret.startswith(credentials.KEY_PREFIX):
         raise ValueError("must not be a key or token that Factkeep issued")
     return secret
 

@@ -1,6 +1,5 @@
 """What being admitted settles for a request."""
 
-import copy
 from typing import Any, NamedTuple
 
 from factkeep import logs
@@ -31,6 +30,16 @@ class Overlay:
         return self._merged
 
 
+class _Overlaid(Book):
+    """Shares every attribute of a book but its policy, so it sees a change made during the request as the book does."""
+
+    __slots__ = ("policy",)
+
+    def __init__(self, book: Book, policy: Policy) -> None:
+        self.__dict__ = book.__dict__
+        self.policy = policy
+
+
 class Admission(NamedTuple):
     project: str
     destination: Destination
@@ -58,8 +67,4 @@ class Admission(NamedTuple):
 
     def applied_to(self, book: Book) -> Book:
         """The same beliefs under this key's policy."""
-        if self.overlay is None:
-            return book
-        own = copy.copy(book)
-        own.policy = self.overlay.over(book.policy)
-        return own
+        return _Overlaid(book, self.overlay.over(book.policy)) if self.overlay else book

@@ -1,0 +1,85 @@
+"""No request that Schemathesis derives from the OpenAPI document, valid or not, makes the admin API fail.
+
+FUZZ_EXAMPLES=200 runs it for longer.
+"""
+
+import contextlib
+import itertools
+import os
+
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
+from schemathesis import GenerationMode
+
+from tests.support.pricing import PRICE, WRONG
+from tests.support.server import TOKEN, serve
+from tests.support.tenants import Project, ask, bearer, make_token
+
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+
+
+def things_on_record(server, upstream):
+    """A project, and a real id for each kind of path, so that requests get past 404."""
+    project = Project(server)
+    project.admin("PUT", "/sources/wiki", {"kind": "operator", "reliability": 1.0}).raise_for_status()
+    project.believe(PRICE)
+    project.believe("The Team plan costs $99 per month.")
+    project.believe("The Team plan costs $89 per month.", source="wiki")
+    upstream.says(WRONG, "I will check the invoice and get back to you tomorrow.")
+    for _ in range(2):
+        ask(server, project.key(user="ann")[1]).raise_for_status()
+    ids = {"users": "ann", "sources": "wiki", "tokens": make_token(server)["id"]}
+    for kind in ("beliefs", "exchanges", "keys", "disputes", "doubts", "obligations", "approvals"):
+        if listed := project.admin("GET", f"/{kind}").json().get("data"):
+            ids[kind] = listed[0]["id"]
+    return project.name, ids
+
+
+def aim(case, project, ids, use_real_ids, upstream):
+    parts = case.path.split("/")
+    for kind, part in itertools.pairwise(parts):
+        name = part.strip("{}").partition(":")[0]
+        if part.startswith("{") and case.path_parameters is not None:
+            if kind == "projects" and (use_real_ids or parts[-1] != part):
+                case.path_parameters[name] = project
+            elif use_real_ids and kind in ids:
+                case.path_parameters[name] = ids[kind]
+    # No chat request follows, so no upstream is called. Even so, no made-up host is left on record.
+    if isinstance(case.body, dict) and "://" in str(case.body.get("upstream")):
+        case.body["upstream"] = upstream.url
+
+
+def test_no_generated_request_gets_a_server_error(upstream, tmp_path):
+    failures, statuses = {}, {}
+
+    def fuzz(operation, mode):
+        @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(mode), st.sampled_from([True, True, False]))
+        def send(case, use_real_ids):
+            aim(case, project, ids, use_real_ids, upstream)
+            answer = case.call(server.url, headers=bearer(TOKEN), timeout=120, allow_redirects=False)
+            statuses.setdefault(operation.label, set()).add(answer.status_code)
+            if answer.status_code >= 500:
+                failures[operation.label] = f"{answer.request.url} {answer.request.body!r:.500}"
+
+        send()
+
+    with serve(upstream.url, tmp_path) as server:
+        project, ids = things_on_record(server, upstream)
+        upstream.reset()
+        schema = schemathesis.openapi.from_dict(server.http.get("/openapi.json").json())
+        operations = [each.ok() for each in schema.include(path_regex="^/admin/").get_all_operations()]
+        # Those that take things away go last.
+        for operation in sorted(
+            operations, key=lambda each: ("get", "put", "patch", "post", "delete").index(each.method)
+        ):
+            fuzz(operation, GenerationMode.POSITIVE)
+            # Some routes take nothing that could be invalid.
+            with contextlib.suppress(Unsatisfiable):
+                fuzz(operation, GenerationMode.NEGATIVE)
+    assert not failures, f"{failures}\n{server.log.read_text()[-5000:]}"
+    assert len(statuses) == len(operations)
+    assert sum(min(seen) < 300 for seen in statuses.values()) > len(operations) * 2 / 3, statuses
+    assert upstream.received == []
