@@ -48,11 +48,15 @@ class Vectors:
             self._rows[int(self._numbers[row])] = row
         self._matrix[last] = 0
 
-    def nearest(self, query: Vector, limit: int) -> list[tuple[float, int]]:
-        """Cosines and belief numbers, in no order. May run on another thread, and may then name a dropped belief."""
+    def nearest(self, query: Vector, limit: int, also: Iterable[int] = ()) -> dict[int, float]:
+        """By number, the cosines of the nearest beliefs, and of those in `also` that have a vector.
+
+        It may run on another thread, and may then miss or misplace a belief that changes meanwhile.
+        """
         count = len(self._rows)
         if not count:
-            return []
+            return {}
         distances = np.asarray(numkong.cdist(query[None], self._matrix[:count], metric="angular"))[0]
-        rows = np.argpartition(distances, limit)[:limit] if count > limit else np.arange(count)
-        return list(zip((1 - distances[rows]).tolist(), self._numbers[rows].tolist(), strict=True))
+        rows = np.argpartition(distances, limit)[:limit].tolist() if count > limit else list(range(count))
+        rows += [row for number in also if (row := self._rows.get(number, count)) < count]
+        return dict(zip(self._numbers[rows].tolist(), (1 - distances[rows]).tolist(), strict=True))

@@ -1,9 +1,8 @@
 """The embedding model as recall sees it: loaded when first needed, and always off the event loop."""
 
 import asyncio
-import heapq
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 from factkeep import logs
 from factkeep.evidence.vectors import Vector, Vectors
@@ -13,7 +12,6 @@ from factkeep.settings import Settings
 
 # With more questions than this in the queue, the last would be late anyway.
 _MOST_QUESTIONS = 16
-Nearest = list[tuple[float, int]]
 
 
 class Embedder:
@@ -47,16 +45,15 @@ class Embedder:
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
         return await asyncio.wrap_future(self._for_beliefs.submit((await self.loaded()).encode, texts))
 
-    def search(self, question: str, among: Sequence[Vectors], limit: int) -> Future[Nearest] | None:
-        """Starts the search, for `found` to finish. None where there is no model yet, or it is too busy."""
+    async def nearest(
+        self, question: str, among: Sequence[Vectors], limit: int, also: Sequence[int]
+    ) -> dict[int, float]:
+        """Cosines by belief number. Nothing where the model is not loaded yet, fails, is too busy or is late."""
         if self._encoder is None or self._waiting >= _MOST_QUESTIONS:
-            return None
-        return self._for_questions.submit(_nearest, self._encoder, question, among, limit)
-
-    async def found(self, search: Future[Nearest]) -> Nearest:
-        """Cosines and belief numbers, nearest first. Nothing where the model failed or was late."""
-        self._waiting += 1
+            return {}
+        search = self._for_questions.submit(_nearest, self._encoder, question, among, limit, also)
         waiting = asyncio.wrap_future(search)
+        self._waiting += 1
         try:
             await asyncio.wait([waiting], timeout=self._timeout_s)
         finally:
@@ -65,14 +62,16 @@ class Embedder:
             waiting.cancel()
         if not search.done() or search.cancelled():
             logs.debug("embedding_late")
-            return []
+            return {}
         return search.result()
 
 
-def _nearest(encoder: Encoder, question: str, among: Sequence[Vectors], limit: int) -> Nearest:
+def _nearest(
+    encoder: Encoder, question: str, among: Sequence[Vectors], limit: int, also: Sequence[int]
+) -> dict[int, float]:
     try:
         [query] = encoder.encode([question])
-        return heapq.nlargest(limit, (hit for vectors in among for hit in vectors.nearest(query, limit)))
+        return {number: cosine for each in among for number, cosine in each.nearest(query, limit, also).items()}
     except Exception as error:  # Whatever the libraries raise, words alone still serve.
         logs.failure("embedding_failed", error)
-        return []
+        return {}

@@ -82,15 +82,14 @@ class Recall:
     async def _most_relevant(self, view: View, transcript: Transcript, budget: int) -> Selection:
         if not _injects(view):
             return Selection(())
-        embedder, search, limit = self._embedder, None, budget // _SHORTEST_LINE_TOKENS + 1
-        if embedder and (vectors := want_vectors(view)) and (question := relevance.question(transcript)):
-            search = embedder.search(question, vectors, limit)
+        limit = budget // _SHORTEST_LINE_TOKENS + 1
         hits = view.search(relevance.weights(transcript), limit, public=True)
-        by_words = [(score, fact.belief.number) for score, fact in hits if fact.belief]
-        by_meaning = await embedder.found(search) if embedder and search else []
+        by_words, cosines = {fact.belief.number: score for score, fact in hits if fact.belief}, {}
+        if self._embedder and (vectors := want_vectors(view)) and (question := relevance.question(transcript)):
+            cosines = await self._embedder.nearest(question, vectors, limit, list(by_words))
         # Numbers become beliefs only now, so that one withdrawn during the wait stays out.
         own, _ = _within(view.public(only_own=True), int(budget * _OWN_SHARE), misses=1)
-        ranked = view.public_among(relevance.fused(by_words, by_meaning))
+        ranked = view.public_among(relevance.fused(by_words, cosines, limit))
         # The best match goes first, in case there is room for little else.
         return Selection(_within(chain(islice(ranked, 1), own, ranked), budget)[0])
 

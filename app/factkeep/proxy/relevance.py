@@ -1,6 +1,6 @@
 """What a request is asking about, and how two rankings of beliefs become one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from factkeep.language.phrase import USER, Phrase
 from factkeep.language.words import terms
@@ -10,7 +10,10 @@ _WORDS_CHARACTERS = 2000
 _MEANING_CHARACTERS = 300
 # With fewer terms than this, a message such as "And on Sundays?" leans on the one before.
 _STANDS_ALONE = 3
-_RANK_OFFSET = 60
+# What the best match of words adds to a cosine.
+_WORDS_WORTH = 0.3
+# Words alone fill one place in so many: the model knows no codes, little but English, and not the newest beliefs.
+_WORDS_EVERY = 4
 
 
 def weights(transcript: Transcript) -> dict[str, float]:
@@ -29,13 +32,22 @@ def question(transcript: Transcript) -> str:
     return (texts[-1] if texts and len(terms(texts[-1])) >= _STANDS_ALONE else " ".join(texts)).strip()
 
 
-def fused(by_words: Sequence[tuple[float, int]], by_meaning: Sequence[tuple[float, int]]) -> list[int]:
-    """Belief numbers, best first, by reciprocal rank."""
-    scores: dict[int, float] = {}
-    for ranking in (by_words, by_meaning):
-        for rank, (_, number) in enumerate(ranking):
-            scores[number] = scores.get(number, 0) + 1 / (_RANK_OFFSET + rank)
-    return sorted(scores, key=lambda number: -scores[number])
+def fused(by_words: Mapping[int, float], cosines: Mapping[int, float], limit: int) -> list[int]:
+    """Belief numbers, best first. `by_words` has the best first, and was cut off at `limit`."""
+    if not cosines:
+        return list(by_words)
+    best = max(by_words.values(), default=1)
+    # What a search left out scores as its last hit did. Many beliefs tie on words, and the cut among them is chance.
+    least_words = min(by_words.values()) if len(by_words) >= limit else 0
+    least_cosine = min(cosines.values())
+    scores = {
+        number: cosines.get(number, least_cosine) + _WORDS_WORTH * by_words.get(number, least_words) / best
+        for number in {**by_words, **cosines}
+    }
+    places: dict[int, float] = {number: at for at, number in enumerate(sorted(scores, key=lambda each: -scores[each]))}
+    for at, number in enumerate(by_words):
+        places[number] = min(places[number], _WORDS_EVERY * at + 0.5)
+    return sorted(places, key=places.__getitem__)
 
 
 def _ends(text: str, characters: int) -> str:
