@@ -44,6 +44,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
                 stack.push_async_callback(judged.close)
             stack.push_async_callback(services.upstream.close)
             stack.push_async_callback(services.door.close)
+            stack.push_async_callback(services.webhook.close)
             await stack.enter_async_context(services.directory.running())
             stack.push_async_callback(memory.close)
             await memory.keeping.load()

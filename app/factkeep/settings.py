@@ -65,9 +65,11 @@ class Settings(BaseSettings):
     extractor_api_key: SecretStr | None = Field(
         None, description="The extractor's key. A caller's is never sent there."
     )
+    webhook_url: str | None = Field(None, description="Is told of held calls, decisions on them, and blocked replies.")
+    webhook_secret: SecretStr | None = Field(None, description="Signs each message to the webhook. Required with it.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
 
-    @field_validator("upstream", "judge_url", "extractor_url", "lookup_url")
+    @field_validator("upstream", "judge_url", "extractor_url", "lookup_url", "webhook_url")
     @classmethod
     def _is_base_url(cls, url: str | None) -> str | None:
         if url is None:

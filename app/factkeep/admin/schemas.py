@@ -170,6 +170,8 @@ class ExchangeOut(BaseModel):
     stood_on: list[str] = Field([], description="Beliefs, and messages of the request, that the reply was matched to.")
     findings: list[FindingOut]
     unchecked: list[str] = Field(description="Why any check could not run.")
+    added_ms: float | None = Field(None, description="The time that it took, apart from the upstream's.")
+    approvals: list[str] = Field([], description="The held calls that it filed or passed on.")
     learned: list[str] = Field([], description="The beliefs that it asserted, whatever their status.")
     learning_failed: bool = Field(False, description="Some of what it taught could not be read or stored.")
     text: dict[str, Any] | None = Field(None, description="Only where the policy's `keep_text` is on.")

@@ -1,6 +1,7 @@
 """What an operator decides for a project."""
 
 import re
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -62,11 +63,19 @@ class Templates(_Section):
         "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
     )
     note: Template = Field("[Factkeep] {explanation}", description="Follows an annotated reply.")
+    held: Template = Field("[Factkeep] {explanation}", description="Stands in for a held tool call.")
 
 
 class Tool(_Section):
     require_evidence: bool = Field(False, description="An empty result is answered without calling the model.")
     irreversible: bool = Field(False, description="A call whose arguments are not well grounded awaits approval.")
+
+
+class Approvals(_Section):
+    min_reliability: Reliability = Field(0.7, description="An argument with only weaker grounds holds its call.")
+    settle_minutes: int = Field(60, ge=0, le=525_600, description="A belief that flipped within these is no ground.")
+    expire_minutes: float = Field(60, gt=0, le=525_600, description="Time to decide, and again to use an approval.")
+    look_up_first: bool = Field(False, description="Ask the model once to look the fact up before a call is held.")
 
 
 class Topic(_Section):
@@ -84,6 +93,7 @@ class Policy(_Section):
     topics: dict[Name, Topic] = Field({}, max_length=200, description="Topics on which claims need a reliable source.")
     topic_action: Action = Field("block", description="The most that a topic's rule may do.")
     tools: dict[Name, Tool] = Field({}, max_length=1000, description="Rules for tools, by name.")
+    approvals: Approvals = Approvals()
     on_block: Literal["notice", "error"] = Field("notice", description="`error` answers 422, or a stream error.")
     on_unchecked: Literal["deliver", "block"] = Field("deliver", description="For a reply that could not be checked.")
     block_finish_reason: Literal["stop", "content_filter"] = Field(
@@ -107,6 +117,10 @@ class Policy(_Section):
     default_user: Name | None = Field(None, description="The user for requests that name none. Overrides `--user`.")
     keep_text: bool = Field(False, description="Keep the whole request and reply text with each exchange.")
     retention_days: int = Field(30, ge=1, le=36_500, description="How long exchanges and conversation state are kept.")
+
+    @cached_property
+    def irreversible(self) -> frozenset[str]:
+        return frozenset(name for name, tool in self.tools.items() if tool.irreversible)
 
     @model_validator(mode="after")
     def _thresholds_are_ordered(self) -> "Policy":

@@ -8,10 +8,12 @@ from factkeep.beliefs.policy import Policy
 from factkeep.checks.base import Fault, shortened
 from factkeep.language.reading import Sentence
 
-Taken = Literal["log", "annotate", "repair", "block"]
+Taken = Literal["log", "annotate", "repair", "hold", "block"]
 Verdict = Literal["passed", "logged", "annotated", "blocked", "repaired", "held", "unchecked", "failed"]
 
 INTERNAL_REASON = "The reply conflicts with information on record."
+GATE = "irreversible"
+HELD_REASON = "An argument of a call that cannot be undone is not well grounded."
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,8 @@ def verdict_of(findings: Iterable[Finding], unchecked: bool) -> Verdict:
     actions = {finding.action for finding in findings}
     if "block" in actions:
         return "blocked"
+    if "hold" in actions:
+        return "held"
     if "annotate" in actions:
         return "annotated"
     # Only a second reply that was checked counts as repaired.
@@ -98,7 +102,9 @@ def verdict_of(findings: Iterable[Finding], unchecked: bool) -> Verdict:
 
 
 def for_caller(finding: dict[str, Any]) -> dict[str, Any]:
-    """A described finding, without what it says of an internal belief."""
+    """A described finding, without what it says of an internal belief or of a held call."""
+    if finding["check"] == GATE:
+        return {**finding, "quote": "", "tool": None, "reason": HELD_REASON, "belief_id": None, "evidence": None}
     return (
         {**finding, "reason": INTERNAL_REASON, "belief_id": None, "evidence": None} if finding["internal"] else finding
     )

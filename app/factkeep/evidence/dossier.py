@@ -125,7 +125,8 @@ class Dossier:
     def has_unread_context(self) -> bool:
         """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
         transcript = self.transcript
-        return self._history.unread or transcript.provider_tools or any(m.opaque for m in transcript.messages)
+        is_unseen = transcript.provider_tools or transcript.has_unseen_history
+        return self._history.unread or is_unseen or any(message.opaque for message in transcript.messages)
 
     @property
     def has_memory_results(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from factkeep.beliefs.policy import TEMPLATE_FIELD, Policy
-from factkeep.checks.finding import Finding, Verdict, verdict_of
+from factkeep.checks.finding import GATE, Finding, Verdict, verdict_of
 from factkeep.errors import ReplyBlocked
 from factkeep.proxy.verify import Examination, Verifier
 from factkeep.wire.transcript import Draft, Edit
@@ -19,7 +19,7 @@ class Outcome:
         self.grounds = [fact for each in examinations.values() for fact in each.review.grounds]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
         self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in examinations.items()}
-        notice = next((edit.notice for edit in self.edits.values() if edit.notice), "")
+        notice = next((edit.notice for edit in self.edits.values() if edit.notice and not edit.held), "")
         self.notice = notice
         self.error = ReplyBlocked(notice) if notice and verifier.policy.on_block == "error" else None
 
@@ -43,7 +43,12 @@ def _edit(examination: Examination, draft: Draft, verifier: Verifier) -> Edit:
             cuts, notice=notice, withheld_from=start, quote=blocked.quote, finish_reason=policy.block_finish_reason
         )
     takes_note = draft.text.strip() and not (verifier.dossier.transcript.wants_json or examination.is_machine_read)
-    return Edit(cuts, note=_note(examination.findings, policy) if takes_note else "")
+    note = _note(examination.findings, policy) if takes_note else ""
+    if examination.held:
+        fields = {"explanation": " ".join(dict.fromkeys(examination.held.values())), "check": GATE}
+        notice = TEMPLATE_FIELD.sub(lambda found: fields.get(found[1], ""), policy.templates.held)
+        return Edit(cuts, notice=notice + note, withheld_from=len(draft.text), held=frozenset(examination.held))
+    return Edit(cuts, note=note)
 
 
 def _note(findings: list[Finding], policy: Policy) -> str:

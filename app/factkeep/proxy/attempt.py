@@ -1,6 +1,8 @@
 """One call to the upstream, with its reply read and checked but not yet ended."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import httpx
 
@@ -11,41 +13,44 @@ from factkeep.proxy.services import Services
 from factkeep.proxy.stream import GuardedStream
 from factkeep.proxy.upstream import returned_headers
 from factkeep.proxy.verify import Verifier
-from factkeep.wire import codec, sse
-from factkeep.wire.chat_reply import ChatReply, empty_reply, without_echo
-from factkeep.wire.chat_stream import ChatStream, empty_stream
-from factkeep.wire.transcript import Draft
+from factkeep.wire import codec
+from factkeep.wire.api import Reply, Request, Stream
+from factkeep.wire.transcript import Call, Draft
 
 _EVENTS = (b"content-type", b"text/event-stream")
 
 
 class Attempt:
-    def __init__(self, verifier: Verifier, after: "Attempt | None" = None) -> None:
+    def __init__(self, request: Request, verifier: Verifier, after: "Attempt | None" = None) -> None:
         """`after` is the attempt that this one repairs."""
         self.verifier = verifier
+        self.after = after
         self.status = 200
         self.headers: Headers = []
         # The code of the error, where the upstream gave no whole reply.
         self.failure = ""
         # The upstream took the request, whatever became of its reply.
         self.is_accepted = False
-        self._after = after
-        self._reply: ChatReply | ChatStream = ChatReply(b"")
+        # When the upstream was done, and the longest that its stream was held.
+        self.read_until = 0.0
+        self.held_s: float | None = None
+        self.stream: Stream | None = None
+        self._request = request
+        self._reply: Reply | None = None
         self._error: bytes | None = None
 
     @property
     def drafts(self) -> dict[int, Draft]:
-        return self._reply.drafts
+        read = self.stream or self._reply
+        return read.drafts if read else {}
 
-    @property
-    def is_stream(self) -> bool:
-        return isinstance(self._reply, ChatStream)
-
-    def without_upstream(self) -> None:
-        """An empty reply of our own, for a notice to replace."""
-        transcript = self.verifier.dossier.transcript
-        self._reply = (empty_stream if transcript.stream else empty_reply)(transcript.model)
-        self.headers = [_EVENTS if transcript.stream else JSON]
+    def without_upstream(self, calls: Sequence[Call] = ()) -> None:
+        """A reply of our own: these calls, or nothing, for a notice to replace."""
+        own = self._request.own_reply(calls)
+        if self._request.transcript.stream:
+            self.stream, self.headers = cast(Stream, own), [_EVENTS]
+        else:
+            self._reply, self.headers = cast(Reply, own), [JSON]
 
     async def receive(
         self, response: httpx.Response, services: Services, caller: Caller, own_headers: Callable[[bool], Headers]
@@ -53,40 +58,47 @@ class Attempt:
         self.status, self.headers = response.status_code, returned_headers(response, decoded=True)
         kind, pieces = response.headers.get("content-type", ""), services.upstream.pieces(response)
         self.is_accepted = response.is_success
-        asked_for_stream = self.verifier.dossier.transcript.stream
-        if response.is_success and ("event-stream" in kind or (asked_for_stream and "json" not in kind)):
+        if response.is_success and ("event-stream" in kind or (self._request.transcript.stream and "json" not in kind)):
             if not caller.answered:
                 await caller.start(self.status, [*self.headers, *own_headers(False)])
-            guarded = GuardedStream(caller, self.verifier, services.settings.keep_alive_s)
-            self._reply = stream = guarded.stream
-            if self._after and isinstance(self._after._reply, ChatStream):
-                stream.follow(self._after._reply)
+            self.stream = stream = self._request.new_stream()
+            caller.error_frame = stream.error_frame
+            if self.after and self.after.stream:
+                stream.follow(self.after.stream)
+            guarded = GuardedStream(stream, caller, self.verifier, services.settings.keep_alive_s)
             await guarded.run(pieces)
-            self._error = stream.error or (sse.frame(guarded.failure.body()) if guarded.failure else None)
+            self.read_until, self.held_s = guarded.read_until, guarded.held_s
+            self._error = stream.error or (stream.error_frame(guarded.failure) if guarded.failure else None)
             self.failure = guarded.failure.code if guarded.failure else "upstream_error" if stream.error else ""
+            is_readable = stream.readable
         else:
-            self._reply = reply = ChatReply(b"".join([piece async for piece in pieces]))
+            raw = b"".join([piece async for piece in pieces])
+            self.read_until = time.perf_counter()
+            self._reply = reply = self._request.read_reply(raw)
             if not response.is_success or reply.failed:
                 self.failure, self.is_accepted, reply.drafts = "upstream_error", False, {}
                 return
             for index, draft in reply.drafts.items():
                 await self.verifier.examination(index).advance(draft, final=True)
-        if not self._reply.readable:
+            is_readable = reply.readable
+        if not is_readable:
             self.verifier.examination(0).could_not_check("unreadable_reply")
 
     def ending(self, outcome: Outcome) -> bytes:
         """All that the caller has not yet been sent. For a plain reply this may also change the status."""
-        reply, transcript = self._reply, self.verifier.dossier.transcript
-        if isinstance(reply, ChatStream):
-            error = self._error or (sse.frame(outcome.error.body()) if outcome.error else None)
-            return reply.finish(outcome.edits, transcript.wants_json, error, speak=outcome.error is None)
+        reply, transcript = cast(Reply, self._reply), self._request.transcript
+        if self.stream:
+            error = self._error or (self.stream.error_frame(outcome.error) if outcome.error else None)
+            return self.stream.finish(outcome.edits, transcript.wants_json, error, speak=outcome.error is None)
+        if self.failure or not reply.readable:
+            body = reply.as_received(bool(self.verifier.blocks))
+        else:
+            earlier = self.after and self.after._reply
+            body = reply.edited(outcome.edits, transcript.wants_json, earlier and earlier.usage)
         # A streaming client shows nothing of a JSON reply, and would never see a notice in one.
         if outcome.notice and (outcome.error or transcript.stream or not reply.readable):
             refusal = outcome.error or ReplyBlocked(outcome.notice)
             self.status = refusal.status
             self.headers = [*(header for header in self.headers if header[0] != b"content-type"), JSON]
             return codec.dumps(refusal.body())
-        if self.failure or not reply.readable:
-            return without_echo(reply.raw) if self.verifier.blocks else reply.raw
-        earlier = self._after._reply.usage if self._after else None
-        return reply.edited(outcome.edits, transcript.wants_json, earlier)
+        return body

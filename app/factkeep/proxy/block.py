@@ -47,6 +47,12 @@ def label_block(label: str) -> str:
     return "\n".join((BLOCK_OPEN, rule, BLOCK_CLOSE))
 
 
+def look_up_block(doubts: Iterable[tuple[str, str]]) -> str:
+    lines = (f"{as_data(tool)}: {as_data(why)}" for tool, why in doubts)
+    request = "These calls cannot be undone, and were not made. First look the values up with a tool, or ask the user."
+    return "\n".join((BLOCK_OPEN, request, *lines, BLOCK_CLOSE))
+
+
 def correction_block(faults: Iterable[tuple[str, str]]) -> str:
     lines = (f'It said: "{as_data(quote[:500])}" {as_data(why)}' for quote, why in faults)
     request = "Your first answer was withheld for the faults below. Answer again without them, and do not mention this."

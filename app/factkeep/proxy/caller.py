@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 
 from starlette.types import Receive, Scope, Send
 
 from factkeep.errors import FactkeepError
 from factkeep.proxy.admission import Admission
-from factkeep.wire import codec
+from factkeep.wire import codec, sse
 
 Headers = list[tuple[bytes, bytes]]
 JSON = (b"content-type", b"application/json")
@@ -29,6 +29,9 @@ class Caller:
         self.query: bytes = scope["query_string"]
         self.raw_headers: Headers = scope["headers"]
         self.answered = False
+        self.status: int | None = None
+        # How a stream that has begun is told of an error.
+        self.error_frame: Callable[[FactkeepError], bytes] = lambda error: sse.frame(error.body())
         self._headers: dict[bytes, bytes] = dict(self.raw_headers)
         self._receive = receive
         self._send = send
@@ -81,7 +84,7 @@ class Caller:
             raise
 
     async def start(self, status: int, headers: Iterable[tuple[bytes, bytes]]) -> None:
-        self.answered = True
+        self.answered, self.status = True, status
         await self._send({"type": "http.response.start", "status": status, "headers": list(headers)})
 
     async def write(self, data: bytes, last: bool = False) -> None:

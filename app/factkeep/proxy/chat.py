@@ -1,7 +1,8 @@
-"""One chat completion, from request to reply: identify, recall, inject, forward, verify, act, record."""
+"""One guarded exchange of either API, from request to reply: identify, recall, inject, forward, verify, act, record."""
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Mapping
 
 from factkeep.beliefs.belief import Belief, Scope
@@ -14,25 +15,38 @@ from factkeep.proxy import inject
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
+from factkeep.proxy.gate import Gate
 from factkeep.proxy.identify import history_key, named_scope
 from factkeep.proxy.learn import Learner, is_ui_task
 from factkeep.proxy.paths import Route
+from factkeep.proxy.recall import estimated_tokens
 from factkeep.proxy.record import Record
 from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.services import Services
+from factkeep.proxy.standing_blocks import StandingBlocks
+from factkeep.proxy.thread import Thread
 from factkeep.proxy.verify import Verifier
 from factkeep.store.exchanges import was_injected
-from factkeep.store.injections import Block, read_blocks, save_blocks
-from factkeep.wire.chat_request import ChatRequest
-from factkeep.wire.transcript import Draft, Message, extend_history, without
+from factkeep.store.injections import Block
+from factkeep.wire.api import Request
+from factkeep.wire.transcript import Draft, as_delivered, extend_history
 
 
 class Chat:
-    def __init__(self, services: Services, caller: Caller, book: Book, record: Record, request: ChatRequest) -> None:
+    def __init__(
+        self,
+        services: Services,
+        caller: Caller,
+        book: Book,
+        record: Record,
+        request: Request,
+        thread: Thread | None = None,
+    ) -> None:
         self._services = services
         self._caller = caller
         self._book = book
-        self._is_task = is_task = is_ui_task(caller, request.transcript, book.policy)
+        may_act = not book.policy.irreversible.isdisjoint(request.transcript.tools)
+        self._is_task = is_task = not may_act and is_ui_task(caller, request.transcript, book.policy)
         # A note would end up in a chat's title.
         self._policy = book.policy.model_copy(update={"mode": "observe"}) if is_task else book.policy
         self._record = record
@@ -42,37 +56,53 @@ class Chat:
         self._named = named_scope(caller, self._transcript.user, book.policy, services.settings)
         self._blocks: list[Block] = []
         self._learner = Learner(services.memory, book, record.exchange, self._named, is_task)
+        self._thread = thread
+        self._standing = StandingBlocks(services.store.database, book.project, self._named, self._transcript)
+        self._gate = None
+        if book.policy.irreversible:
+            self._gate = Gate(
+                services, caller, self._exchange, self._transcript, self._policy, self._named.conversation
+            )
 
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
         async with self._caller.present():
-            dossier = await self._prepare()
-            attempt = Attempt(self._verifier(dossier, may_repair=True))
-            if lookup := required_but_empty(dossier):
-                attempt.without_upstream()
-                attempt.verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
-            else:
-                await self._call(route, attempt)
-            attempt, repaired = await self._repair(route, attempt)
+            attempt, repaired = await self._obtain(route, await self._prepare())
             outcome = await self._conclude(attempt, repaired)
         ending = attempt.ending(outcome)
         self._exchange.detail["status"] = attempt.status
+        if self._thread:
+            await self._thread.save(self._exchange.scope.conversation, bool(attempt.failure))
         await self._record.file()
         if self._caller.answered:
             await self._caller.write(ending, last=True)
         else:
             await self._caller.answer(attempt.status, [*attempt.headers, *self._record.headers()], ending)
 
+    async def _obtain(self, route: Route, dossier: Dossier) -> tuple[Attempt, list[Finding]]:
+        """The attempt to deliver, and the findings that asking again has put right."""
+        attempt = Attempt(self._request, self._verifier(dossier, self._request.may_repeat))
+        if self._gate and self._policy.mode == "enforce" and (calls := await self._gate.approved_calls()):
+            attempt.without_upstream(calls)
+        elif lookup := required_but_empty(dossier):
+            attempt.without_upstream()
+            attempt.verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
+        else:
+            await self._call(route, attempt)
+            return await self._repair(route, attempt)
+        return attempt, []
+
     async def _prepare(self) -> Dossier:
         services, transcript, book, named = self._services, self._transcript, self._book, self._named
-        conversation = named.conversation or await services.conversations.recognise(
-            book.project, named.user, transcript
-        )
+        conversation = named.conversation or (self._thread.conversation if self._thread else "")
+        conversation = conversation or await services.conversations.recognise(book.project, named.user, transcript)
         self._exchange.scope = Scope(named.user, conversation)
-        earlier = await self._earlier_blocks()
+        earlier = await self._standing.read()
         view, today, injection = book.view(named), self._exchange.at.date(), self._policy.injection
         dossier = Dossier(transcript, view, book.sources, self._policy, today, services.memo)
+        started = time.perf_counter()
         view, dossier = await self._learner.prepare(dossier)
+        started = self._record.spent("learn", started)
         selection = services.recall.select(view, transcript, injection.token_budget)
         self._blocks = inject.plan(transcript, selection, view, earlier, injection.placement, today)
         if earlier:
@@ -85,28 +115,13 @@ class Chat:
         owed = book.owed.to(self._exchange.scope)
         if not self._is_task:
             self._blocks = with_reminders(self._blocks, len(earlier), transcript, owed, self._policy)
+        self._record.spent("recall", started)
+        self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
         return dossier
 
     def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
         blocks = [block.text for block in (*self._blocks, *inject.labels(dossier))]
         return Verifier(dossier, self._services.model, blocks, self._was_sent, may_repair)
-
-    def _block_keys(self, last_message: int, signature: str) -> list[str]:
-        """A signature tells two answers to one history apart, such as before and after "regenerate"."""
-        prefix = self._transcript.prefixes[last_message]
-        return [history_key(self._book.project, self._named, prefix + mark) for mark in dict.fromkeys((signature, ""))]
-
-    async def _earlier_blocks(self) -> list[Block]:
-        messages = self._transcript.messages
-        keys = [
-            key
-            for at in inject.binding_replies(self._transcript)[:50]
-            for key in self._block_keys(at - 1, messages[at].signature)
-        ]
-        with contextlib.suppress(StoreUnavailable):
-            stored = await read_blocks(self._services.store.database, keys) if keys else {}
-            return next((stored[key] for key in keys if key in stored), [])
-        return []
 
     async def _was_sent(self, belief: Belief) -> bool:
         if not belief.standing.was_current or any(belief.handle in block.handles for block in self._blocks):
@@ -118,8 +133,9 @@ class Chat:
         return True
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
-        blocks = (*self._blocks, *inject.labels(attempt.verifier.dossier))
-        body = self._request.with_blocks([(block.position, block.text) for block in blocks])
+        labels = inject.labels(attempt.verifier.dossier)
+        body = self._request.with_blocks([block[:2] for block in self._blocks], [block[:2] for block in labels])
+        started = time.perf_counter()
         try:
             async with self._services.upstream.send(self._caller, route, body) as response:
                 self._exchange.detail["status"] = response.status_code
@@ -131,28 +147,35 @@ class Chat:
                 await self._learner.commit(())
             raise
         except UpstreamFailed:
-            if attempt.is_accepted and attempt.verifier.may_repair:
+            if attempt.is_accepted and not attempt.after:
                 await self._learner.commit((), broken_off=True)
             raise
+        finally:
+            self._record.timings.upstream_s += (attempt.read_until or time.perf_counter()) - started
+        if self._gate:
+            await self._gate.inspect(attempt, may_send_back=attempt.verifier.may_repair)
 
     async def _repair(self, route: Route, first: Attempt) -> tuple[Attempt, list[Finding]]:
-        """The attempt to deliver, and the findings that asking again has put right."""
         findings = first.verifier.findings
         faults = [finding for finding in findings if finding.action == "repair"]
         if faults and not first.failure and not any(finding.action == "block" for finding in findings):
             self._blocks = [*self._blocks, *inject.correction(self._transcript, faults)]
-            second = Attempt(self._verifier(first.verifier.dossier, may_repair=False), after=first)
+            second = Attempt(self._request, self._verifier(first.verifier.dossier, may_repair=False), after=first)
             with contextlib.suppress(UpstreamFailed):
                 await self._call(route, second)
-                if not second.failure and second.drafts and second.is_stream == first.is_stream:
+                if not second.failure and second.drafts and bool(second.stream) == bool(first.stream):
                     return second, faults
-        first.verifier.give_up_repair()
+        if faults:
+            first.verifier.give_up_repair()
+            if self._gate:
+                await self._gate.inspect(first, may_send_back=False)
         return first, []
 
     async def _conclude(self, attempt: Attempt, repaired: list[Finding]) -> Outcome:
         drafts = attempt.drafts
         outcome = Outcome(attempt.verifier, drafts, repaired)
         self._record.timings.stages["verify"] = attempt.verifier.seconds
+        self._record.timings.held_s = attempt.held_s
         self._record.take(outcome)
         if attempt.failure:
             self._record.fail(attempt.failure)
@@ -161,7 +184,9 @@ class Chat:
         if attempt.is_accepted:
             faulted = {finding.choice for finding in attempt.verifier.findings}
             whole = [draft for index, draft in drafts.items() if index not in faulted and not attempt.failure]
+            started = time.perf_counter()
             await self._learner.commit(whole, broken_off=bool(attempt.failure))
+            self._record.spent("learn", started)
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
         if drafts and not attempt.failure and not self._is_task:
@@ -173,12 +198,7 @@ class Chat:
         exchange, transcript, index = self._exchange, self._transcript, min(drafts)
         draft, edit = drafts[index], outcome.edits[index]
         if not self._named.conversation:
-            shown = draft.text[: edit.withheld_from if transcript.stream else 0] if edit.notice else draft.text
-            reply = Message("assistant", without(shown, edit.cuts), () if edit.notice else tuple(draft.calls))
+            reply = as_delivered(draft, edit, transcript.stream)
             exchange.link = history_key(exchange.project, self._named, extend_history(transcript.prefixes[-1], reply))
             self._services.conversations.remember(exchange.link, exchange.scope.conversation)
-        signed = any(message.signature for message in transcript.messages)
-        if self._blocks and (signed or any(each.calls or each.signature for each in drafts.values())):
-            keys = self._block_keys(len(transcript.messages) - 1, draft.signature)
-            with contextlib.suppress(StoreUnavailable):
-                await save_blocks(self._services.store.database, exchange.project, self._named.user, keys, self._blocks)
+        await self._standing.save(self._blocks, drafts)

@@ -8,10 +8,10 @@ turn too, since a changed prefix would be refused. What has changed since goes l
 from collections.abc import Sequence
 from datetime import date
 
-from factkeep.checks.finding import Finding
+from factkeep.checks.finding import GATE, Finding
 from factkeep.evidence.book import View
 from factkeep.evidence.dossier import Dossier
-from factkeep.proxy.block import correction_block, label_block, opening_block, update_block, with_lines
+from factkeep.proxy.block import correction_block, label_block, look_up_block, opening_block, update_block, with_lines
 from factkeep.proxy.recall import Selection
 from factkeep.store.injections import Block
 from factkeep.wire.transcript import Transcript
@@ -69,8 +69,10 @@ def labels(dossier: Dossier) -> list[Block]:
 def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:
     """For a second try. It joins the newest message, since a turn of its own would break some chat templates."""
     position = position_for(transcript, "user", after_blocks=True)
-    text = correction_block((finding.quote, finding.explanation) for finding in faults)
-    return [] if position is None else [Block(position, text, [])]
+    said = [(finding.quote, finding.explanation) for finding in faults if finding.check != GATE]
+    called = [(finding.tool, finding.explanation) for finding in faults if finding.check == GATE]
+    texts = [write(found) for write, found in ((correction_block, said), (look_up_block, called)) if found]
+    return [] if position is None else [Block(position, text, []) for text in texts]
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:

@@ -4,9 +4,9 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from factkeep.errors import BadRequest
+from factkeep.errors import BadRequest, NotFound
 
-Kind = Literal["chat", "responses", "relay", "unguarded", "own"]
+Kind = Literal["chat", "responses", "stored", "relay", "unguarded", "own"]
 
 _ROUTE = re.compile(
     r"(?:/v1)?(?:/openai)?(?:/v1)?(?:/deployments/(?P<deployment>[^/]+)(?=/.))?(?P<operation>/.*?)/?", re.S
@@ -15,6 +15,17 @@ _ROUTE = re.compile(
 _RELAYED = frozenset(
     """models embeddings audio images videos files uploads moderations vector_stores fine_tuning rerank tokenize
     detokenize""".split()
+)
+_POSTED: dict[str, Kind] = {
+    "/chat/completions": "chat",
+    "/responses": "responses",
+    "/responses/input_tokens": "relay",
+    "/responses/compact": "relay",
+}
+# These give back what the upstream keeps of earlier responses, withheld text included.
+_STORED = re.compile(
+    r"(?:GET|DELETE) /responses/[^/]+(?:/input_items)?"
+    r"|(?:GET|POST|DELETE) /conversations(?:/[^/]+(?:/items(?:/[^/]+)?)?)?"
 )
 
 
@@ -35,7 +46,9 @@ def is_proxied(path: str) -> bool:
         *_RELAYED,
         "chat",
         "responses",
+        "conversations",
         "completions",
+        "api",
     )
 
 
@@ -45,12 +58,20 @@ def classify(method: str, path: str, raw_path: bytes) -> Route:
     if found is None or {".", ".."} & set(re.split(r"[/\\;]", path)) or "%" in path:
         raise BadRequest("The path is not a plain API route.")
     operation = found["operation"]
+    if operation.startswith("/api/"):
+        raise NotFound(
+            "Factkeep does not speak Ollama's own API. Add it to your app as an OpenAI-type connection whose base URL "
+            "ends in /v1, and start it with --upstream http://localhost:11434/v1.",
+            code="not_openai_route",
+        )
     first = operation.split("/")[1]
     # A browser asks with OPTIONS before each call, and the upstream decides which pages it serves.
     is_relayed = first in _RELAYED or method == "OPTIONS"
     kind: Kind = "own" if first == "factkeep" else "relay" if is_relayed else "unguarded"
-    if (method, operation) == ("POST", "/chat/completions"):
-        kind = "chat"
+    if method == "POST" and operation in _POSTED:
+        kind = _POSTED[operation]
+    elif kind == "unguarded" and _STORED.fullmatch(f"{method} {operation}"):
+        kind = "stored"
     return Route(kind, operation, found["deployment"], _encoded(operation, raw_path))
 
 

@@ -1,28 +1,32 @@
 """Writes down an exchange: in the store, the metrics and the log."""
 
 import contextlib
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import StoreUnavailable
-from factkeep.metrics import Metrics, Timings
+from factkeep.metrics import Timings
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.identify import key_digest
+from factkeep.proxy.paths import Route
+from factkeep.proxy.services import Services
 from factkeep.store.database import new_id
-from factkeep.store.exchanges import Exchange, Recorder
+from factkeep.store.exchanges import Exchange
+from factkeep.wire import codec
 from factkeep.wire.chat_request import as_chat_message
 from factkeep.wire.transcript import Draft, Transcript
 
 
 class Record:
-    def __init__(self, caller: Caller, project: str, route: str, recorder: Recorder, metrics: Metrics) -> None:
+    def __init__(self, caller: Caller, project: str, route: Route, services: Services) -> None:
         exchange_id = new_id("exc")
         self.exchange = Exchange(exchange_id, project, datetime.now(UTC), Scope(), key_digest(caller, exchange_id))
         self.exchange.detail = {
-            "route": route,
+            "route": codec.storable(route.operation[:200]),
             "status": None,
             "error": None,
             "grounded": "none",
@@ -30,8 +34,9 @@ class Record:
             "unchecked": [],
             **caller.admission.recorded,
         }
-        self._recorder = recorder
-        self._metrics = metrics
+        self._services = services
+        self._api = route.kind if route.is_guarded else "other"
+        self._started = time.perf_counter()
         self._filed = False
         self.timings = Timings()
 
@@ -44,6 +49,12 @@ class Record:
                 (b"x-factkeep-grounded", exchange.detail["grounded"].encode()),
             ]
         return headers
+
+    def spent(self, stage: str, since: float) -> float:
+        """Returns the time, for the next stage to count from."""
+        now, stages = time.perf_counter(), self.timings.stages
+        stages[stage] = stages.get(stage, 0) + now - since
+        return now
 
     def take(self, outcome: Outcome) -> None:
         exchange = self.exchange
@@ -71,23 +82,25 @@ class Record:
 
     async def file(self) -> None:
         """Call before the end of the reply is sent. Only a passed exchange may wait for the next batch."""
-        exchange, metrics = self.exchange, self._metrics
         if self._filed:
             return
         self._filed = True
-        self._recorder.add(exchange)
-        detail = exchange.detail
-        api = {"/chat/completions": "chat", "/responses": "responses"}.get(detail["route"], "other")
-        metrics.exchange(api, exchange.verdict, detail["findings"], detail["unchecked"], detail["error"], self.timings)
+        exchange, services, timings, now = self.exchange, self._services, self.timings, time.perf_counter()
+        detail, added_s = exchange.detail, now - self._started - timings.upstream_s
+        detail["added_ms"] = round(1000 * added_s, 2)
+        timings.stages["other"] = max(0, added_s - sum(timings.stages.values()))
+        services.store.recorder.add(exchange)
         log = logs.debug if exchange.verdict == "passed" else logs.info
-        log(
-            "exchange",
-            id=exchange.id,
-            project=exchange.project,
-            verdict=exchange.verdict,
-            status=exchange.detail["status"],
-        )
+        log("exchange", id=exchange.id, project=exchange.project, verdict=exchange.verdict, status=detail["status"])
         if exchange.verdict != "passed":
-            # With the database away the verdict is still enforced, and its record waits in memory.
+            # With the database away the verdict is still enforced, and its record waits.
             with contextlib.suppress(StoreUnavailable):
-                await self._recorder.flush()
+                await services.store.recorder.flush()
+        if exchange.verdict == "blocked":
+            checks = sorted({finding["check"] for finding in detail["findings"] if finding["action"] == "block"})
+            about = {"user": exchange.scope.user or None, "conversation": exchange.scope.conversation, "checks": checks}
+            services.webhook.report("exchange.blocked", exchange.project, {"exchange_id": exchange.id, **about})
+        self.spent("record", now)
+        services.metrics.exchange(
+            self._api, exchange.verdict, detail["findings"], detail["unchecked"], detail["error"], timings
+        )

@@ -1,6 +1,7 @@
 """The routes that callers use, as a plain ASGI application."""
 
 import contextlib
+import time
 
 from starlette.types import Receive, Scope, Send
 
@@ -14,10 +15,13 @@ from factkeep.proxy.identify import key_digest, named_scope
 from factkeep.proxy.paths import Route, classify
 from factkeep.proxy.record import Record
 from factkeep.proxy.services import Services
+from factkeep.proxy.stored import Stored
+from factkeep.proxy.thread import Thread
 from factkeep.proxy.upstream import returned_headers
 from factkeep.store import queries
-from factkeep.wire import codec, sse
+from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.responses_request import ResponsesRequest
 
 _EXCHANGES = "/factkeep/exchanges/"
 
@@ -28,25 +32,23 @@ class Proxy:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         services, caller, record = self._services, Caller(scope, receive, send), None
+        kind = "unknown"
         try:
             if await services.door.answered_preflight(caller):
                 return None
             caller.admission = await services.door.admit(caller)
             project, route = caller.admission.project, classify(caller.method, caller.path, caller.raw_path)
+            kind = "relay" if route.kind == "stored" else route.kind
             await services.door.permit(caller, route)
             if route.kind == "relay":
                 return await self._relay(caller, route, None)
             if route.kind == "own":
                 return await self._own_exchange(caller, project, route)
-            record = Record(
-                caller, project, codec.storable(route.operation[:200]), services.store.recorder, services.metrics
-            )
             book = caller.admission.applied_to(await services.store.book(project))
-            if route.kind == "chat":
-                request = ChatRequest(await caller.body(services.settings.max_body_bytes))
-                await Chat(services, caller, book, record, request).run(route)
-            else:
-                await self._unguarded(caller, route, book, record)
+            if route.kind == "stored" and await self._served_from_store(caller, route, book):
+                return None
+            record = Record(caller, project, route, services)
+            await (self._guarded if route.is_guarded else self._unguarded)(caller, route, book, record)
         except HungUp:
             if record:
                 record.fail("caller_hung_up")
@@ -58,7 +60,31 @@ class Proxy:
             await self._fail(
                 caller, record, FactkeepError("Factkeep failed while handling this request. Its log has the cause.")
             )
+        finally:
+            services.metrics.request(kind, caller.status)
         return None
+
+    async def _guarded(self, caller: Caller, route: Route, book: Book, record: Record) -> None:
+        services = self._services
+        body = await caller.body(services.settings.max_body_bytes)
+        if route.kind == "chat":
+            return await Chat(services, caller, book, record, ChatRequest(body)).run(route)
+        request = ResponsesRequest(body)
+        user = named_scope(caller, request.user, book.policy, services.settings).user
+        thread = Thread(services.store, book, user, request)
+        await thread.resume(only_own_ids=caller.admission.shares_upstream_key)
+        return await Chat(services, caller, book, record, request, thread).run(route)
+
+    async def _served_from_store(self, caller: Caller, route: Route, book: Book) -> bool:
+        """False where Factkeep has no record of the object, and the policy lets it through unchecked."""
+        user = named_scope(caller, None, book.policy, self._services.settings).user
+        stored = Stored(self._services, caller, book, route, user)
+        if await stored.is_known():
+            await stored.serve()
+            return True
+        if book.policy.unguarded_routes == "refuse" or caller.admission.shares_upstream_key or await stored.is_others():
+            raise stored.not_found()
+        return False
 
     async def _fail(self, caller: Caller, record: Record | None, error: FactkeepError) -> None:
         if isinstance(error, BadRequest):
@@ -67,7 +93,7 @@ class Proxy:
             record.fail(error.code, error.status)
             await record.file()
         if caller.answered:
-            await caller.write(sse.frame(error.body()), last=True)
+            await caller.write(caller.error_frame(error), last=True)
         else:
             await caller.refuse(error, record.headers() if record else ())
 
@@ -76,7 +102,8 @@ class Proxy:
         if book.policy.unguarded_routes == "refuse":
             raise BadRequest(
                 f"Factkeep cannot check the text that {caller.method} {route.operation[:100]} returns. Use POST "
-                '/v1/chat/completions, or set "unguarded_routes" to "unchecked" in the policy to let it through.',
+                '/v1/chat/completions or /v1/responses, or set "unguarded_routes" to "unchecked" in the policy to let '
+                "it through.",
                 code="unguarded_route",
             )
         await self._relay(caller, route, record)
@@ -84,9 +111,11 @@ class Proxy:
     async def _relay(self, caller: Caller, route: Route, record: Record | None) -> None:
         has_body = caller.header("transfer-encoding") or int(caller.header("content-length") or 0)
         body = caller.pieces() if has_body else await caller.body(0)
+        started = time.perf_counter()
         async with caller.present(), self._services.upstream.send(caller, route, body) as response:
             headers = returned_headers(response, decoded=False)
             if record:
+                record.timings.upstream_s = time.perf_counter() - started
                 record.exchange.verdict = "unchecked" if response.is_success else "failed"
                 record.exchange.detail |= {"status": response.status_code, "unchecked": ["unguarded_route"]}
                 await record.file()

@@ -11,6 +11,7 @@ from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.upstream import Upstream
+from factkeep.proxy.webhook import Webhook
 from factkeep.settings import Settings
 from factkeep.store.directory import Directory
 from factkeep.store.store import Store
@@ -31,4 +32,5 @@ class Services:
 
     def __post_init__(self) -> None:
         self.directory = Directory(self.store.database, self.settings)
+        self.webhook = Webhook(self.settings)
         self.door = Door(self.directory, self.settings)

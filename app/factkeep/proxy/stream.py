@@ -2,13 +2,15 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator
 
 from factkeep.errors import UpstreamFailed
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.echo import before_block
 from factkeep.proxy.verify import Verifier
-from factkeep.wire.chat_stream import EVERYTHING, ChatStream
+from factkeep.wire.api import Stream
+from factkeep.wire.transcript import EVERYTHING
 
 _GAP = re.compile(r"\s{0,200}")
 
@@ -16,8 +18,8 @@ _GAP = re.compile(r"\s{0,200}")
 class GuardedStream:
     """Reading, checking and writing run side by side, so that a slow check never stalls text that need not wait."""
 
-    def __init__(self, caller: Caller, verifier: Verifier, keep_alive_s: float) -> None:
-        self.stream = ChatStream()
+    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, keep_alive_s: float) -> None:
+        self.stream = stream
         self.failure: UpstreamFailed | None = None
         self._caller = caller
         self._verifier = verifier
@@ -30,6 +32,10 @@ class GuardedStream:
         self._moved = asyncio.Event()
         self._read_all = False
         self._checked_all = False
+        self._holding_since: float | None = None
+        # The longest that the caller heard nothing while the upstream had more; and when the upstream was done.
+        self.held_s = 0.0
+        self.read_until = 0.0
 
     async def run(self, pieces: AsyncIterator[bytes]) -> None:
         """Returns with every sentence checked, and the end of the stream still unsent.
@@ -41,17 +47,20 @@ class GuardedStream:
             tasks.create_task(self._read(pieces))
             tasks.create_task(self._check())
             await self._write()
+        self._note_release()
 
     async def _read(self, pieces: AsyncIterator[bytes]) -> None:
         try:
             async for piece in pieces:
                 self.stream.feed(piece)
+                self._holding_since = self._holding_since or time.perf_counter()
                 if self.stream.ended:
                     break
                 self._arrived.set()
                 self._moved.set()
         except UpstreamFailed as failure:
             self.failure = failure
+        self.read_until = time.perf_counter()
         self.stream.close()
         if self.stream.complete or self.stream.error:
             self.failure = None
@@ -76,7 +85,9 @@ class GuardedStream:
         quiet_since = clock()
         while not self._checked_all:
             data = self._releasable()
-            if not data and clock() - quiet_since >= self._keep_alive_s:
+            if data:
+                self._note_release()
+            elif clock() - quiet_since >= self._keep_alive_s:
                 data = self.stream.keep_alive() if self.stream.is_holding else b""
                 quiet_since = clock()
             if data:
@@ -86,6 +97,11 @@ class GuardedStream:
             await self._moved.wait()
             alarm.cancel()
             self._moved.clear()
+
+    def _note_release(self) -> None:
+        now = time.perf_counter()
+        self.held_s = max(self.held_s, now - (self._holding_since or now))
+        self._holding_since = now if self.stream.is_holding else None
 
     def _releasable(self) -> bytes:
         stream, verifier = self.stream, self._verifier

@@ -10,7 +10,7 @@ from factkeep import logs
 from factkeep.beliefs.belief import Belief
 from factkeep.checks import CHECKS
 from factkeep.checks.base import Check, Entailment, Fault, Judgement, Review
-from factkeep.checks.finding import Finding, action_for
+from factkeep.checks.finding import GATE, Finding, action_for
 from factkeep.errors import CannotCheck
 from factkeep.evidence.dossier import Dossier
 from factkeep.language.arguments import asserted_in
@@ -36,6 +36,10 @@ class _Timed:
             return await self._model.judge(premise, hypothesis)
 
 
+def _checks_for(dossier: Dossier) -> list[Check]:
+    return [check for check in CHECKS if check.ceiling(dossier.policy) != "off" and check.applies(dossier)]
+
+
 class Verifier:
     """What the choices of one reply have in common."""
 
@@ -52,8 +56,8 @@ class Verifier:
         self.may_repair = may_repair
         self.blocks = blocks
         self.was_sent = was_sent
-        self.policy = policy = dossier.policy
-        self.checks = [check for check in CHECKS if check.ceiling(policy) != "off" and check.applies(dossier)]
+        self.policy = dossier.policy
+        self.checks = _checks_for(dossier)
         self.examinations: dict[int, Examination] = {}
         self.seconds = 0.0
 
@@ -63,7 +67,9 @@ class Verifier:
 
     @property
     def could_block(self) -> bool:
-        return self.policy.mode == "enforce" and (self.policy.on_unchecked == "block" or self._could("block"))
+        policy = self.policy
+        may_withhold = policy.on_unchecked == "block" or bool(policy.irreversible) or self._could("block")
+        return policy.mode == "enforce" and may_withhold
 
     @cached_property
     def buffers(self) -> bool:
@@ -72,15 +78,20 @@ class Verifier:
 
     @cached_property
     def could_repair(self) -> bool:
-        return self.policy.mode == "enforce" and self._could("repair")
+        policy = self.policy
+        may_look_up = policy.approvals.look_up_first and bool(policy.irreversible)
+        return policy.mode == "enforce" and (may_look_up or self._could("repair"))
 
     def _could(self, action: str) -> bool:
         return any(check.ceiling(self.policy) == action and check.may_be_certain(self.dossier) for check in self.checks)
 
     def give_up_repair(self) -> None:
         for each in self.examinations.values():
-            each.findings = [replace(f, action="block") if f.action == "repair" else f for f in each.findings]
+            # The gate weighs its calls again.
+            kept = (finding for finding in each.findings if finding.check != GATE)
+            each.findings = [replace(f, action="block") if f.action == "repair" else f for f in kept]
             each.blocked = next((finding for finding in each.findings if finding.action == "block"), None)
+            each.held = {}
 
     def examination(self, index: int) -> "Examination":
         if index not in self.examinations:
@@ -108,7 +119,11 @@ class Examination:
         self.cuts: list[tuple[int, int]] = []
         self.cleared = 0
         self.blocked: Finding | None = None
+        # By the place of each call that is withheld alone: what the caller hears in its stead.
+        self.held: dict[int, str] = {}
         self.is_machine_read = False
+        self._checks = verifier.checks
+        self._steps_taken = 0
         self._answer_start = answer_start
         self._segmenter = Segmenter()
         self._reader = Reader(verifier.dossier.conversation)
@@ -146,6 +161,7 @@ class Examination:
                 is_cut = final and span is spans[-1] and draft.finish_reason in ("length", "")
                 sentence = self._reader.read(answer, span, is_cut)
                 if span.end + shift > 0:
+                    self._take_steps(draft, span.start + shift)
                     await self._check(sentence, shift)
             if not self.blocked:
                 self.cleared = max(self.cleared, span.end + shift)
@@ -160,7 +176,19 @@ class Examination:
             await self._check_calls(draft)
         self._verifier.seconds += time.perf_counter() - started
 
+    def _take_steps(self, draft: Draft, offset: int) -> None:
+        """Calls that the provider ran before this point join the evidence."""
+        steps = [message for at, message in draft.provider_steps if at <= offset]
+        if len(steps) > self._steps_taken:
+            dossier, before = self._verifier.dossier, self.review
+            transcript = replace(dossier.transcript, messages=(*dossier.transcript.messages, *steps))
+            self.review = review = Review(replace(dossier, transcript=transcript), before.model)
+            review.grounds, review.said_so_far = before.grounds, before.said_so_far
+            review.sent_handles, review.provider_searched = before.sent_handles, before.provider_searched
+            self._checks, self._steps_taken = _checks_for(review.dossier), len(steps)
+
     async def _check_calls(self, draft: Draft) -> None:
+        self._take_steps(draft, len(draft.text))
         for call in draft.calls:
             for text in asserted_in(call.name, call.arguments):
                 reader = Reader(self._verifier.dossier.conversation)
@@ -188,7 +216,7 @@ class Examination:
         if not (sentence.clauses or sentence.markers):
             return
         await self._read_handles(sentence, shift)
-        for check in verifier.checks:
+        for check in self._checks:
             fault = await self._run(check, sentence, shift)
             if fault:
                 action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)

@@ -1,4 +1,4 @@
-"""Removes the things to verify and the obligations that have outlived the retention period."""
+"""Removes the things to verify, obligations, held calls and kept turns that have outlived the retention period."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -7,6 +7,8 @@ from sqlalchemy import delete
 from factkeep.evidence.book import Book
 from factkeep.store.database import Database
 from factkeep.store.followup_tables import doubts, obligations
+from factkeep.store.gate_tables import approvals
+from factkeep.store.thread_tables import threads
 
 
 async def forget_old_follow_ups(database: Database, book: Book) -> None:
@@ -18,3 +20,7 @@ async def forget_old_follow_ups(database: Database, book: Book) -> None:
         for table, conditions in ((doubts, [from_traffic]), (obligations, [])):
             old = delete(table).where(table.c.project == book.project, table.c.raised_at < cutoff, *conditions)
             await connection.execute(old)
+        for moment in (approvals.c.expires_at, threads.c.at):
+            await connection.execute(
+                delete(moment.table).where(moment.table.c.project == book.project, moment < cutoff)
+            )

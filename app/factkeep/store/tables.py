@@ -218,4 +218,5 @@ import factkeep.store.followup_tables  # noqa: E402
 import factkeep.store.gate_tables  # noqa: E402
 import factkeep.store.import_tables  # noqa: E402
 import factkeep.store.learning_tables  # noqa: E402
-import factkeep.store.mark_tables  # noqa: E402, F401
+import factkeep.store.mark_tables  # noqa: E402
+import factkeep.store.thread_tables  # noqa: E402, F401

@@ -12,7 +12,8 @@ class CallJoiner:
         self._calls = calls
         self._slots: dict[int | str, int] = {}
 
-    def add(self, entry: Json) -> None:
+    def add(self, entry: Json) -> int:
+        """The place of the call that the piece belongs to."""
         piece, index = read_call(entry), entry.get("index")
         labels: list[int | str] = [*([index] if isinstance(index, int) else []), *([piece.id] if piece.id else [])]
         slot = self._slot_for(piece, labels)
@@ -21,8 +22,10 @@ class CallJoiner:
             self._calls.append(piece)
         else:
             call = self._calls[slot]
-            self._calls[slot] = Call(call.id or piece.id, call.name or piece.name, call.arguments + piece.arguments)
+            arguments = call.arguments + piece.arguments
+            self._calls[slot] = Call(call.id or piece.id, call.name or piece.name, arguments, call.entry)
         self._slots |= dict.fromkeys(labels, slot)
+        return slot
 
     def _slot_for(self, piece: Call, labels: list[int | str]) -> int | None:
         """None where the piece starts a call."""

@@ -86,6 +86,9 @@ class ChatReply:
         read_extras(message, draft)
         return draft
 
+    def as_received(self, had_blocks: bool) -> bytes:
+        return without_echo(self.raw) if had_blocks else self.raw
+
     def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
         if not any(edits.values()) and not earlier_usage:
             return self.raw
@@ -98,18 +101,32 @@ def own_identity(model: str) -> Json:
     return {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
 
 
-def empty_reply(model: str) -> ChatReply:
-    choice = {"index": 0, "message": {"role": "assistant", "content": ""}, "finish_reason": "stop"}
+def own_reply(model: str, calls: Json) -> ChatReply:
+    """A reply that no upstream made: these call fields of a message, or nothing, for a notice to replace."""
+    message = {"role": "assistant", "content": None if calls else "", **calls}
+    choice = {"index": 0, "message": message, "finish_reason": next(iter(calls), "stop")}
     usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
     return ChatReply(
         codec.dumps({**own_identity(model), "object": "chat.completion", "choices": [choice], "usage": usage})
     )
 
 
+def _without_held(choice: Json, edit: Edit, wants_json: bool) -> Json:
+    message = {name: value for name, value in choice["message"].items() if name not in ("tool_calls", "function_call")}
+    content = cut_content(message.get("content"), edit.cuts)
+    message["content"] = append_text(content, f"\n\n{edit.notice}")
+    if kept := [entry for at, entry in enumerate(call_entries(choice["message"])) if at not in edit.held]:
+        return {**choice, "message": {**message, "tool_calls": kept}}
+    refusal = {"refusal": edit.notice} if wants_json else {}
+    return {**choice, "message": {**message, **refusal}, "finish_reason": "stop"}
+
+
 def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
     message = dict(choice["message"])
     if edit.notice or edit.cuts:
         choice = without_spelling(choice)
+    if edit.held:
+        return _without_held(choice, edit, wants_json)
     if edit.notice:
         quoted = codec.dumps(edit.quote)[1:-1]
         reasoning = {

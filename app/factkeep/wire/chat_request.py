@@ -1,14 +1,19 @@
 """Reads a chat completions request, and writes it again with the least change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from factkeep.errors import BadRequest
 from factkeep.wire import codec
+from factkeep.wire.bodies import read_body, user_in
+from factkeep.wire.chat_reply import ChatReply, own_reply
+from factkeep.wire.chat_stream import ChatStream, own_stream
 from factkeep.wire.codec import Json
 from factkeep.wire.content import (
     append_text,
     call_entries,
+    call_entry,
     is_content,
     is_text_part,
     map_text,
@@ -18,7 +23,7 @@ from factkeep.wire.content import (
     string,
     text_of,
 )
-from factkeep.wire.transcript import Message, Role, Transcript, defuse
+from factkeep.wire.transcript import Call, Message, Role, Transcript, defuse
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -34,35 +39,48 @@ _ROLES: dict[str, Role] = {
 _READABLE_PARTS = ("thinking", "redacted_thinking", "refusal")
 _SEARCH_FIELDS = ("web_search_options", "search_parameters", "search_settings", "plugins", "data_sources", "documents")
 _FIELD_TYPES: dict[str, tuple[type, str]] = {
-    "model": (str, "a string"),
-    "stream": (bool, "true or false"),
     "n": (int, "a whole number"),
-    "tools": (list, "an array"),
     "response_format": (dict, "an object"),
-    "user": (str, "a string"),
-    "safety_identifier": (str, "a string"),
 }
 
 
 class ChatRequest:
+    may_repeat = True
+
     def __init__(self, raw: bytes) -> None:
         self._raw = raw
-        self._body = body = _parse(raw)
+        self._body = body = read_body(raw, _FIELD_TYPES)
+        if not isinstance(body.get("messages"), list) or not body["messages"]:
+            raise BadRequest("'messages' must be an array with at least one message.", param="messages")
         tools = objects(body.get("tools")) + objects(body.get("functions"))
         self.transcript = Transcript(
             messages=tuple(_read_message(at, message) for at, message in enumerate(body["messages"])),
             tools=tuple(name for tool in tools if (name := read_call(tool).name)),
             model=string(body.get("model"))[:200],
-            user=string(body.get("safety_identifier") or body.get("user")) or None,
+            user=user_in(body),
             stream=bool(body.get("stream")),
             wants_json=(body.get("response_format") or {}).get("type") in ("json_object", "json_schema"),
             provider_tools=any(body.get(name) is not None for name in _SEARCH_FIELDS)
             or any(tool.get("type") not in ("function", "custom", None) for tool in tools),
+            tool_definitions=tools,
         )
 
-    def with_blocks(self, blocks: Sequence[tuple[int, str]]) -> bytes:
+    def read_reply(self, raw: bytes) -> ChatReply:
+        return ChatReply(raw)
+
+    def new_stream(self) -> ChatStream:
+        return ChatStream()
+
+    def own_reply(self, calls: Sequence[Call]) -> ChatReply | ChatStream:
+        entries = [call_entry(call) for call in calls]
+        made: Json = {"tool_calls": entries} if entries else {}
+        if entries and self._body.get("functions"):
+            made = {"function_call": entries[0]["function"]}
+        return (own_stream if self.transcript.stream else own_reply)(self.transcript.model, made)
+
+    def with_blocks(self, blocks: Sequence[tuple[int, str]], labels: Sequence[tuple[int, str]] = ()) -> bytes:
         """The body to forward: each block in the message at its index, and forged tags defused."""
-        messages = list(self._body["messages"])
+        messages, blocks = list(self._body["messages"]), (*blocks, *labels)
         for at, message in enumerate(self.transcript.messages):
             if "<" in message.text and not message.signature and defuse(message.text) != message.text:
                 messages[at] = {**messages[at], "content": map_text(messages[at]["content"], defuse)}
@@ -82,27 +100,9 @@ class ChatRequest:
 def as_chat_message(message: Message) -> Json:
     """What Factkeep read of a message, in a form that reads back the same. An unread part leaves only a mark."""
     content = [{"type": "text", "text": message.text}, {"type": "unread"}] if message.opaque else message.text
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        for call in message.calls
-    ]
+    calls = [call_entry(replace(call, entry={})) for call in message.calls]
     optional = {"tool_calls": calls, "tool_call_id": message.call_id, "name": message.name}
     return {"role": message.role, "content": content, **{name: value for name, value in optional.items() if value}}
-
-
-def _parse(raw: bytes) -> Json:
-    try:
-        body = codec.loads(raw)
-    except ValueError as error:
-        raise BadRequest(f"The request body is not valid JSON: {error}.", code="invalid_json") from None
-    if not isinstance(body, dict):
-        raise BadRequest("The request body must be a JSON object.")
-    if not isinstance(body.get("messages"), list) or not body["messages"]:
-        raise BadRequest("'messages' must be an array with at least one message.", param="messages")
-    for name, (kind, described) in _FIELD_TYPES.items():
-        if body.get(name) is not None and type(body[name]) is not kind:
-            raise BadRequest(f"'{name}' must be {described}.", param=name)
-    return body
 
 
 def _read_message(at: int, message: Any) -> Message:

@@ -1,20 +1,20 @@
 """Holds the frames of a streamed chat completion, and lets them go as their text is cleared."""
 
-import sys
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
-from factkeep.wire import codec, sse
+from factkeep.errors import FactkeepError
+from factkeep.wire import sse
 from factkeep.wire.call_deltas import CallJoiner
 from factkeep.wire.chat_reply import cut_content, own_identity, read_extras, without_echo, without_spelling
 from factkeep.wire.codec import Json
 from factkeep.wire.content import call_entries, is_content, objects, text_of
 from factkeep.wire.cuts import Cut, CutIndex
-from factkeep.wire.transcript import Draft, Edit
+from factkeep.wire.transcript import EVERYTHING, Draft, Edit
 from factkeep.wire.usage import added
 
-EVERYTHING = sys.maxsize
 _CHUNK_IDENTITY = ("id", "created", "model", "system_fingerprint", "service_tier")
 
 
@@ -24,7 +24,8 @@ class _Held:
     chunk: Json = field(default_factory=dict)
     # For each choice in the frame, where its text starts and ends in that choice's reply.
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
-    has_calls: bool = False
+    # For each choice in the frame, the place of the call that each of its call pieces belongs to.
+    slots: dict[int, list[int]] = field(default_factory=dict)
     closes: bool = False
     # It carries something that no check can read: audio, or a reply in an unknown form.
     unread: bool = False
@@ -64,7 +65,7 @@ class ChatStream:
         finished = bool(self.drafts) and all(draft.finish_reason for draft in self.drafts.values())
         return self.error is None and (self._done is not None or finished)
 
-    def follow(self, first: "ChatStream") -> None:
+    def follow(self, first: Self) -> None:
         """Take the place of a stream that was withheld. Its keep-alives gave the caller an id, and its usage counts."""
         self._follows, self._identity = first, first._identity
 
@@ -75,7 +76,7 @@ class ChatStream:
     def close(self) -> None:
         for frame in self._frames.close():
             # Half a frame would only hide the error that follows it.
-            if _chunk_of(frame) is not None or (frame.data or b"").strip() == b"[DONE]":
+            if frame.payload() is not None or (frame.data or b"").strip() == b"[DONE]":
                 self._read(frame)
 
     def release(
@@ -92,11 +93,14 @@ class ChatStream:
         while self._held:
             held = self._held[0]
             waits = any(end > start and end > cleared.get(index, 0) for index, (start, end) in held.spans.items())
-            if waits or (held.has_calls and not calls) or (held.closes and not closing) or (held.unread and not unread):
+            if waits or (held.slots and not calls) or (held.closes and not closing) or (held.unread and not unread):
                 break
             edits = {index: Edit(self._cuts_in(held, index, cuts[index])) for index in held.spans if cuts.get(index)}
             out.append(self._send(self._held.popleft(), edits))
         return b"".join(out)
+
+    def error_frame(self, error: FactkeepError) -> bytes:
+        return sse.frame(error.body())
 
     def keep_alive(self) -> bytes:
         # Some clients do not count comments as signs of life; others forget usage if any chunk follows it.
@@ -118,7 +122,7 @@ class ChatStream:
             delta: Json = {} if index in self._sent_role else {"role": "assistant"}
             gap = "\n\n" if edit.notice and index in self._sent_text else ""
             delta["content"] = gap + (edit.notice or edit.note)
-            if edit.notice and wants_json:
+            if edit.notice and wants_json and not self._keeps_calls(index, edit):
                 delta["refusal"] = edit.notice
             out.append(self._own_chunk(index, delta))
         if error is not None:
@@ -129,8 +133,11 @@ class ChatStream:
                 out.append(sse.frame({**self._head(), "choices": [], "usage": self.usage}))
         return b"".join(out) + (self._done or sse.DONE)
 
+    def _keeps_calls(self, index: int, edit: Edit) -> bool:
+        return bool(edit.held) and len(self.drafts[index].calls) > len(edit.held)
+
     def _ending(self, index: int, edit: Edit) -> bytes:
-        if edit.notice:
+        if edit.notice and not self._keeps_calls(index, edit):
             return self._own_chunk(index, {}, edit.finish_reason)
         if index not in self._endings:
             return self._own_chunk(index, {}, "tool_calls" if self.drafts.get(index, Draft()).calls else "stop")
@@ -152,7 +159,7 @@ class ChatStream:
         if frame.data.strip() == b"[DONE]":
             self._done = frame.raw
             return
-        chunk = _chunk_of(frame)
+        chunk = frame.payload()
         if frame.event == b"error" or (chunk and chunk.get("error")):
             self.error = _error_frame(frame, chunk)
         elif chunk is None:
@@ -184,8 +191,8 @@ class ChatStream:
                 read_extras(delta, draft)
                 held.unread |= bool(delta.get("audio"))
                 for entry in call_entries(delta):
-                    held.has_calls = True
-                    self._joiners.setdefault(index, CallJoiner(draft.calls)).add(entry)
+                    slot = self._joiners.setdefault(index, CallJoiner(draft.calls)).add(entry)
+                    held.slots.setdefault(index, []).append(slot)
             draft.used_provider_tools |= bool(chunk.get("citations"))
             if choice.get("finish_reason"):
                 draft.finish_reason = draft.finish_reason or str(choice["finish_reason"])
@@ -211,7 +218,7 @@ class ChatStream:
     def _send(self, held: _Held, edits: Mapping[int, Edit], closing_later: bool = False) -> bytes:
         choices = objects(held.chunk.get("choices"))
         if any(edits.values()) or (closing_later and held.closes):
-            choices = [_edited(choice, held.spans, edits, closing_later) for choice in choices]
+            choices = [_edited(choice, held, edits, closing_later) for choice in choices]
             for choice in choices:
                 if _index_of(choice) in self._sent_role:
                     choice["delta"].pop("role", None)
@@ -244,19 +251,16 @@ class ChatStream:
         )
 
 
-def empty_stream(model: str) -> ChatStream:
-    stream = ChatStream()
-    choice = {"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": "stop"}
-    stream.feed(sse.frame({**own_identity(model), "object": "chat.completion.chunk", "choices": [choice]}) + sse.DONE)
+def own_stream(model: str, calls: Json) -> ChatStream:
+    """The streamed twin of `own_reply`."""
+    stream, delta = ChatStream(), {"role": "assistant", "content": "", **calls}
+    if "tool_calls" in calls:
+        delta["tool_calls"] = [{"index": at, **entry} for at, entry in enumerate(calls["tool_calls"])]
+    head = {**own_identity(model), "object": "chat.completion.chunk"}
+    for part, reason in ((delta, None), ({}, next(iter(calls), "stop"))):
+        stream.feed(sse.frame({**head, "choices": [{"index": 0, "delta": part, "finish_reason": reason}]}))
+    stream.feed(sse.DONE)
     return stream
-
-
-def _chunk_of(frame: sse.Frame) -> Json | None:
-    try:
-        chunk = codec.loads(frame.data or b"", lenient=True)
-    except ValueError:
-        return None
-    return chunk if isinstance(chunk, dict) else None
 
 
 def _error_frame(frame: sse.Frame, chunk: Json | None) -> bytes:
@@ -285,18 +289,29 @@ def _delta_of(choice: Json) -> Json:
     return delta if isinstance(delta, dict) else {}
 
 
-def _edited(choice: Json, spans: Mapping[int, tuple[int, int]], edits: Mapping[int, Edit], closing_later: bool) -> Json:
+def _edited(choice: Json, held: _Held, edits: Mapping[int, Edit], closing_later: bool) -> Json:
     index, delta = _index_of(choice), dict(_delta_of(choice))
-    edit, span = edits.get(index, Edit()), spans[index]
+    edit, span = edits.get(index, Edit()), held.spans[index]
     edited = {**choice, "finish_reason": None} if closing_later else dict(choice)
     if edit:
         cuts = edit.cuts
-        if edit.notice:
+        if edit.held:
+            delta = _without_held(delta, held.slots.get(index, []), edit.held)
+        elif edit.notice:
             cuts = tuple(sorted((*cuts, (edit.withheld_from, EVERYTHING))))
             delta = {name: delta[name] for name in ("role", "content") if name in delta and is_content(delta[name])}
+        if edit.notice:
             # Some providers repeat the whole reply so far beside each delta.
             edited = {name: value for name, value in edited.items() if name not in ("message", "text")}
         if "content" in delta:
             delta["content"] = cut_content(delta["content"], cuts, span[0])
         edited = without_spelling(edited)
     return {**edited, "delta": delta}
+
+
+def _without_held(delta: Json, slots: Sequence[int], held: frozenset[int]) -> Json:
+    """Clients file the pieces of calls by index, so those that remain are numbered without gaps."""
+    pieces = zip(objects(delta.get("tool_calls")), slots, strict=False)
+    kept = [{**piece, "index": slot - sum(at < slot for at in held)} for piece, slot in pieces if slot not in held]
+    rest = {name: value for name, value in delta.items() if name not in ("tool_calls", "function_call")}
+    return {**rest, "tool_calls": kept} if kept else rest

@@ -71,7 +71,15 @@ def read_call(entry: Json) -> Call:
     function = function if isinstance(function, dict) else {}
     arguments = function.get("arguments", function.get("input"))
     written = dumps(arguments).decode() if isinstance(arguments, dict | list) else arguments
-    return Call(string(entry.get("id")), string(function.get("name")), string(written))
+    return Call(string(entry.get("id")), string(function.get("name")), string(written), entry)
+
+
+def call_entry(call: Call) -> Json:
+    """A call as a chat message holds it."""
+    kept = {name: call.entry[name] for name in ("extra_content", "thought_signature") if name in call.entry}
+    if "custom" in call.entry:
+        return {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": call.arguments}, **kept}
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}, **kept}
 
 
 def call_entries(message: Json) -> list[Json]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from factkeep.wire.codec import dumps
+from factkeep.wire.codec import Json, dumps, loads
 
 DONE = b"data: [DONE]\n\n"
 COMMENT = b": keep-alive\n\n"
@@ -19,6 +19,14 @@ class Frame:
     event: bytes = b""
     has_id: bool = False
     is_comment: bool = False
+
+    def payload(self) -> Json | None:
+        """None where the data is not a JSON object."""
+        try:
+            found = loads(self.data or b"", lenient=True)
+        except ValueError:
+            return None
+        return found if isinstance(found, dict) else None
 
 
 class FrameReader:
@@ -59,3 +67,8 @@ def _parse(raw: bytes) -> Frame:
 
 def frame(payload: object) -> bytes:
     return b"data: " + dumps(payload) + b"\n\n"
+
+
+def named_frame(payload: Json) -> bytes:
+    """The Responses API gives each frame its type as a name."""
+    return b"event: " + b"".join(dumps(payload.get("type")).strip(b'"').split()) + b"\n" + frame(payload)

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 from factkeep.wire.thinking import answer_of
 
@@ -13,6 +15,8 @@ Role = Literal["system", "user", "assistant", "tool"]
 
 BLOCK_OPEN, BLOCK_CLOSE = "<factkeep>", "</factkeep>"
 NOTE_MARK = "[Factkeep]"
+# An offset beyond the end of any reply.
+EVERYTHING = sys.maxsize
 
 _TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}factkeep\b)", re.I)
 
@@ -27,6 +31,8 @@ class Call:
     id: str
     name: str
     arguments: str
+    # As it came over the wire, with the kind and the signature that making it again needs.
+    entry: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +59,11 @@ class Transcript:
     wants_json: bool = False
     # The provider may look things up itself, out of our sight.
     provider_tools: bool = False
+    # The provider holds earlier turns, or a stored prompt, that Factkeep has not seen.
+    has_unseen_history: bool = False
+    # Whether the model continues a final assistant message.
+    allows_prefill: bool = True
+    tool_definitions: Sequence[Mapping[str, Any]] = field(default=(), compare=False)
 
     @cached_property
     def last_user(self) -> int | None:
@@ -61,7 +72,7 @@ class Transcript:
     @property
     def prefill(self) -> str:
         last = self.messages[-1]
-        return last.text if last.role == "assistant" and not last.calls else ""
+        return last.text if last.role == "assistant" and not last.calls and self.allows_prefill else ""
 
     @cached_property
     def prefixes(self) -> tuple[str, ...]:
@@ -88,6 +99,8 @@ class Draft:
     # (url, start, end) for each span that the provider's own search backs.
     citations: list[tuple[str, int, int]] = field(default_factory=list)
     used_provider_tools: bool = False
+    # Calls that the provider ran itself and their results, each with the length of the text before it.
+    provider_steps: list[tuple[int, Message]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +114,8 @@ class Edit:
     withheld_from: int = 0
     quote: str = ""
     finish_reason: str = "stop"
+    # The places of the calls that the notice stands in for. With none, it stands in for the reply and all its calls.
+    held: frozenset[int] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.cuts or self.note or self.notice)
@@ -113,3 +128,11 @@ def without(text: str, cuts: tuple[tuple[int, int], ...], offset: int = 0) -> st
         kept.append(text[at : max(at, start - offset)])
         at = max(at, end - offset)
     return "".join(kept) + text[at:]
+
+
+def as_delivered(draft: Draft, edit: Edit, is_stream: bool) -> Message:
+    """The reply as a client will resend it, less Factkeep's own words."""
+    if edit.notice and not edit.held:
+        return Message("assistant", without(draft.text[: edit.withheld_from if is_stream else 0], edit.cuts))
+    calls = tuple(call for place, call in enumerate(draft.calls) if place not in edit.held)
+    return Message("assistant", without(draft.text, edit.cuts), calls)

@@ -1,0 +1,130 @@
+"""What each argument of an irreversible call stands on."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from factkeep.checks.accounting import Accounts
+from factkeep.checks.argument import Argument, arguments_of
+from factkeep.checks.base import Fault, on_record
+from factkeep.checks.clash import clashing_belief
+from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.language.clauses import split_clauses
+from factkeep.language.segment import parse_json
+from factkeep.wire.transcript import Call
+
+_NEAREST = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Footing:
+    argument: Argument | None
+    fault: Fault | None = None
+    # Set where beliefs are all that it rests on.
+    beliefs: Sequence[Fact] = ()
+
+
+def footings(call: Call, dossier: Dossier) -> list[Footing]:
+    given = parse_json(call.arguments or "{}")
+    if given is None and call.arguments.lstrip().startswith("{"):
+        return [Footing(None, Fault("Its arguments are not whole JSON.", "value", True))]
+    arguments = list(arguments_of({"input": call.arguments} if given is None else given))
+    weights = {key: 0.5 for phrase in dossier.conversation[:1] for key in phrase.words}
+    weights |= {key: 1.0 for argument in arguments for key in argument.words}
+    near = [fact for _, fact in dossier.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
+    offered = {word.casefold() for word in _offered(call.name, dossier)}
+    weighed = (each for each in arguments if each.text.casefold() not in offered)
+    return [_footing(each, arguments, call, near, dossier) for each in weighed]
+
+
+def unsettled(footing: Footing, flipped: Collection[str], disputed: Sequence[Fact]) -> Fault | None:
+    """The fault once the beliefs' history is known: `flipped` have only just replaced a rival."""
+    argument, fault = footing.argument, footing.fault
+    if argument is None or (fault and fault.evidence):
+        return fault
+    if footing.beliefs and all(fact.belief and fact.belief.id in flipped for fact in footing.beliefs):
+        return _resting_on(argument, "a belief that has only just changed", footing.beliefs[0])
+    side = next((fact for fact in disputed if argument.is_in(fact)), None) if fault else None
+    return _resting_on(argument, "a disputed belief", side) if side else fault
+
+
+def _footing(argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], dossier: Dossier) -> Footing:
+    is_users = any(argument.is_in(each.phrase) for each in dossier.said)
+    if rival := clashing_belief(argument, all_, call.name, near, dossier, is_users):
+        reason = f"{argument.label} contradicts a belief. {on_record(rival)}"
+        return Footing(argument, Fault(reason, "value", True, 1.0, rival))
+    if is_users or argument.is_slight:
+        return Footing(argument)
+    least = dossier.policy.approvals.min_reliability
+    holders = [*_supplied(argument, dossier), *(fact for fact in near if argument.is_in(fact))]
+    strong = [fact for fact in holders if fact.reliability >= least]
+    if strong:
+        return Footing(argument, beliefs=strong if all(fact.belief for fact in strong) else ())
+    if holders:
+        return Footing(argument, _resting_on(argument, "a weak source", holders[0]))
+    if _is_worked_out(argument, [fact for fact in near if fact.reliability >= least], dossier):
+        return Footing(argument)
+    reason = f"{argument.label} is nowhere in the evidence or the user's words."
+    unread = " It may come from something that Factkeep cannot read." if dossier.has_unread_context else ""
+    return Footing(argument, Fault(reason + unread, "lookup", True))
+
+
+def _resting_on(argument: Argument, what: str, fact: Fact) -> Fault:
+    return Fault(f"{argument.label} rests only on {what}. {on_record(fact)}", "lookup", True, 1.0, fact)
+
+
+def _supplied(argument: Argument, dossier: Dossier) -> Iterator[Fact]:
+    for passage in dossier.passages:
+        yield from filter(argument.is_in, passage.facts)
+    for result in dossier.results:
+        if result.is_thought or _only_repeats(result, argument):
+            continue
+        facts = [fact for fact in result.facts if argument.is_in(fact)]
+        # A JSON key is in no fact, and an address may be spread over several.
+        if not facts and result.facts and not result.is_memory and argument.is_spread_over(result):
+            facts = [min(result.facts, key=lambda fact: fact.reliability)]
+        yield from facts
+
+
+def _only_repeats(result: Result, argument: Argument) -> bool:
+    """A value that the model made up gains nothing by coming back in an error, or as a search's own query."""
+    if not any(map(argument.is_in, result.argument_phrases)):
+        return False
+    return result.outcome != "found" or (result.is_search and result.text.count(argument.text) <= 1)
+
+
+def _is_worked_out(argument: Argument, near: Sequence[Fact], dossier: Dossier) -> bool:
+    if argument.value is None:
+        return False
+    clauses = split_clauses(f"The {argument.attribute} comes to {argument.text} altogether.")
+    found = [(value, clause) for clause in clauses for value in clause.values if value.text in argument.text]
+    accounts = Accounts(dossier)
+    return bool(found) and all(
+        accounts.account_for(value, clause, clauses, near) == "derived" for value, clause in found
+    )
+
+
+def _offered(tool: str, dossier: Dossier) -> Iterator[str]:
+    """The choices that the tool's own schema lists."""
+    definitions = dossier.transcript.tool_definitions
+    pending: list[Any] = [each for each in definitions if tool in (each.get("name"), _inner_name(each))]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            choices = [node.get("const"), node.get("default"), *(node["enum"] if _is_list(node.get("enum")) else ())]
+            yield from (str(choice) for choice in choices if isinstance(choice, str | int | float))
+            # Some schemas give the choices in prose.
+            yield from re.findall(r"""['"`]([A-Za-z_ ]+)['"`]""", str(node.get("description", "")))
+        pending += node.values() if isinstance(node, dict) else node if _is_list(node) else ()
+
+
+def _inner_name(definition: Any) -> object:
+    function = definition.get("function")
+    return function.get("name") if isinstance(function, dict) else None
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list)

@@ -1,0 +1,134 @@
+"""Held tool calls and the decisions on them. Each step is also a ledger entry."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from factkeep.beliefs.belief import Belief, Scope
+from factkeep.errors import Conflict, NotFound
+from factkeep.store import rows, tables
+from factkeep.store.change import Change
+from factkeep.store.gate_tables import approvals
+from factkeep.store.queries import Listing, Page, paged
+
+# `sent_back` went to the model for a fresh lookup, and never waited for anyone.
+Status = Literal["pending", "approved", "denied", "used", "expired", "sent_back"]
+Approval = dict[str, Any]
+_OPEN = ("pending", "approved")
+_MOST_DISPUTED = 1000
+_columns = approvals.c
+
+
+async def unexpired(connection: AsyncConnection, project: str, user: str, *statuses: Status) -> list[Approval]:
+    query = select(approvals).where(
+        _columns.project == project,
+        _columns.status.in_(statuses),
+        _columns.user_name == user,
+        _columns.expires_at > datetime.now(UTC),
+    )
+    return [row._asdict() for row in await connection.execute(query.order_by(_columns.id))]
+
+
+async def add(change: Change, approval: Approval, minutes: float) -> Approval:
+    now = change.tick()
+    row = {**approval, "project": change.project, "created_at": now, "expires_at": now + timedelta(minutes=minutes)}
+    await change.connection.execute(insert(approvals), row)
+    _log(change, "held" if row["status"] == "pending" else row["status"], row, "Its arguments are not well grounded.")
+    return row
+
+
+async def decide(
+    change: Change, approval_id: str, status: Status, reason: str, minutes: float
+) -> tuple[Approval, bool]:
+    """The approval, and whether this changed it. One that is not yet used may still be denied."""
+    found = await get(change.connection, change.project, approval_id)
+    if found["status"] == status:
+        return found, False
+    if found["status"] not in _OPEN:
+        raise Conflict(f"This call is already {found['status'].replace('_', ' ')}.", code="approval_closed")
+    now = change.tick()
+    changed = {"status": status, "decided_at": now, "decided_by": change.actor}
+    changed["expires_at"] = now + timedelta(minutes=minutes)
+    await change.connection.execute(update(approvals).where(_columns.id == approval_id).values(changed))
+    _log(change, status, found, reason)
+    return {**found, **changed}, True
+
+
+async def use(change: Change, approval: Approval, exchange_id: str) -> bool:
+    """Whether it was still there to be used."""
+    spending = update(approvals).where(_columns.id == approval["id"], _with_status("approved")).values(status="used")
+    if is_spent := (await change.connection.execute(spending)).rowcount == 1:
+        _log(change, "used", approval, f"The call was passed to the app in exchange {exchange_id}.")
+    return is_spent
+
+
+async def get(connection: AsyncConnection, project: str, approval_id: str) -> Approval:
+    query = select(approvals).where(_columns.project == project, _columns.id == approval_id)
+    if (row := (await connection.execute(query)).first()) is None:
+        raise NotFound(f"There is no approval {approval_id!r}.")
+    return _as_of_now(row._asdict())
+
+
+async def listed(connection: AsyncConnection, project: str, page: Page, status: Status | None) -> Listing:
+    query = select(approvals).where(_columns.project == project, _with_status(status))
+    found, cursor = await paged(connection, query, _columns.id, page)
+    return Listing([described(_as_of_now(row._asdict())) for row in found], cursor)
+
+
+def described(approval: Approval) -> dict[str, Any]:
+    """For operators and the webhook."""
+    shown = ("id", "status", "tool", "arguments", "conversation", "exchange_id", "created_at", "expires_at")
+    decision = {name: approval.get(name) for name in ("decided_at", "decided_by")}
+    about = {"user": approval["user_name"] or None, "reasons": approval["detail"]["reasons"]}
+    return {**{name: approval[name] for name in shown}, **about, **decision}
+
+
+async def disputed(connection: AsyncConnection, project: str, scope: Scope) -> list[Belief]:
+    beliefs = tables.beliefs.c
+    mine = (beliefs.status == "disputed") & beliefs.user_name.in_(("", scope.user))
+    newest = select(beliefs.id).where(beliefs.project == project, mine).order_by(beliefs.number.desc())
+    found = await rows.beliefs_where(connection, project, beliefs.id.in_(newest.limit(_MOST_DISPUTED)))
+    return [belief for belief in found if belief.scope in scope.and_wider()]
+
+
+async def flipped_since(connection: AsyncConnection, project: str, held: Sequence[Belief], since: datetime) -> set[str]:
+    """The ids of those whose rival was still current at that time."""
+    beliefs, ledger, flipped = tables.beliefs.c, tables.ledger.c, set()
+    for belief in held:
+        rivals = select(beliefs.id).where(
+            beliefs.project == project,
+            beliefs.slot == belief.slot,
+            beliefs.user_name == belief.scope.user,
+            beliefs.conversation == belief.scope.conversation,
+            beliefs.status != "current",
+            beliefs.was_current,
+        )
+        latest = await connection.scalar(select(func.max(ledger.at)).where(ledger.belief_id.in_(rivals)))
+        if latest and datetime.fromisoformat(latest) > since:
+            flipped.add(belief.id)
+    return flipped
+
+
+def _with_status(status: Status | None) -> ColumnElement[bool]:
+    is_over = _columns.expires_at <= datetime.now(UTC)
+    if status == "expired":
+        return _columns.status.in_(_OPEN) & is_over
+    if status is None:
+        return _columns.status != "sent_back"
+    return (_columns.status == status) & ~is_over if status in _OPEN else _columns.status == status
+
+
+def _as_of_now(approval: Approval) -> Approval:
+    is_over = approval["status"] in _OPEN and approval["expires_at"] <= datetime.now(UTC)
+    return {**approval, "status": "expired"} if is_over else approval
+
+
+def _log(change: Change, step: str, approval: Approval, reason: str) -> None:
+    # The ledger is kept for good, and arguments may hold secrets.
+    digest = hashlib.sha256(f"{approval['id']} {approval['arguments']}".encode()).hexdigest()
+    data = {"approval_id": approval["id"], "tool": approval["tool"], "arguments_digest": digest}
+    change.log(f"approval.{step}", reason, {**data, "exchange_id": approval["exchange_id"]}, user=approval["user_name"])

@@ -1,0 +1,73 @@
+"""Reads a plain response, and rewrites it as a verdict asks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from factkeep.wire import codec
+from factkeep.wire.chat_reply import without_echo
+from factkeep.wire.codec import Json
+from factkeep.wire.content import objects, string
+from factkeep.wire.output import Output
+from factkeep.wire.transcript import Edit
+from factkeep.wire.usage import added
+
+
+@dataclass
+class Delivery:
+    """What the caller got of a response, beside what the upstream keeps of it."""
+
+    id: str = ""
+    written: dict[int, Json] = field(default_factory=dict)
+    delivered: dict[int, Json] = field(default_factory=dict)
+    # The whole of a response that no upstream made.
+    own: Json | None = None
+
+
+def restored(response: Json, callers: Json) -> Json:
+    """`response` with the caller's own value for each request field that was changed on the way up."""
+    return {**response, **{name: value for name, value in callers.items() if name in response}}
+
+
+class ResponsesReply:
+    def __init__(self, raw: bytes, callers: Json) -> None:
+        self._raw, self._callers = raw, callers
+        try:
+            body = codec.loads(raw, lenient=True)
+        except ValueError:
+            body = None
+        self._body: Json = body if isinstance(body, dict) else {}
+        self._output = Output()
+        self.usage: Any = self._body.get("usage")
+        self.readable = isinstance(self._body.get("output"), list)
+        self._output.see_response(self._body, string(self._body.get("status")))
+        self.drafts = {0: self._output.draft} if self.readable else {}
+        self.failed = bool(self._body.get("error")) and not objects(self._body.get("output"))
+        self.delivery = Delivery(string(self._body.get("id")), self._output.items)
+
+    def as_received(self, had_blocks: bool) -> bytes:
+        body = restored(self._body, self._callers)
+        raw = self._raw if body == self._body else codec.dumps(body)
+        return without_echo(raw) if had_blocks else raw
+
+    def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
+        body, edit = restored(self._body, self._callers), edits.get(0, Edit())
+        self.delivery.delivered = self._output.edited(edit, wants_json) if edit else self._output.items
+        if edit:
+            body = with_output(body, self.delivery.delivered, edit)
+        if earlier_usage:
+            body["usage"] = added(earlier_usage, self.usage)
+        return self._raw if body == self._body else codec.dumps(body)
+
+
+def with_output(response: Json, items: Mapping[int, Json], edit: Edit) -> Json:
+    response = {**response, "output": list(items.values())}
+    # Some providers send the SDKs' convenience field themselves.
+    if "output_text" in response:
+        parts = (part for item in items.values() if item.get("type") == "message" for part in item["content"])
+        response["output_text"] = "".join(string(part.get("text")) for part in parts)
+    if edit.notice and response.get("status") != "failed":
+        is_filtered = edit.finish_reason == "content_filter"
+        response["status"] = "incomplete" if is_filtered else "completed"
+        response["incomplete_details"] = {"reason": "content_filter"} if is_filtered else None
+    return response

@@ -1,0 +1,282 @@
+"""Holds the events of a streamed response, and lets them go as their text is cleared."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from factkeep.errors import FactkeepError
+from factkeep.wire import sse
+from factkeep.wire.chat_reply import without_echo
+from factkeep.wire.codec import Json
+from factkeep.wire.content import string
+from factkeep.wire.cuts import Cut, CutIndex
+from factkeep.wire.item_events import Progress, remaining_events
+from factkeep.wire.items import arguments_field, is_app_call, kind_of
+from factkeep.wire.output import Output, Sent
+from factkeep.wire.responses_reply import Delivery, restored, with_output
+from factkeep.wire.transcript import Edit, without
+from factkeep.wire.usage import added
+
+_ENDINGS = {f"response.{status}": status for status in ("completed", "incomplete", "failed", "cancelled")} | {
+    "response.done": "completed"
+}
+_DELTA = "response.output_text.delta"
+_TEXT_ENDS = ("response.output_text.done", "response.content_part.done", "response.output_item.done")
+_ARGUMENTS = ("response.function_call_arguments.", "response.custom_tool_call_input.")
+# Some clients do not count comments as signs of life, so every so many keep-alives one is an event.
+_COMMENTS_IN_A_ROW = 10
+
+
+@dataclass(slots=True)
+class _Held:
+    raw: bytes
+    event: Json
+    # The item that it belongs to, and the text that must be cleared before it goes.
+    index: int | None = None
+    span: Cut = (0, 0)
+    is_call: bool = False
+    unread: bool = False
+
+
+class ResponsesStream:
+    def __init__(self, callers: Json, wants_json: bool) -> None:
+        self._callers, self._wants_json = callers, wants_json
+        self._output = Output()
+        self.drafts = {0: self._output.draft}
+        self.readable = True
+        self.error: bytes | None = None
+        self.delivery = Delivery(written=self._output.items)
+        self._frames = sse.FrameReader()
+        self._held: deque[_Held] = deque()
+        self._ending: _Held | None = None
+        self._after_ending = b""
+        self._opening: Json | None = None
+        self._earlier_usage: Any = None
+        self._progress: defaultdict[int, Progress] = defaultdict(Progress)
+        self._cuts = CutIndex(())
+        self._text_sent = 0
+        self._sequence = -1
+        # Once an event is added or left out, all later ones need new numbers.
+        self._renumbers = False
+        self._keep_alives = 0
+
+    @property
+    def ended(self) -> bool:
+        return self._ending is not None or self.error is not None
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held) or self.ended
+
+    @property
+    def complete(self) -> bool:
+        return self._ending is not None and self.error is None
+
+    def follow(self, first: Self) -> None:
+        """Take the place of a stream of which nothing was sent. The ids are the new ones, and its usage counts."""
+        self._earlier_usage = first._ending and first._ending.event["response"].get("usage")
+
+    def feed(self, piece: bytes) -> None:
+        for frame in self._frames.feed(piece):
+            self._read(frame)
+
+    def close(self) -> None:
+        for frame in self._frames.close():
+            if frame.payload() is not None:
+                self._read(frame)
+
+    def release(
+        self,
+        cleared: Mapping[int, int],
+        cuts: Mapping[int, Sequence[Cut]],
+        *,
+        calls: bool,
+        closing: bool,
+        unread: bool = True,
+    ) -> bytes:
+        self._use(cuts.get(0, ()))
+        out = []
+        while self._held:
+            held = self._held[0]
+            is_uncleared = held.span[0] < held.span[1] > cleared.get(0, 0)
+            if is_uncleared or (held.is_call and not calls) or (held.unread and not unread):
+                break
+            if not closing and self._ends_last_text(held):
+                break
+            out.append(self._send(self._held.popleft()))
+        return b"".join(out)
+
+    def keep_alive(self) -> bytes:
+        self._keep_alives += 1
+        if self._opening is None or self._keep_alives % _COMMENTS_IN_A_ROW:
+            return sse.COMMENT
+        return self._own({"type": "response.in_progress", "response": self._opening})
+
+    def error_frame(self, error: FactkeepError) -> bytes:
+        return error_frame(error, self._sequence + len(self._held) + 1)
+
+    def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
+        edit = edits.get(0, Edit())
+        self._use(edit.cuts)
+        closed = [index for index, sent in self._progress.items() if sent.is_done or self._has_ended_text(index)]
+        sent = Sent(self._text_sent, set(self._progress), closed)
+        items = self.delivery.delivered = self._output.edited(edit, wants_json, sent) if edit else self._output.items
+        if not speak:
+            out = []
+        else:
+            out = list(self._rebuilt(items, edit) if edit.note or edit.notice else map(self._send, self._held))
+        self._held.clear()
+        if self._ending is None or (error is not None and error is not self.error):
+            return b"".join(out) + (error or b"")
+        response = self._ending.event["response"]
+        response = with_output(response, items, edit) if edit else response
+        if self._earlier_usage:
+            response = {**response, "usage": added(self._earlier_usage, response.get("usage"))}
+        kind = f"response.{response['status']}" if edit.notice and "status" in response else self._ending.event["type"]
+        ending = self._emit({**self._ending.event, "type": kind, "response": response}, self._ending)
+        return b"".join(out) + (without_echo(ending) if error else ending) + self._after_ending
+
+    def _read(self, frame: sse.Frame) -> None:
+        if (frame.data or b"").strip() == b"[DONE]":
+            self._after_ending = frame.raw
+        elif self.ended:
+            return
+        elif not frame.data:
+            self._held += [_Held(frame.raw, {})] if frame.is_comment else []
+        elif (event := frame.payload()) is None or not (event.get("type") or event.get("error")):
+            self.readable = False
+            self._held.append(_Held(frame.raw, {}, unread=True))
+        elif event.get("type") == "error" or frame.event == b"error" or event.get("error"):
+            self.error = without_echo(frame.raw.rstrip(b"\r\n")) + b"\n\n"
+        elif isinstance(event.get("response"), dict):
+            self._read_response(_Held(frame.raw, event))
+        else:
+            self._held.append(self._read_piece(_Held(frame.raw, event)))
+
+    def _read_response(self, held: _Held) -> None:
+        response, status = held.event["response"], _ENDINGS.get(string(held.event["type"]))
+        self.delivery.id = string(response.get("id")) or self.delivery.id
+        if status is None:
+            held.is_call = bool(response.get("output"))
+            self._held.append(held)
+            return
+        self._output.see_response(response, status)
+        self._ending = held
+        self.error = held.raw if status == "failed" else None
+
+    def _read_piece(self, held: _Held) -> _Held:
+        event, output = held.event, self._output
+        kind, index, part = string(event["type"]), event.get("output_index"), _part_of(event)
+        if not isinstance(index, int):
+            if not kind.startswith(("response.output_", "response.content_part", *_ARGUMENTS)):
+                output.draft.has_audio |= kind.startswith("response.audio")
+                return held
+            index = max(output.items, default=0) + (kind == "response.output_item.added" and bool(output.items))
+        held.index = index
+        if kind == _DELTA:
+            held.span = output.add_text(index, part, string(event.get("delta")))
+        elif kind == "response.output_text.done":
+            held.span = output.see_text(index, part, string(event.get("text")))
+        elif isinstance(event.get("item"), dict):
+            held.span = (0, output.see_item(index, event["item"], is_whole=kind.endswith(".done")))
+        elif kind.startswith("response.content_part") and isinstance(event.get("part"), dict):
+            held.span = (0, output.see_part(index, part, event["part"]))
+        elif kind.startswith(_ARGUMENTS):
+            item = output.items.get(index) or {"type": "function_call"}
+            field = arguments_field(item)
+            whole = event.get(field) or string(item.get(field)) + string(event.get("delta"))
+            output.see_item(index, {**item, field: whole}, is_whole=False)
+        item = output.items.get(index, {})
+        # A notice for a JSON request takes another kind of part, so none is announced until the verdict is known.
+        held.is_call = is_app_call(item) or (self._wants_json and kind_of(item) == "message")
+        return held
+
+    def _ends_last_text(self, held: _Held) -> bool:
+        """A note may still have to go before this."""
+        if held.event.get("type") not in _TEXT_ENDS or held.index != next(reversed(self._output.items), None):
+            return False
+        last = next(reversed(self._output.spans), (None, 0))
+        return last[0] == held.index and ("item" in held.event or _part_of(held.event) >= last[1])
+
+    def _has_ended_text(self, index: int) -> bool:
+        parts = [part for item, part in self._output.spans if item == index]
+        return bool(parts) and parts[-1] in self._progress[index].ended
+
+    def _use(self, cuts: Sequence[Cut]) -> None:
+        if self._cuts.source is not cuts:
+            self._cuts = CutIndex(cuts)
+
+    def _rebuilt(self, items: Mapping[int, Json], edit: Edit) -> Iterator[bytes]:
+        """What is still owed of an output that a note or a notice has changed."""
+        self._renumbers = True
+        waiting = defaultdict(list)
+        for held in self._held:
+            if held.index is not None:
+                waiting[held.index].append(held)
+            elif not edit.notice or not (held.unread or held.is_call):
+                yield self._send(held)
+        for place, (index, item) in enumerate(items.items()):
+            is_intact = item is self._output.items.get(index)
+            for held in waiting[index] if is_intact or not edit.notice else ():
+                if is_intact or held.event["type"] not in _TEXT_ENDS:
+                    yield self._send(held, place)
+            if not is_intact:
+                yield from map(self._own, remaining_events(place, item, self._progress[index]))
+
+    def _send(self, held: _Held, place: int | None = None) -> bytes:
+        event = self._cut(held) if self._cuts.source and held.index is not None else held.event
+        if held.index is not None:
+            self._progress[held.index].note(event)
+            self._text_sent = max(self._text_sent, held.span[1])
+        if not event:
+            return held.raw
+        return self._emit(event if place is None else {**event, "output_index": place}, held)
+
+    def _cut(self, held: _Held) -> Json:
+        event, index, part = held.event, held.index or 0, _part_of(held.event)
+        cuts = self._cuts.within(held.span) if held.span[1] else ()
+        if not cuts:
+            return event
+        if event["type"] == _DELTA:
+            return {**event, "delta": without(event["delta"], cuts, held.span[0]), "logprobs": []}
+        if "item" in event:
+            return {**event, "item": self._output.message(index, self._cuts)}
+        edited = self._output.part(index, part, event.get("part", {}), self._cuts)
+        return {**event, "part": edited} if "part" in event else {**event, "text": edited["text"], "logprobs": []}
+
+    def _own(self, event: Json) -> bytes:
+        self._renumbers = True
+        return self._emit(event, _Held(b"", {}))
+
+    def _emit(self, event: Json, came_as: _Held) -> bytes:
+        if isinstance(event.get("response"), dict):
+            event = {**event, "response": restored(event["response"], self._callers)}
+            self._opening = self._opening or event["response"]
+        number = event.get("sequence_number")
+        self._sequence = number if isinstance(number, int) and not self._renumbers else self._sequence + 1
+        if self._renumbers:
+            event = {**event, "sequence_number": self._sequence}
+        return came_as.raw if event is came_as.event or event == came_as.event else sse.named_frame(event)
+
+
+def _part_of(event: Json) -> int:
+    part = event.get("content_index")
+    return part if isinstance(part, int) else 0
+
+
+def error_frame(error: FactkeepError, sequence: int = 0) -> bytes:
+    """The specification has the fields at the top; the SDKs raise only where they find them under `error`."""
+    fields = {"code": error.code, "message": error.message, "param": error.param}
+    return sse.named_frame({"type": "error", "sequence_number": sequence, **fields, **error.body()})
+
+
+def as_events(response: Json) -> bytes:
+    """A whole response, as the stream that would have brought it."""
+    opening: Json = {**response, "status": "in_progress", "output": [], "usage": None}
+    events = [
+        {"type": "response.created", "response": opening},
+        *(event for at, item in enumerate(response["output"]) for event in remaining_events(at, item, Progress())),
+        {"type": "response.completed", "response": response},
+    ]
+    return b"".join(sse.named_frame({**event, "sequence_number": at}) for at, event in enumerate(events))
