@@ -11,7 +11,7 @@ _SCHEMA = (
     SchemaBuilder()
     # Terms arrive stemmed, so that they mean here what they mean to the checks.
     .add_text_field("terms", tokenizer_name="whitespace", index_option="basic")
-    .add_unsigned_field("number", indexed=True, fast=True)
+    .add_integer_field("number", indexed=True, fast=True)
     .add_boolean_field("internal", indexed=True)
     .build()
 )
@@ -60,7 +60,7 @@ class Edition:
     def add(self, belief: Belief, keys: Iterable[str]) -> None:
         document = Document()
         document.add_text("terms", " ".join(keys))
-        document.add_unsigned("number", belief.number)
+        document.add_integer("number", belief.number)
         document.add_boolean("internal", belief.internal)
         self._writer.add_document(document)
 
