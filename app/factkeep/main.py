@@ -11,6 +11,7 @@ from factkeep import logs
 from factkeep.admin.app import create_admin
 from factkeep.admin.monitoring import monitoring
 from factkeep.admin.token import admin_token
+from factkeep.console import routes as console
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
 from factkeep.proxy.identify import Conversations
@@ -57,6 +58,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             yield
 
     admin, proxy = create_admin(services, token, lifespan), Proxy(services)
+    admin.include_router(console.router)
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await (proxy if scope["type"] == "http" and is_proxied(scope["path"]) else admin)(scope, receive, send)

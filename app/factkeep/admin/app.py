@@ -19,6 +19,7 @@ from factkeep.admin import (
     marks,
     overview,
     plans,
+    policy_schema,
     problems,
     projects,
     tokens,
@@ -27,6 +28,7 @@ from factkeep.admin import (
 )
 from factkeep.admin.bodies import JsonBodies
 from factkeep.proxy.services import Services
+from factkeep.store.overview import Overviews
 from factkeep.store.store import DEFAULT_PROJECT
 
 # The bulk routes go first, or `/beliefs/{belief}` would take their paths.
@@ -43,6 +45,7 @@ _ROUTERS = (
     marks.router,
     overview.router,
     plans.router,
+    policy_schema.router,
     verify.router,
     why.router,
 )
@@ -53,6 +56,7 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
     app.state.services, app.state.admin_token = services, token
     app.add_middleware(JsonBodies, token=token)
     problems.install(app)
+    app.state.overviews = Overviews()
     for router in _ROUTERS:
         app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
     for router in (projects.router, tokens.router):
