@@ -14,6 +14,7 @@ from factkeep.admin.token import admin_token
 from factkeep.console import routes as console
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
+from factkeep.proxy.forgetting import forgetting
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.lookup import looking_up
@@ -49,6 +50,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             await stack.enter_async_context(services.directory.running())
             stack.push_async_callback(memory.close)
             await memory.keeping.load()
+            await stack.enter_async_context(forgetting(services))
             stack.push_async_callback(services.follow_ups.close)
             await stack.enter_async_context(looking_up(store, settings))
             await stack.enter_async_context(monitoring(services, model))

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import Lifespan
 
 from factkeep.admin import (
+    agent,
     approvals,
     audit,
     beliefs,
@@ -61,6 +62,7 @@ def create_admin(services: Services, token: str, lifespan: Lifespan[FastAPI]) ->
         app.include_router(router, prefix="/admin/v1/projects/{project}", responses=problems.DOCUMENTED)
     for router in (projects.router, tokens.router):
         app.include_router(router, prefix="/admin/v1", responses=problems.DOCUMENTED)
+    app.include_router(agent.router, responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["health"])
     async def is_alive() -> dict[str, str]:

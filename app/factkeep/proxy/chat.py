@@ -11,7 +11,7 @@ from factkeep.checks.no_evidence import refusal_for, required_but_empty
 from factkeep.errors import StoreUnavailable, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.evidence.dossier import Dossier
-from factkeep.proxy import inject
+from factkeep.proxy import chat_approval, inject
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
@@ -189,6 +189,9 @@ class Chat:
             self._record.spent("learn", started)
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
+        if not self._is_task:
+            replies = [] if attempt.failure else chat_approval.delivered(drafts, outcome)
+            await chat_approval.note(self._services.store, self._exchange, self._named, self._transcript, replies)
         if drafts and not attempt.failure and not self._is_task:
             follow_ups, store = self._services.follow_ups, self._services.store
             await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome)
