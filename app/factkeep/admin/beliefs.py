@@ -9,6 +9,7 @@ from factkeep.admin.schemas import BeliefIn, BeliefOut, Key, LedgerEntry, Paged,
 from factkeep.beliefs.belief import Claim, Scope, Status
 from factkeep.errors import Invalid
 from factkeep.store import beliefs, configuration, queries
+from factkeep.store.change import Change
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 
@@ -17,6 +18,14 @@ router = APIRouter(prefix="/beliefs", tags=["beliefs"])
     "", response_model=BeliefOut, status_code=201, responses={200: {"description": "A repeat of a stored claim."}}
 )
 async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
+    async with admin.store.change(admin.project, admin.actor) as change:
+        stored, is_new = await post(change, given, "Posted through the admin API.")
+    response.status_code = 201 if is_new else 200
+    return stored
+
+
+async def post(change: Change, given: BeliefIn, default_reason: str) -> tuple[queries.Json, bool]:
+    """The stored belief, and whether it is new."""
     testimony = beliefs.Testimony(
         Claim(given.statement, given.subject, given.attribute, given.value),
         given.source,
@@ -27,18 +36,13 @@ async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
         given.internal,
         derived_from=tuple(given.derived_from),
     )
-    async with admin.store.change(admin.project, admin.actor) as change:
-        sources = await configuration.read_sources(change.connection, admin.project)
-        if given.source not in sources.by_name:
-            raise Invalid(
-                f"There is no source {given.source!r}. Register it first with PUT /sources/{{name}}.", param="source"
-            )
-        belief_id, is_new = await beliefs.assert_claim(
-            change, sources, testimony, given.reason or "Posted through the admin API."
+    sources = await configuration.read_sources(change.connection, change.project)
+    if given.source not in sources.by_name:
+        raise Invalid(
+            f"There is no source {given.source!r}. Register it first with PUT /sources/{{name}}.", param="source"
         )
-        stored = await queries.get_belief(change.connection, admin.project, belief_id)
-    response.status_code = 201 if is_new else 200
-    return stored
+    belief_id, is_new = await beliefs.assert_claim(change, sources, testimony, given.reason or default_reason)
+    return await queries.get_belief(change.connection, change.project, belief_id), is_new
 
 
 @router.get("", response_model=Paged[BeliefOut])

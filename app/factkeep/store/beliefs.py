@@ -1,7 +1,7 @@
 """Changes to beliefs. Each one adds to or marks the assertions, then lets the resolution rule settle the slot."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import insert, or_, select, update
@@ -57,13 +57,7 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
             new_id("blf"), change.next_handle, said.scope, said.claim, slot, value_key, bool(said.internal), unsettled
         )
         change.next_handle += 1
-        columns = {
-            **rows.claim_columns(belief),
-            **asdict(unsettled),
-            "project": change.project,
-            "revision": change.revision,
-        }
-        await change.connection.execute(insert(tables.beliefs), columns)
+        await change.connection.execute(insert(tables.beliefs), rows.row_of(belief, change.project, change.revision))
     assertion = Assertion(
         new_id("asn"),
         said.source,
@@ -76,16 +70,21 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
         False,
         said.quarantine,
     )
-    await change.connection.execute(insert(tables.assertions), {**asdict(assertion), "belief_id": belief.id})
-    data = {"belief": rows.claim_columns(belief), "assertion": asdict(assertion), "said": said.claim.statement}
+    await change.connection.execute(insert(tables.assertions), {**rows.columns(assertion), "belief_id": belief.id})
+    data = asserted_data(belief, assertion, said.claim.statement)
     if premises:
         await retraction.record_derivation(change, assertion.id, premises)
         data["derived_from"] = premises
     change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
     await settle(change, sources, slot, belief.scope)
     if belief.standing.status == "retracted":
-        await _settle_touched(change, sources, await retraction.follow(change, belief))
+        await revive_derived(change, sources, belief)
     return belief.id, not stored
+
+
+async def revive_derived(change: Change, sources: Sources, belief: Belief) -> None:
+    """For a retracted belief that has been asserted again."""
+    await _settle_touched(change, sources, await retraction.follow(change, belief))
 
 
 def _date_from_text(said: Testimony, dated: datetime | None, now: datetime) -> datetime | None:
@@ -145,20 +144,36 @@ async def settle(
     assertions = await rows.assertions_where(change.connection, _BELIEFS.project == change.project, *conditions)
     standings = resolve(beliefs, assertions, sources, change.tick())
     for belief in beliefs:
-        old, new = belief.standing, standings[belief.id]
+        new = explained(belief, beliefs, standings)
         if withdrawn and belief.id in withdrawn and new.status == "retracted":
             new = replace(new, reason=withdrawn[belief.id])
-        elif new.status == old.status and (old.reason or new.status == "current") and new.status != "disputed":
-            # The reason stays what it was when the status was decided.
-            new = replace(new, reason=old.reason)
-        elif new.status == "current":
-            new = replace(new, reason=_why_it_stands(belief, beliefs, standings))
-        if new != old:
-            await _update(change, belief, **asdict(new))
-            reason = new.reason or "Nothing stronger or later stands against it."
-            change.log("belief.settled", reason, {"standing": asdict(new)}, belief_id=belief.id, user=belief.scope.user)
+        if new != belief.standing:
+            await _update(change, belief, **rows.columns(new))
+            log_settled(change, belief, new)
     settled = [replace(belief, standing=standings[belief.id]) for belief in beliefs]
     await doubts.review(change, sources, slot, settled, assertions)
+
+
+def explained(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> Standing:
+    """The belief's new standing, with the reason that is to be stored."""
+    old, new = belief.standing, standings[belief.id]
+    if new.status == old.status and (old.reason or new.status == "current") and new.status != "disputed":
+        # The reason stays what it was when the status was decided.
+        return replace(new, reason=old.reason)
+    if new.status == "current" and len(rivals) > 1:
+        return replace(new, reason=_why_it_stands(belief, rivals, standings))
+    return new
+
+
+def log_settled(change: Change, belief: Belief, standing: Standing) -> None:
+    reason = standing.reason or "Nothing stronger or later stands against it."
+    data = {"standing": rows.columns(standing)}
+    change.log("belief.settled", reason, data, belief_id=belief.id, user=belief.scope.user)
+
+
+def asserted_data(belief: Belief, assertion: Assertion, said: str) -> dict[str, object]:
+    """What a `belief.asserted` entry holds."""
+    return {"belief": rows.claim_columns(belief), "assertion": rows.columns(assertion), "said": said}
 
 
 def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> str:

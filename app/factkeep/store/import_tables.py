@@ -1,1 +1,20 @@
 """The stored format of import records."""
+
+from sqlalchemy import Index
+from sqlmodel import SQLModel
+
+from factkeep.store.tables import _project, _table, _text
+
+
+class ImportedRow(SQLModel, table=True):
+    """An assertion came from a file. It goes with its assertion, and so with an erased user."""
+
+    __tablename__ = "imported_assertions"
+    __table_args__ = (Index("ix_imported_assertions_holder", "project", "holder"),)
+    assertion_id: str = _text(primary_key=True, foreign_key="assertions.id", ondelete="CASCADE")
+    project: str = _project()
+    # A digest of the name and source of the file that lists it, or "" once none does.
+    holder: str = _text()
+
+
+imported = _table(ImportedRow)

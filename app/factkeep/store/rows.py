@@ -1,7 +1,7 @@
 """Beliefs and assertions, to and from their rows."""
 
 from collections import defaultdict
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, select
@@ -27,6 +27,11 @@ def belief_from(row: Row[Any]) -> Belief:
     )
 
 
+def columns(record: Assertion | Claim | Standing) -> dict[str, Any]:
+    """As `asdict`, less its deep copies, which would take most of an import's time."""
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
+
+
 def claim_columns(belief: Belief) -> dict[str, Any]:
     """Everything but the standing."""
     return {
@@ -34,7 +39,7 @@ def claim_columns(belief: Belief) -> dict[str, Any]:
         "number": belief.number,
         "user_name": belief.scope.user,
         "conversation": belief.scope.conversation,
-        **asdict(belief.claim),
+        **columns(belief.claim),
         "slot": belief.slot,
         "value_key": belief.value_key,
         "internal": belief.internal,
@@ -48,6 +53,10 @@ def named(name: str) -> ColumnElement[bool]:
 
 def in_scope(scope: Scope) -> ColumnElement[bool]:
     return (tables.beliefs.c.user_name == scope.user) & (tables.beliefs.c.conversation == scope.conversation)
+
+
+def row_of(belief: Belief, project: str, revision: int) -> dict[str, Any]:
+    return {**claim_columns(belief), **columns(belief.standing), "project": project, "revision": revision}
 
 
 async def beliefs_where(connection: AsyncConnection, project: str, *conditions: ColumnElement[bool]) -> list[Belief]:

@@ -1,0 +1,15 @@
+"""A document's structure, the same for every format."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(slots=True)
+class Block:
+    kind: Literal["heading", "paragraph", "item", "table"]
+    # For a table, its caption.
+    text: str
+    # A heading's level, or an item's depth from 1. Only the order of levels matters.
+    level: float = 0
+    page: int = 0
+    rows: list[list[str]] = field(default_factory=list)

@@ -1,0 +1,159 @@
+"""Reads a document into beliefs. Each has its heading as its subject, and says where it stands."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from factkeep.beliefs.belief import Claim
+from factkeep.importing import layout, prose
+from factkeep.importing.blocks import Block
+from factkeep.importing.decoding import decode
+from factkeep.importing.entry import Entry, Format, Reading, quoted
+from factkeep.importing.grid import Row, Table
+from factkeep.importing.plain_table import cell_entries
+from factkeep.importing.spelling import is_figure
+from factkeep.language.headings import HEADING_JOINT
+from factkeep.language.phrase import Phrase
+from factkeep.language.words import terms
+
+_NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]) +", re.I)
+# Such a title names the document, and not what its sections are about.
+_KIND_OF_DOCUMENT = terms("handbook policy guide guidelines manual faq terms rules help support questions notes")
+_CONTENTS = re.compile(r"(?:table of )?contents|index", re.I)
+_OF_THE_MOMENT = re.compile(r"(?:the current (?:time|date)(?: and time)?|today(?:'s date)?) is\b.*\d", re.I)
+_CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.I)
+
+
+def read_document(data: bytes, kind: Format, reading: Reading) -> None:
+    for title, headings, body in _sections(_blocks(data, kind, reading)):
+        section = _Section(title, headings, reading)
+        if not _CONTENTS.fullmatch(section.subject or ""):
+            for entry in section.entries(body):
+                reading.add(entry)
+
+
+def _blocks(data: bytes, kind: Format, reading: Reading) -> list[Block]:
+    if kind == "pdf":
+        from factkeep.importing.pdf import pdf_blocks
+
+        return pdf_blocks(data, reading)
+    from factkeep.importing import markup
+
+    if kind == "docx":
+        return markup.html_blocks(markup.docx_html(data), reading)
+    declared = _CHARSET.search(data, 0, 4000) if kind == "html" else None
+    text = decode(data, reading, declared[1].decode() if declared else None)
+    if kind == "text" and not re.search(r"^#{1,6} \w", text, re.M):
+        return list(layout.blocks_of(layout.text_lines(text), by_wording=True))
+    return markup.html_blocks(text if kind == "html" else markup.markdown_html(text), reading)
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Block]]]:
+    """The document's title, the headings over each run of blocks from the outermost in, and that run."""
+    blocks = [block for block in blocks if block.text or block.rows]
+    found = [block for block in blocks if block.kind == "heading"]
+    title = found[0] if found and all(found[0].level < each.level for each in found[1:]) else None
+    above: list[Block] = []
+    body: list[Block] = []
+    for block in (*blocks, Block("heading", "", -float("inf"))):
+        if block.kind != "heading":
+            body.append(block)
+            continue
+        if above and not body and block.level <= above[-1].level and Phrase(above[-1].text).verb_at is not None:
+            # With nothing under it, it was a sentence set in bold.
+            last = above.pop()
+            body = [Block("paragraph", last.text, page=last.page)]
+        if body:
+            yield title.text if title else "", [each.text for each in above], body
+        above, body = [*(each for each in above if each.level < block.level), block], []
+
+
+class _Section:
+    def __init__(self, title: str, headings: list[str], reading: Reading) -> None:
+        self._reading = reading
+        self._path = HEADING_JOINT.join(headings[1:] if headings[:1] == [title] and len(headings) > 1 else headings)
+        names = [_NUMBERING.sub("", heading).rstrip(":") for heading in headings]
+        self.subject = names[-1] if names else None
+        is_mere_title = headings[:1] == [title] and len(names) > 1 and terms(title) & _KIND_OF_DOCUMENT
+        self._context = names[1:] if is_mere_title else names
+
+    def entries(self, body: Sequence[Block]) -> Iterator[Entry]:
+        before = ""
+        for part in _nested(body):
+            if isinstance(part, Block):
+                yield from self._table(part)
+                continue
+            # A paragraph that opens with "This" or "Otherwise" means nothing without the one before.
+            lead = f"{before} " if before and prose.leans_back(part.text.partition(". ")[0] + ".") else ""
+            for number, (text, page) in enumerate(prose.statements(part)):
+                before = text
+                if _OF_THE_MOMENT.match(text):
+                    self._reading.note(f"{quoted(text)} will not stay true, and was left out.")
+                elif re.search(r"\w", text) and not text.endswith("?"):
+                    yield self._entry(Claim(text if number else lead + text, self.subject), page)
+
+    def _table(self, block: Block) -> Iterator[Entry]:
+        rows = [row for row in block.rows if any(row)]
+        lead = f"{block.text.rstrip(':.')}: " if block.text else ""
+        has_header = (
+            len(rows) > 1 and any(block.rows[0][1:]) and not (len(rows[0]) == 2 and re.search(r"\d", rows[0][1]))
+        )
+        if not has_header or any(is_figure(cell) and not cell[0].isdigit() for cell in rows[0]):
+            for label, *cells in rows:
+                text = f"{label.rstrip(':')}: {', '.join(filter(None, cells))}".strip(": ").rstrip(".")
+                yield self._entry(Claim(f"{lead}{text}.", self.subject), block.page)
+            return
+        for band, lines in _bands(rows[1:]):
+            table = Table(Row("", rows[0]), [Row(self._place(block.page), cells) for cells in lines])
+            for entry in cell_entries(table, self._reading, "", in_document=True):
+                claim = entry.claim
+                worded = Claim(lead + band + claim.statement, claim.subject, claim.attribute, claim.value)
+                yield self._entry(worded, block.page)._replace(as_of=entry.as_of, valid_until=entry.valid_until)
+            if band and not lines:
+                yield self._entry(Claim(f"{lead}{band.rstrip(':. ')}.", self.subject), block.page)
+
+    def _entry(self, claim: Claim, page: int) -> Entry:
+        heading = HEADING_JOINT.join(self._context)
+        text = f"{heading}{' ' if heading.endswith('?') else ': '}{claim.statement}" if heading else claim.statement
+        reference = ", ".join(filter(None, (self._reading.options.name, self._place(page))))
+        worded = Claim(text, claim.subject, claim.attribute, claim.value)
+        return Entry(self._place(page) or "the opening", worded, reference, has_no_rival=True)
+
+    def _place(self, page: int) -> str:
+        return ", ".join(filter(None, (f"page {page}" if page else "", self._path and f"section {self._path}")))
+
+
+def _bands(rows: Sequence[list[str]]) -> list[tuple[str, list[list[str]]]]:
+    """A row that is one cell across the table is a heading for the rows under it."""
+    bands: list[tuple[str, list[list[str]]]] = [("", [])]
+    for cells in rows:
+        if len(set(cells)) == 1:
+            bands.append((f"{cells[0].rstrip(':')}: ", []))
+        else:
+            bands[-1][1].append(cells)
+    return bands
+
+
+def _nested(body: Sequence[Block]) -> list[prose.Item | Block]:
+    """Paragraphs, each with the items or the paragraph that it introduces; and tables, with theirs as a caption."""
+    parts: list[prose.Item | Block] = []
+    open_items: list[tuple[float, prose.Item]] = []
+    for block in body:
+        opener = open_items[0][1] if open_items and open_items[0][0] == 0 else None
+        introduces = opener and opener.text.endswith((":", "?"))
+        if block.kind == "table":
+            if opener and introduces and not opener.children and not block.text and ". " not in opener.text:
+                block.text = parts.pop().text
+            parts.append(block)
+            open_items = []
+            continue
+        item = prose.Item(block.text, block.page)
+        if block.kind == "paragraph" and opener and introduces and not opener.children and block.text[-1] not in ":?":
+            opener.children.append(item)
+            open_items = []
+            continue
+        # A list belongs to the paragraph above it only where that leads up to it.
+        leads_up = opener and (introduces or not opener.text.endswith((".", "!")) or "following" in opener.text)
+        open_items = [(level, each) for level, each in open_items if level < block.level and (level or leads_up)]
+        (open_items[-1][1].children if open_items else parts).append(item)
+        open_items.append((block.level, item))
+    return parts

@@ -1,0 +1,102 @@
+"""What a file is read into, how it is asked for, and what can be wrong with it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from factkeep.beliefs.belief import Claim, Scope
+from factkeep.beliefs.source import OPERATOR, Source
+from factkeep.errors import Invalid
+from factkeep.settings import MEBIBYTE
+
+Format = Literal["csv", "tsv", "xlsx", "jsonl", "markdown", "text", "html", "docx", "pdf"]
+
+LARGEST_FILE = 128 * MEBIBYTE
+MOST_BELIEFS = 1_000_000
+LONGEST_TEXT = 4000
+_MOST_PROBLEMS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    filename: str = ""
+    # With the source, it says which earlier import this one updates.
+    name: str = ""
+    format: Format | None = None
+    source: str = OPERATOR
+    as_of: datetime | None = None
+    valid_until: datetime | None = None
+    internal: bool | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    subject: str | None = None
+    sheet: str | None = None
+
+
+class Entry(NamedTuple):
+    """One belief as a file gives it. What it leaves unset comes from the options."""
+
+    place: str
+    claim: Claim
+    reference: str | None = None
+    source: str = ""
+    scope: Scope = Scope()
+    as_of: datetime | None = None
+    valid_until: datetime | None = None
+    internal: bool | None = None
+    # The file holds it true beside whatever else it says, as with each sentence of a document.
+    has_no_rival: bool = False
+    slot: str = ""
+    value_key: str = ""
+
+
+class Problem(NamedTuple):
+    place: str
+    message: str
+
+
+class BadFile(Invalid):
+    code = "invalid_file"
+
+    def __init__(self, problems: list[Problem], total: int = 0) -> None:
+        self.problems, self.total = problems[:_MOST_PROBLEMS], total or len(problems)
+        lines = [f"{place}: {message}" if place else message for place, message in self.problems]
+        if self.total > len(lines):
+            lines.append(f"and {self.total - len(lines)} more.")
+        super().__init__("\n".join(("Nothing was imported.", *lines)))
+
+    def body(self) -> dict[str, Any]:
+        return {"error": super().body()["error"] | {"problems": [problem._asdict() for problem in self.problems]}}
+
+
+def unreadable(message: str, place: str = "") -> BadFile:
+    return BadFile([Problem(place, message)])
+
+
+@dataclass
+class Reading:
+    """A file as it is being read. Problems are gathered, so that one attempt names them all."""
+
+    options: Options
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # Sources that the file describes, as an export does.
+    sources: dict[str, Source] = field(default_factory=dict)
+
+    def add(self, entry: Entry) -> None:
+        if len(self.entries) == MOST_BELIEFS:
+            raise unreadable(f"The file holds more than {MOST_BELIEFS:,} beliefs. Split it.", entry.place)
+        self.entries.append(entry)
+
+    def fail(self, place: str, message: str) -> None:
+        self.problems.append(Problem(place, message))
+
+    def note(self, message: str) -> None:
+        if message not in self.notes and len(self.notes) < _MOST_PROBLEMS:
+            self.notes.append(message)
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:59] + "…")

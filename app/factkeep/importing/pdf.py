@@ -1,0 +1,163 @@
+"""A PDF as blocks. It has no structure of its own, so that is read from the size, weight and place of its words."""
+
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import pdfplumber
+from pdfminer.pdfdocument import PDFEncryptionError
+from pdfplumber.page import Page
+from pdfplumber.utils.exceptions import PdfminerException
+
+from factkeep.importing.blocks import Block
+from factkeep.importing.cells import tidy
+from factkeep.importing.entry import Reading, unreadable
+from factkeep.importing.layout import Line, blocks_of
+
+_Word = dict[str, Any]
+_MARGIN = 0.1
+_PAGE_NUMBER = re.compile(r"(?:page )?[-– ]*\d+[-– ]*(?:(?:of|/) ?\d+)?", re.I)
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(slots=True)
+class _Set:
+    """A line, with how it is set."""
+
+    line: Line
+    size: float
+    is_bold: bool
+    top: float
+    right: float
+    in_margin: bool
+
+
+def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
+    parts: list[_Set | Block] = []
+    try:
+        with pdfplumber.open(io.BytesIO(data)) as pdf:
+            pages = len(pdf.pages)
+            for page in pdf.pages:
+                found = _page(page)
+                if page.images and sum(len(each.line.text) if isinstance(each, _Set) else 99 for each in found) < 40:
+                    reading.note(f"Page {page.page_number} is a picture, and was not read.")
+                parts += found
+                page.close()
+    except PdfminerException as error:
+        if error.args and isinstance(error.args[0], PDFEncryptionError):
+            raise unreadable("The PDF has a password. Save a copy without one.") from None
+        raise
+    if not parts:
+        raise unreadable("The PDF holds no text. If it is a scan, run it through OCR first.")
+    parts = _without_running_heads(parts, pages)
+    has_headings = _mark_structure([part for part in parts if isinstance(part, _Set)])
+    lines = [part.line if isinstance(part, _Set) else part for part in parts]
+    return list(_with_tables_joined(blocks_of(lines, by_wording=not has_headings)))
+
+
+def _page(page: Page) -> list[_Set | Block]:
+    tables = [table for table in page.find_tables() if len(table.columns) > 1]
+    parts: list[_Set | Block] = []
+    lines: list[list[_Word]] = []
+
+    def end_lines() -> None:
+        parts.extend(_set(words, page) for words in lines)
+        lines.clear()
+
+    # The order in which words were drawn is their reading order, also where a page has two columns.
+    unplaced = list(tables)
+    for word in page.extract_words(use_text_flow=True, extra_attrs=["size", "fontname"], x_tolerance_ratio=0.15):
+        x, y = (word["x0"] + word["x1"]) / 2, (word["top"] + word["bottom"]) / 2
+        table = next((t for t in tables if t.bbox[0] <= x <= t.bbox[2] and t.bbox[1] <= y <= t.bbox[3]), None)
+        if table in unplaced and table:
+            end_lines()
+            unplaced.remove(table)
+            parts.append(Block("table", "", page=page.page_number, rows=_filled(table.extract())))
+        elif table is None and word["upright"]:
+            if lines and abs(word["bottom"] - lines[-1][0]["bottom"]) < 0.6 * max(word["size"], lines[-1][0]["size"]):
+                lines[-1].append(word)
+            else:
+                lines.append([word])
+    end_lines()
+    return parts
+
+
+def _filled(rows: list[list[str | None]]) -> list[list[str]]:
+    """None is a cell that is merged with the one above it or, failing that, beside it."""
+    filled: list[list[str]] = []
+    for row in rows:
+        cells: list[str] = []
+        for at, cell in enumerate(row):
+            merged = filled[-1][at] if filled and not any(row[:at]) else cells[-1] if cells else ""
+            cells.append(merged if cell is None else tidy(cell))
+        filled.append(cells)
+    return filled
+
+
+def _set(words: list[_Word], page: Page) -> _Set:
+    words.sort(key=lambda word: word["x0"])
+    size = max(words, key=lambda word: len(word["text"]))["size"]
+    text = words[0]["text"]
+    for before, word in pairwise(words):
+        gap = (word["x0"] - before["x1"]) / (size or 1)
+        is_raised = word["size"] < 0.85 * size and word["bottom"] < before["bottom"] - 1
+        text += ("\t" if gap > 1.1 else " " if gap > 0.12 else "") + word["text"].translate(
+            _RAISED if is_raised else {}
+        )
+    is_bold = all(re.search("bold|black|heavy|CMBX", word["fontname"], re.I) for word in words)
+    top = words[0]["top"]
+    line = Line(unicodedata.normalize("NFC", text), words[0]["x0"] / 4, page=page.page_number)
+    return _Set(line, round(size, 1), is_bold, top, words[-1]["x1"], not _MARGIN < top / page.height < 1 - _MARGIN)
+
+
+def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
+    def mark(part: _Set) -> tuple[str, int]:
+        # Only a number that goes with the page may differ: "Chapter 2" and a price are content.
+        return re.sub(r"(?i)page \d+|^\d+\b|(?<=[\t|–-]) ?\d+$", "#", part.line.text), round(part.top / 3)
+
+    seen = Counter(mark(part) for part in parts if isinstance(part, _Set) and part.in_margin)
+    return [
+        part
+        for part in parts
+        if not (isinstance(part, _Set) and part.in_margin)
+        or not (seen[mark(part)] >= max(2, pages / 3) or _PAGE_NUMBER.fullmatch(part.line.text))
+    ]
+
+
+def _mark_structure(lines: list[_Set]) -> bool:
+    """Whether any heading shows in its type."""
+    sizes: Counter[float] = Counter()
+    for each in lines:
+        sizes[each.size] += len(each.line.text)
+    body = max(sizes, key=sizes.__getitem__, default=0)
+    pairs = list(pairwise(lines))
+    steps = sorted(b.top - a.top for a, b in pairs if a.size == b.size == body and b.top > a.top)
+    leading = min(steps[len(steps) // 4] if steps else 0, 2.1 * body) or 1.2 * body
+    for at, (above, below) in enumerate(pairs):
+        below.line.is_apart = below.top - above.top > 1.2 * leading * max(1, below.size / body)
+        column = (each for each in lines[max(0, at - 30) : at + 30] if abs(each.line.indent - above.line.indent) < 15)
+        next_word = (len(below.line.text.split()[0]) + 2) * 0.6 * above.size
+        above.line.is_full = len(above.line.text) > 25 and above.right + next_word > max(each.right for each in column)
+    for at, each in enumerate(lines):
+        text, above_is_full = each.line.text, at and lines[at - 1].line.is_full and not each.line.is_apart
+        is_bold_title = (
+            each.is_bold and len(text) < 80 and not above_is_full and not re.search(r"[.:]$|\t|[$€£%]", text)
+        )
+        if (each.size > 1.12 * body and not text.endswith(".")) or is_bold_title:
+            each.line.level = -each.size - 0.1 * each.is_bold
+    return any(each.line.level is not None for each in lines)
+
+
+def _with_tables_joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    """A table that runs on to the next page keeps its header there."""
+    last = Block("paragraph", "")
+    for block in blocks:
+        runs_on = block.kind == last.kind == "table" and block.page == last.page + 1
+        if runs_on and len(block.rows[0]) == len(last.rows[0]) and block.rows[0] != last.rows[0]:
+            block.rows.insert(0, last.rows[0])
+        yield (last := block)

@@ -1,0 +1,95 @@
+"""Tables in which a row is a subject and a column an attribute."""
+
+from collections.abc import Iterator
+
+from factkeep.importing.cells import column_key, tidy
+from factkeep.importing.entry import Entry, Reading, quoted, unreadable
+from factkeep.importing.fields import field_for
+from factkeep.importing.grid import Row, Table
+from factkeep.importing.records import bounds
+from factkeep.importing.spelling import Locale, is_blank, is_figure, locale_of, respelled
+from factkeep.importing.wording import cell_claim
+
+_SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
+_COUNTERS = ("", "no", "nr", "row", "index", "unnamed0")
+
+
+def cell_entries(table: Table, reading: Reading, reference: str, in_document: bool = False) -> Iterator[Entry]:
+    """A document cannot be mended for the sake of one table, so there a doubtful cell is kept as it is written."""
+    table = _without_counter(table._replace(rows=[Row(row.place, list(map(tidy, row.cells))) for row in table.rows]))
+    headers = table.header.cells
+    dated = {name: at for at, header in enumerate(headers) if (name := field_for(header)) in ("as_of", "valid_until")}
+    keys = _subject_columns(table, reading, set(dated.values()), in_document)
+    whole = locale_of([cell for row in table.rows for cell in row.cells], reading.options, Locale(table.decimal))
+    locales = {at: locale_of(table.column(at), reading.options, whole) for at in range(len(headers))}
+    attributes = [at for at in locales if at not in keys and at not in dated.values()]
+    seen: dict[object, Row] = {}
+    for row in table.rows:
+        place, cells = row
+        subject = ", ".join(filter(None, (cells[at] for at in keys)))
+        filled = [at for at in attributes if not is_blank(cells[at])]
+        if not filled:
+            reading.note(f"{place} has no values, and was passed over: {quoted(subject)}.")
+            continue
+        try:
+            if not cells[keys[0]]:
+                raise ValueError(f"There is no subject in the column {quoted(headers[keys[0]])}.")
+            as_of, valid_until = bounds({name: cells[at] for name, at in dated.items() if name}, whole)
+            earlier = seen.setdefault((subject.casefold(), as_of), row)
+            if earlier.cells != cells and not in_document:
+                raise ValueError(
+                    f"{quoted(subject)} has other values in {earlier.place}. Remove one of the two, or name the "
+                    "columns that tell rows apart with --subject."
+                )
+        except ValueError as error:
+            reading.fail(place, str(error))
+            continue
+        for at in filled if earlier is row or in_document else ():
+            try:
+                value = respelled(cells[at], locales[at])
+            except ValueError as error:
+                value = cells[at]
+                if not in_document:
+                    reading.fail(place, f"{headers[at]}: {error}")
+            claim = cell_claim(subject, headers[keys[0]] if len(keys) == 1 else "", headers[at], value)
+            yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=not as_of)
+
+
+def _without_counter(table: Table) -> Table:
+    """Numbers down the side name no subject, and would shift with every row that is added."""
+    first = table.column(0)
+    counts = any(first == [str(at) for at in range(start, start + len(first))] for start in (0, 1))
+    if not counts or len(table.header.cells) < 3 or column_key(table.header.cells[0]) not in _COUNTERS:
+        return table
+    header, *rows = (Row(row.place, row.cells[1:]) for row in (table.header, *table.rows))
+    return table._replace(header=header, rows=rows)
+
+
+def _subject_columns(table: Table, reading: Reading, dated: set[int], in_document: bool) -> list[int]:
+    names = list(map(column_key, table.header.cells))
+    if (wanted := reading.options.subject) and not in_document:
+        chosen = [column_key(wanted)] if column_key(wanted) in names else list(map(column_key, wanted.split(",")))
+        if not set(chosen) <= set(names):
+            columns = ", ".join(table.header.cells[:30])
+            raise unreadable(f"--subject {quoted(wanted)} is not among the columns: {columns}.", table.header.place)
+        return list(map(names.index, chosen))
+    free = [at for at in range(len(names)) if at not in dated] or [0]
+    wordy = [at for at in free if not any(map(is_figure, table.column(at)))]
+    named = [names.index(name) for name in _SUBJECT_HEADERS if name in names]
+
+    def tells_apart(keys: list[int]) -> bool:
+        rows = {tuple(row.cells) for row in table.rows if any(row.cells[1:])}
+        return len({tuple(cells[at].casefold() for at in (*keys, *dated)) for cells in rows}) == len(rows)
+
+    if not in_document and (sole := next((at for at in named if all(table.column(at)) and tells_apart([at])), 0)):
+        return [sole]
+    # In a sheet of plans by region, the leading columns of words name a row together.
+    keys = [free[0]]
+    for at in free[1:-1]:
+        if tells_apart(keys) or at not in wordy:
+            break
+        keys.append(at)
+    if len(keys) > 1 and tells_apart(keys):
+        reading.note(f"Rows are told apart by {' and '.join(table.header.cells[at] for at in keys)}.")
+        return keys
+    return keys[:1]

@@ -1,0 +1,3 @@
+"""A statement from a document opens with the headings that it stood under: "Returns > Sale items: ..."."""
+
+HEADING_JOINT = " > "

@@ -1,0 +1,73 @@
+"""Writes one batch of an import: a few statements for all its rows, and the ledger entries that rebuild them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Table, select
+
+from factkeep.beliefs.doubt import challenges
+from factkeep.beliefs.source import Sources
+from factkeep.importing.reconcile import Edit, Outcome
+from factkeep.store import beliefs, doubts, rows, tables
+from factkeep.store.change import Change
+from factkeep.store.followup_tables import doubts as doubt_table
+from factkeep.store.import_tables import imported
+
+
+async def write(
+    change: Change, sources: Sources, outcomes: Sequence[Outcome], moved: Mapping[str, str], reason: str, name: str
+) -> bool:
+    """Whether there was anything to write. `moved` gives the new holder of each assertion that has one."""
+    changed = [outcome for outcome in outcomes if any(edit.assertion for edit in outcome.edits)]
+    belief_rows, assertion_rows = [], []
+    for outcome in changed:
+        for edit in outcome.edits:
+            if edit.assertion:
+                assertion_rows.append({**rows.columns(edit.assertion), "belief_id": edit.belief_id})
+                _log(change, outcome, edit, reason if edit.place else f"It is no longer in {name}.")
+        for belief in outcome.slot.beliefs.values():
+            before = outcome.before.get(belief.id)
+            if belief != before:
+                belief_rows.append(rows.row_of(belief, change.project, change.revision))
+            if before is None or belief.standing != before.standing:
+                beliefs.log_settled(change, belief, belief.standing)
+    holder_rows = [{"assertion_id": key, "project": change.project, "holder": holder} for key, holder in moved.items()]
+    await _put(change, tables.beliefs, belief_rows)
+    await _put(change, tables.assertions, assertion_rows)
+    await _put(change, imported, holder_rows)
+    if changed:
+        await _follow_up(change, sources, changed)
+        await change.flush()
+    return bool(changed or moved)
+
+
+def _log(change: Change, outcome: Outcome, edit: Edit, reason: str) -> None:
+    belief = outcome.slot.beliefs[edit.belief_id]
+    if edit.assertion:
+        data = beliefs.asserted_data(belief, edit.assertion, belief.claim.statement)
+        change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
+
+
+async def _put(change: Change, table: Table, records: list[dict[str, Any]]) -> None:
+    if records:
+        adding = change.database.upsert(table)
+        keys = [column.name for column in table.primary_key]
+        others = {name: adding.excluded[name] for name in records[0] if name not in keys}
+        await change.connection.execute(adding.on_conflict_do_update(index_elements=keys, set_=others), records)
+
+
+async def _follow_up(change: Change, sources: Sources, changed: Sequence[Outcome]) -> None:
+    """What posting each belief would also have done. Few slots need it, so these go one by one."""
+    by_slot = {next(iter(outcome.slot.beliefs.values())).slot: outcome for outcome in changed}
+    columns = doubt_table.c
+    waiting = select(columns.slot).where(columns.project == change.project, columns.status == "open")
+    doubted = set((await change.connection.execute(waiting.where(columns.slot.in_(by_slot)))).scalars())
+    for name, (_, slot, _) in by_slot.items():
+        if name in doubted or len(slot.beliefs) > 1:
+            settled, said = list(slot.beliefs.values()), {key: list(each.values()) for key, each in slot.said.items()}
+            if name in doubted or any(challenges(settled, said, sources)):
+                await doubts.review(change, sources, name, settled, said)
+    for before, slot, _ in changed:
+        for belief in before.values():
+            if belief.standing.status == "retracted" != slot.beliefs[belief.id].standing.status:
+                await beliefs.revive_derived(change, sources, belief)
