@@ -4,7 +4,7 @@ import { Refusal, callAdmin } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { words } from "./lib/format.js";
 import { button, card, empty, heading } from "./lib/parts.js";
-import { currentRoute, link } from "./lib/route.js";
+import { currentRoute, link, rememberList } from "./lib/route.js";
 import { forgetToken, keepToken, session } from "./lib/session.js";
 import { markSection, onShortcut, shell, useTheme } from "./lib/shell.js";
 import { beliefPage } from "./pages/belief.js";
@@ -86,6 +86,7 @@ async function show() {
   const focused = main.contains(document.activeElement) && document.activeElement.getAttribute("name");
   const hasMoved = ["project", "page", "id"].some((part) => route[part] !== shown[part]);
   shown = route;
+  if (!route.id) rememberList(route);
   fill(main, content).ariaBusy = null;
   document.title = `${words(route.page)} · ${route.project} · Factkeep`;
   if (hasMoved) scrollTo(0, 0);

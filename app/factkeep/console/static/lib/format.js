@@ -21,8 +21,10 @@ export const CHECKS = {
   figure: "Gives a figure that is not in the evidence.",
   action: "Reports an action that no tool result bears out.",
   unsupported: "Makes any claim that the evidence does not support.",
+  irreversible: "Calls an irreversible tool with arguments that are not well grounded.",
 };
 
+export const causes = (unchecked) => unchecked.join(", ").replaceAll("_", " ");
 export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -2,7 +2,7 @@
 
 import { fill, h, icon } from "./dom.js";
 import { day, words } from "./format.js";
-import { link } from "./route.js";
+import { link, linkBack } from "./route.js";
 import { session } from "./session.js";
 
 export function heading(title, about, ...actions) {
@@ -13,7 +13,7 @@ export function heading(title, about, ...actions) {
   );
 }
 
-export const backTo = (page) => h("a.back", { href: link(page) }, icon("back"), words(page));
+export const backTo = (page) => h("a.back", { href: linkBack(page) }, icon("back"), words(page));
 
 export function card(title, ...content) {
   const [name, aside] = Array.isArray(title) ? title : [title];

@@ -27,4 +27,9 @@ export function go(page, options) {
   else location.hash = address;
 }
 
+// The filters that each list last had, so that the way back from one of its items finds it as it was left.
+const lastQueries = new Map();
+export const rememberList = ({ project, page, query }) => lastQueries.set(`${project}/${page}`, query);
+export const linkBack = (page) => link(page, { query: lastQueries.get(`${session.project}/${page}`) });
+
 export const refresh = () => dispatchEvent(new Event("refresh"));

@@ -3,7 +3,7 @@
 import { at, get, post } from "../lib/api.js";
 import { askReason } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { ago, count, day, moment, words } from "../lib/format.js";
+import { ago, count, day, moment } from "../lib/format.js";
 import { backTo, badge, banner, beliefRow, button, card, facts, heading, meta, provenance, reference, said, writes } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
@@ -18,12 +18,14 @@ const STATUSES = {
   expired: "It is past its end.",
   quarantined: "Kept, but never used.",
 };
-const USES = { injected: "injected", relied_on: "relied on", finding: "evidence for a finding" };
-const USES_SHOWN = 10;
+const USES = { finding: "Evidence against a reply", relied_on: "A reply relied on it", injected: "Injected into a request" };
+const USES_SHOWN = 5;
+const RIVALS_DATED = 5;
 
 export async function beliefPage({ id }) {
   const why = await get(at`/beliefs/${id}/why`);
   const { belief, rivals, derived, doubts } = why;
+  const latestRivals = await Promise.all(rivals.slice(-RIVALS_DATED).map((each) => get(at`/beliefs/${each.id}`)));
   const others = (title, beliefs) => card(title, h("ul.rows", beliefs.map((each) => h("li", beliefRow(each)))));
   return [
     backTo("beliefs"),
@@ -37,7 +39,7 @@ export async function beliefPage({ id }) {
       banner("note", `${count(doubts.length, "thing")} to verify about this belief. `, h("a", { href: link("review", { id: "doubts" }) }, "Review")),
     h(
       ".columns.aside",
-      timeline(why),
+      timeline(why, latestRivals),
       h(
         ".stack",
         rivals.length ? others("Rivals", rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
@@ -48,20 +50,33 @@ export async function beliefPage({ id }) {
   ];
 }
 
-function timeline({ belief, assertions, changes, exchanges }) {
+function timeline({ belief, assertions, changes, exchanges }, rivals) {
+  // Most uses only inject it. Those in which it decided something say more, so they are chosen first.
+  const isTelling = ({ used }) => used.some((name) => name !== "injected");
+  const uses = exchanges.toSorted((one, other) => isTelling(other) - isTelling(one)).slice(0, USES_SHOWN);
   const events = [
     ...assertions.map((each) => [each.asserted_at, "asserted", assertion(each)]),
-    ...changes.map(({ at: when, status, reason, actor }) => [when, status, [h("strong", `Became ${status}`), h("p", said(reason)), meta(["by ", said(actor)])]]),
-    ...exchanges.slice(0, USES_SHOWN).map((each) => [each.at, each.verdict, use(each)]),
+    ...changes.map((each) => [each.at, each.status, statusChange(each)]),
+    ...rivals.map((each) => [each.created_at, "rival", rival(each)]),
+    ...uses.map((each) => [each.at, isTelling(each) ? each.verdict : "injected", use(each)]),
   ];
   // Reversed first, so that of two events in one instant the later stays on top.
   events.reverse().sort(([one], [other]) => new Date(other) - new Date(one));
-  const uses = exchanges.length > 0 && h("a", { href: link("exchanges", { query: { belief_id: belief.id } }) }, "All its exchanges");
+  const item = ([when, tone, content]) => h("li", { "data-tone": tone }, h(".grow", content), h("small", ago(when)));
+  const all = h("a", { href: link("exchanges", { query: { belief_id: belief.id } }) }, "All its exchanges");
   return card(
-    ["Timeline", uses],
-    h("ol.timeline", events.map(([when, tone, content]) => h("li", { "data-tone": tone }, h(".grow", content), h("small", ago(when))))),
-    exchanges.length > USES_SHOWN && h("small", `Of its uses, the latest ${USES_SHOWN} are shown.`),
+    ["Timeline", uses.length > 0 && all],
+    h("ol.timeline", events.map(item)),
+    exchanges.length > USES_SHOWN && h("small", `Only ${USES_SHOWN} recent uses are shown.`),
   );
+}
+
+function statusChange({ status, reason, actor }) {
+  return [h("strong", `Became ${status}`), h("p", said(reason)), meta(["by ", said(actor)])];
+}
+
+function rival({ id, statement, ...rest }) {
+  return [h("strong", "A rival was recorded"), h("p", said(statement)), meta(h("a", { href: link("beliefs", { id }) }, rest.handle), provenance(rest))];
 }
 
 function assertion(each) {
@@ -81,8 +96,8 @@ function assertion(each) {
 }
 
 function use({ id, verdict, used }) {
-  const how = used.map((name) => USES[name] ?? name).join(", ") || "weighed";
-  return [h("a", { href: link("exchanges", { id }) }, `Used in an exchange: ${verdict}`), meta(words(how))];
+  const how = Object.keys(USES).find((name) => used.includes(name));
+  return [h("a", { href: link("exchanges", { id }) }, USES[how] ?? "Weighed in an exchange"), meta(`verdict: ${verdict}`)];
 }
 
 function details(belief) {

@@ -10,8 +10,8 @@ const STATUSES = "current scheduled disputed attributed declined superseded retr
 
 export async function beliefsPage({ query }) {
   const controls = [
-    searchBox("q", "Words in a belief", query),
-    searchBox("user", "User, exactly", query),
+    searchBox("q", "Search beliefs", query),
+    searchBox("user", "User", query),
     select({ name: "status", "aria-label": "Status" }, [["", "Any status"], ...STATUSES], query.status),
   ];
   const whenEmpty = Object.keys(query).length

@@ -3,7 +3,7 @@
 import { at, call, get } from "../lib/api.js";
 import { h, icon } from "../lib/dom.js";
 import { findingView, markedText } from "../lib/findings.js";
-import { VERDICTS, count, duration, moment, words } from "../lib/format.js";
+import { VERDICTS, causes, count, duration, moment, words } from "../lib/format.js";
 import { backTo, badge, banner, beliefRow, button, card, facts, heading, said, writes } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
@@ -24,7 +24,7 @@ export async function exchangePage({ id }) {
       verdict === "held" && h("a.button", { href: link("review", { id: "approvals" }) }, "Review held calls"),
     ),
     error && banner("error", words(error), exchange.status ? `, with status ${exchange.status}.` : "."),
-    unchecked.length > 0 && banner("note", `A check could not run: ${unchecked.join(", ").replaceAll("_", " ")}.`),
+    unchecked.length > 0 && banner("note", `A check could not run: ${causes(unchecked)}.`),
     exchange.learning_failed && banner("note", "Some of what this exchange taught could not be stored."),
     h(
       ".columns.aside",
@@ -78,6 +78,7 @@ function textCard({ text, findings, verdict }) {
     earlier.length > 0 && h("details", h("summary", count(earlier.length, "earlier message")), h(".stack", earlier)),
     asked,
     replies,
+    verdict === "blocked" && h("small", "Checking stops at the first sentence that is blocked."),
   );
 }
 

@@ -1,7 +1,7 @@
 import { download, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { filterBar, searchBox } from "../lib/filters.js";
-import { CHECKS, VERDICTS, ago, count, duration, moment, words } from "../lib/format.js";
+import { CHECKS, VERDICTS, ago, causes, count, duration, moment, words } from "../lib/format.js";
 import { badge, button, card, empty, heading, meta, pagedList, said, select } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
@@ -17,7 +17,7 @@ export async function exchangesPage({ query }) {
   const filters = query.verdict === "flagged" ? { ...query, verdict: null, flagged: true } : query;
   const choose = (name, options) => select({ name, "aria-label": words(name) }, options, query[name]);
   const controls = [
-    searchBox("user", "User, exactly", query),
+    searchBox("user", "User", query),
     choose("verdict", [["", "Any verdict"], ["flagged", "All but passed"], ...Object.keys(VERDICTS)]),
     choose("check", [["", "Any check"], ...new Set([...Object.keys(CHECKS), query.check].filter(Boolean))]),
     choose("mark", MARKS),
@@ -60,7 +60,7 @@ function row(exchange) {
 function summary({ verdict, error, status, unchecked, grounded, injected }) {
   if (verdict === "failed") return `${words(error ?? "upstream error")}${status ? ` (${status})` : ""}`;
   if (verdict === "held") return "A tool call was held for approval";
-  if (unchecked.length) return `Not checked: ${unchecked.join(", ").replaceAll("_", " ")}`;
+  if (unchecked.length) return `Not checked: ${causes(unchecked)}`;
   const outcome = grounded === "true" ? "Matched to evidence" : "No findings";
   return injected.length ? `${outcome}; ${count(injected.length, "belief")} injected` : outcome;
 }

@@ -20,7 +20,7 @@ export function resolved(schema, definitions) {
   return {
     ...rest,
     items: inner(rest.items),
-    entries: inner(rest.additionalProperties),
+    entries: inner(Object.values(rest.patternProperties ?? {})[0] ?? rest.additionalProperties),
     properties: rest.properties && Object.entries(rest.properties).map(([name, each]) => [name, inner(each)]),
   };
 }

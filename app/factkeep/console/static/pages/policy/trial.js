@@ -3,6 +3,7 @@
 import { post } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { findingView } from "../../lib/findings.js";
+import { causes } from "../../lib/format.js";
 import { badge, banner, busy, card, field, filledIn, said } from "../../lib/parts.js";
 
 export function trialCard() {
@@ -39,7 +40,7 @@ export function trialCard() {
 function outcome({ verdict, findings, unchecked, message }) {
   return [
     h("p", "It would be ", badge(verdict)),
-    unchecked.length > 0 && banner("note", `A check could not run: ${unchecked.join(", ").replaceAll("_", " ")}.`),
+    unchecked.length > 0 && banner("note", `A check could not run: ${causes(unchecked)}.`),
     message && h(".message", h("h4", "The caller would read"), h("p", said(message))),
     findings.map((finding) => findingView(finding)),
   ];
