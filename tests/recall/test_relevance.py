@@ -6,7 +6,7 @@ def test_meaning_decides_among_beliefs_that_tie_on_words_even_past_the_cut():
 
 
 def test_the_best_match_of_words_keeps_a_place_though_it_has_no_vector():
-    assert fused({1: 9.0, 2: 1.0}, {n: 0.9 for n in range(10, 60)} | {2: 0.0}, limit=50).index(1) == 1
+    assert fused({1: 9.0, 2: 1.0}, dict.fromkeys(range(10, 60), 0.9) | {2: 0.0}, limit=50).index(1) == 1
 
 
 def test_words_alone_keep_their_order():

@@ -1,13 +1,13 @@
 """A project's beliefs in memory, and the part of them that one caller may see."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 
 from factkeep.beliefs.belief import Belief, Scope
 from factkeep.beliefs.obligation import Owed
 from factkeep.beliefs.policy import Policy
-from factkeep.beliefs.source import Sources
+from factkeep.beliefs.source import USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.shelf import Shelf
 
@@ -70,6 +70,10 @@ class Book:
     def review_at(self) -> datetime | None:
         """When the first belief starts or lapses."""
         return min(self._reviews.values(), default=None)
+
+    def due(self, now: datetime) -> frozenset[str]:
+        """The ids of the beliefs whose time to start or lapse has come."""
+        return frozenset(name for name, at in self._reviews.items() if at <= now)
 
     def adopt(self, draft: "Draft") -> None:
         self.by_handle, self.shelves, self._reviews = draft.by_handle, draft.shelves, draft._reviews
@@ -148,8 +152,14 @@ class View:
         return [fact for shelf in self._shelves for fact in shelf.attributed.values() if fact.keys & wanted][-3:]
 
     def own(self) -> Iterator[Fact]:
-        """The current beliefs that are not the whole project's."""
-        return (shelf.fact(number) for shelf in self._own_shelves for number in shelf.beliefs)
+        """The current beliefs that are not the whole project's, from a user or a tool. A file may bring far more."""
+        learned = {USER, *(name for name, source in self.book.sources.by_name.items() if source.tools)}
+        return self._own_where(lambda belief: belief.standing.source in learned)
+
+    def _own_where(self, wanted: Callable[[Belief], bool]) -> Iterator[Fact]:
+        return (
+            shelf.fact(each.number) for shelf in self._own_shelves for each in filter(wanted, shelf.beliefs.values())
+        )
 
     def unadopted(self) -> Iterator[Belief]:
         return (fact.belief for shelf in self._own_shelves for fact in shelf.attributed.values() if fact.belief)
@@ -195,8 +205,8 @@ class _Amended(View):
         return [*super().search(weights, limit, public), *self._added.search(weights, limit)]
 
     def attributed(self, wanted: frozenset[str]) -> list[Fact]:
-        hidden = [fact for fact in self.own() if fact.keys & wanted and not self._in_force(fact)]
-        return [*super().attributed(wanted), *hidden]
+        hidden = self._own_where(lambda belief: belief.id in self._hidden or not self.holds(belief))
+        return [*super().attributed(wanted), *(fact for fact in hidden if fact.keys & wanted)]
 
     def _in_force(self, fact: Fact) -> bool:
         return not (fact.belief and fact.belief.id in self._hidden) and super()._in_force(fact)
