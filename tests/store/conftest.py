@@ -1,5 +1,6 @@
 import contextlib
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,17 @@ class Site:
 
     def serve(self, *flags, **settings):
         return serve(self.upstream.url, self.folder, *flags, database_url=self.database_url, **settings)
+
+    @contextlib.contextmanager
+    def replicas(self, **settings):
+        """Two, each with a data folder of its own, started together so that both try to migrate."""
+
+        def start(name):
+            (self.folder / name).mkdir(exist_ok=True)
+            return stack.enter_context(replace(self, folder=self.folder / name).serve(**settings))
+
+        with contextlib.ExitStack() as stack, ThreadPoolExecutor(2) as pool:
+            yield list(pool.map(start, "ab"))
 
     def sql(self, statement):
         return run_sql(self.database_url or self.folder / "data" / "factkeep.db", statement)
@@ -48,6 +60,12 @@ def _site(request, kind, folder):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def site(request, tmp_path):
     with _site(request, request.param, tmp_path) as site:
+        yield site
+
+
+@pytest.fixture
+def sqlite_site(request, tmp_path):
+    with _site(request, "sqlite", tmp_path) as site:
         yield site
 
 

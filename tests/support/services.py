@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -25,6 +26,27 @@ def eventually(condition, patience_s=60):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return value
+
+
+def children_of(pid):
+    listing = Path(f"/proc/{pid}/task/{pid}/children")
+    if listing.exists():
+        return list(map(int, listing.read_text().split()))
+    return list(map(int, subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False).stdout.split()))
+
+
+@contextlib.contextmanager
+def frozen(pids):
+    def send(number):
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
 
 
 def _program(name, package):
@@ -56,6 +78,28 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=fast", check=False)
 
+    def kill(self):
+        """As a crash would: the next start recovers from the log."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    @contextlib.contextmanager
+    def down(self):
+        self.kill()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextlib.contextmanager
+    def hanging(self):
+        """Connections stay open and new ones are accepted, but nothing answers."""
+        main = int(Path(self._folder, "data", "postmaster.pid").read_text().split()[0])
+        with frozen([main]), frozen(children_of(main)):
+            yield
+
+    def tool(self, program, *arguments):
+        subprocess.run([self._programs / program, *arguments], check=True)
+
     def new_database(self):
         address, name = f"postgresql://factkeep@127.0.0.1:{self.port}", f"test_{uuid.uuid4().hex}"
         run_sql(f"{address}/postgres", f"CREATE DATABASE {name}")
@@ -85,8 +129,11 @@ class Redis:
         eventually(self._answers)
 
     def stop(self):
-        self._process.terminate()
+        self._process.kill()
         self._process.wait()
+
+    def hanging(self):
+        return frozen([self._process.pid])
 
     def _answers(self):
         with socket.socket() as probe:

@@ -42,7 +42,7 @@ def _prepare(settings: Settings) -> None:
     from factkeep.admin.token import admin_token
     from factkeep.inference import catalogue
     from factkeep.inference.classifier import Classifier
-    from factkeep.store.database import SQLITE_FILE
+    from factkeep.store.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
 
     async def migrate() -> None:
@@ -71,8 +71,7 @@ def _prepare(settings: Settings) -> None:
         asyncio.run(migrate())
     except StoreUnavailable as error:
         where = "FACTKEEP_DATABASE_URL" if settings.database_url else settings.data_dir
-        cause = getattr(error.__cause__, "orig", error.__cause__)
-        raise StartupError(f"Cannot open the database ({where}): {str(cause) or type(cause).__name__}") from None
+        raise StartupError(f"Cannot open the database ({where}): {cause_of(error)}") from None
     if settings.model != catalogue.RULES_ONLY:
         files = catalogue.fetch(settings.model)
         if settings.workers > 1:

@@ -63,12 +63,13 @@ class FollowUps:
         except Exception as error:
             logs.failure("follow_up_failed", error)
             return
+        exchange.is_awaited |= store.has_peers and bool(exchange.link and (new or owed))
         if found or new or met:
             self._raised.update(dict.fromkeys(found, True))
             task = asyncio.create_task(self._write(store, book, exchange, found, new, met))
             self._writing.add(task)
             task.add_done_callback(self._writing.discard)
-            await asyncio.wait([task], timeout=_PATIENCE_S)
+            await asyncio.wait([task], timeout=0 if store.is_away else _PATIENCE_S)
 
     async def close(self) -> None:
         await asyncio.gather(*self._writing)

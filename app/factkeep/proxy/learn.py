@@ -1,7 +1,6 @@
 """Learning from one exchange. What it teaches applies to it at once, and is stored if the upstream accepts it."""
 
 import asyncio
-import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -20,6 +19,7 @@ from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.chores import is_chore
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
+from factkeep.learning.records import remembers_anything
 from factkeep.proxy import recollect
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.extraction import Extraction
@@ -28,7 +28,9 @@ from factkeep.store.beliefs import Testimony
 from factkeep.store.exchanges import Exchange
 from factkeep.store.keeping import MOST_KEPT, Keeping
 from factkeep.store.lessons import Batch, teach, untaught
+from factkeep.store.spool import is_outage
 from factkeep.store.store import Store
+from factkeep.store.unstored import Unstored
 from factkeep.wire.transcript import Draft, Transcript
 
 BROKEN_OFF = "It was learned in an exchange that the upstream broke off, and waits for a retry that completes."
@@ -51,6 +53,7 @@ class Memory:
         self.store = store
         self.extraction = Extraction(Extractor(settings), store) if settings.extractor_url else None
         self.keeping = Keeping(store.database, store.has_peers)
+        self.unstored = Unstored(store, self.keeping)
         # Messages that are dealt with. The database knows too; this saves asking it.
         self.seen: LRUCache[str, bool] = LRUCache(200_000)
         self.writes: set[asyncio.Task[None]] = set()
@@ -71,12 +74,15 @@ class Learner:
         self._dossier: Dossier | None = None
         self._teachings: list[tuple[tuple[str, str], Teaching]] = []
         self._unkept: list[Kept] = []
+        # Beliefs that this request replaces, and those that are out of force although the store has them as current.
+        self._outdated = self._hidden = frozenset[str]()
         self._is_committed = False
         # Further lines for the block.
         self.lines: list[str] = []
 
     async def prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
         """The beliefs to inject and the evidence to check against, with what this request teaches in force."""
+        dossier = await self._up_to_date(dossier)
         if not self._is_on:
             return dossier.beliefs, dossier
         try:
@@ -101,28 +107,45 @@ class Learner:
             self._failed(error)
             cited, marks = [], []
         if self._teachings or self._unkept or cited or marks:
+            self._exchange.is_awaited |= bool(cited)
             # A task of its own, so that a caller who hangs up does not end it halfway.
             writing = asyncio.create_task(self._write(self._dossier, cited, marks, broken_off))
             self._memory.writes.add(writing)
             writing.add_done_callback(self._memory.writes.discard)
             await asyncio.wait([writing], timeout=_PATIENCE_S)
 
+    async def _up_to_date(self, dossier: Dossier) -> Dossier:
+        """A correction holds on the next turn, wherever it was made and whether or not it could be stored."""
+        book, named, store = self._book, self._named, self._memory.store
+        view = dossier.beliefs
+        if store.has_peers and (named.user or named.conversation or remembers_anything(book.sources)):
+            await store.catch_up(book.project)
+            view = book.view(named)
+        hidden = self._memory.unstored.replaced(book.project, named.user)
+        if store.database.is_failing and book.review_at and book.review_at <= self._exchange.at:
+            # Their time is up, which only the database can put on record.
+            standings = ((fact.belief.id, fact.belief.standing) for fact in view if fact.belief)
+            hidden |= {name for name, each in standings if each.review_at and each.review_at <= self._exchange.at}
+        self._hidden = hidden
+        view = view.amended(hidden, []) if hidden else view
+        return dossier if view is dossier.beliefs else replace(dossier, beliefs=view)
+
     async def _prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
         transcript, named, view = dossier.transcript, self._named, dossier.beliefs
-        if dossier.has_memory_results and (marks := await self._read(self._marks_holder, ())):
+        if dossier.has_memory_results and (marks := await self._memory.keeping.read(self._marks_holder)):
             dossier = replace(dossier, saved_by_model=frozenset(each.text for each in marks))
         teachings = harvest.teachings_in(dossier, named.user)
         self._teachings = list(self._unseen(dossier, teachings))
         restored: tuple[Kept, ...] = ()
         if named.conversation or transcript.provider_tools:
-            # An app that drops its tool messages shows nothing of what another worker has kept.
-            may_hide_results = transcript.tools and not dossier.results
-            kept = await self._read(self._holder, () if may_hide_results else transcript.prefixes)
+            kept = await self._memory.keeping.read(self._holder)
+            self._exchange.is_awaited |= bool(kept) and not named.conversation
             present = keepsakes.in_request(dossier, () if named.user else teachings) if named.conversation else []
             known = set(kept)
             self._unkept = [each for each in present[-MOST_KEPT // 2 :] if each not in known and self._is_safe(each)]
             restored = keepsakes.trimmed(kept, present)
         outdated, new = harvest.outdated_and_new(dossier, teachings) if teachings else (frozenset[str](), [])
+        self._outdated, outdated = outdated, outdated | self._hidden
         doubted = harvest.unsettled(dossier)
         if outdated or new or doubted or restored:
             dossier = replace(dossier, beliefs=view.amended(outdated | doubted, new), restored=restored)
@@ -148,11 +171,6 @@ class Learner:
     @property
     def _marks_holder(self) -> str:
         return digest("marks", self._book.project, self._named.user or self._holder)
-
-    async def _read(self, holder: str, prefixes: Sequence[str]) -> tuple[Kept, ...]:
-        with contextlib.suppress(StoreUnavailable):
-            return () if self._memory.store.is_away else await self._memory.keeping.read(holder, prefixes)
-        return ()
 
     def _is_safe(self, kept: Kept) -> bool:
         key = digest("secret", *kept)
@@ -195,34 +213,46 @@ class Learner:
         ]
 
     async def _write(self, dossier: Dossier, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
-        keeping, project, user = self._memory.keeping, self._book.project, self._named.user
+        seen = self._memory.seen
         try:
-            if self._memory.store.is_away:
-                raise StoreUnavailable("The database is away.")
-            if self._teachings:
-                await self._teach(dossier, broken_off)
-            if not broken_off and (evidence := [*self._unkept, *filter(keepsakes.may_be_stored, cited)]):
-                await keeping.add(self._holder, project, user, evidence)
-            if marks := [each for each in marks if digest(self._marks_holder, each.text) not in self._memory.seen]:
-                await keeping.add(self._marks_holder, project, user, marks)
-                self._memory.seen.update({digest(self._marks_holder, each.text): True for each in marks})
+            teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
+            batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
+            evidence = [] if broken_off else [*self._unkept, *filter(keepsakes.may_be_stored, cited)]
+            marks = [each for each in marks if digest(self._marks_holder, each.text) not in seen]
+            kept = {holder: items for holder, items in ((self._holder, evidence), (self._marks_holder, marks)) if items}
+            try:
+                await self._store(dossier, batches, kept)
+            except StoreUnavailable as error:
+                replaced = frozenset[str]() if broken_off else self._outdated
+                if not (is_outage(error) and await self._memory.unstored.put(self._exchange, batches, kept, replaced)):
+                    raise
+            seen.update({digest(self._marks_holder, each.text): True for each in marks})
+            for (key, _), teaching in () if broken_off else teachings:
+                seen.update({key: True, self._wording_key(teaching): True})
         except Exception as error:
             self._failed(error)
 
-    async def _teach(self, dossier: Dossier, broken_off: bool) -> None:
+    async def _store(self, dossier: Dossier, batches: list[Batch], kept: dict[str, list[Kept]]) -> None:
+        if self._memory.store.is_away:
+            raise StoreUnavailable("The database is away.")
+        if batches:
+            await self._teach(dossier, batches)
+        for holder, items in kept.items():
+            await self._memory.keeping.add(holder, self._book.project, self._named.user, items)
+
+    async def _teach(self, dossier: Dossier, batches: list[Batch]) -> None:
         store, project, user = self._memory.store, self._book.project, self._named.user
-        teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
-        batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
         async with store.database.reading() as connection:
             batches = await untaught(connection, project, batches)
         if batches:
             declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)
             async with store.change(project, "traffic") as change:
-                learned = await teach(change, dossier.sources, user, batches)
-            self._exchange.detail["learned"] = list(dict.fromkeys(learned))
+                taught = await teach(change, dossier.sources, user, batches, self._book.policy.learning.max_per_user)
+            self._exchange.detail["learned"] = list(dict.fromkeys(taught.asserted))
+            if taught.refused:
+                self._exchange.detail["learning_failed"] = True
+                logs.info("user_beliefs_full", id=self._exchange.id, refused=len(taught.refused))
             await self._note_probing(len(declined))
-        for (key, _), teaching in () if broken_off else teachings:
-            self._memory.seen.update({key: True, self._wording_key(teaching): True})
 
     def _batch(self, keys: tuple[str, str], teaching: Teaching, broken_off: bool) -> Batch:
         claims = [

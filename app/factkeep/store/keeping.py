@@ -1,13 +1,15 @@
-"""Evidence that is kept for conversations, with a copy in memory so that most requests need not ask for it."""
+"""Evidence that is kept for conversations, with a copy in memory so that most requests need not fetch it."""
 
+import contextlib
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from cachetools import TTLCache
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from factkeep.errors import StoreUnavailable
 from factkeep.evidence.kept import Kept
 from factkeep.store.database import Database
 from factkeep.store.learning_tables import kept
@@ -20,8 +22,8 @@ _CACHED_S = 3600
 
 class _Copy(NamedTuple):
     items: tuple[Kept, ...]
-    # The digest of the history for which it was last complete.
-    history: str
+    # The number of its rows and the time of the latest, by which a peer's change is noticed.
+    version: tuple[object, ...] = ()
 
 
 class Keeping:
@@ -35,21 +37,33 @@ class Keeping:
     async def load(self) -> None:
         if not self._has_peers:
             async with self._database.reading() as connection:
-                self._holders = set((await connection.execute(select(kept.c.holder).distinct())).scalars())
+                stored = set((await connection.execute(select(kept.c.holder).distinct())).scalars())
+            self._holders = stored | set(self._copies)
 
-    async def read(self, holder: str, prefixes: Sequence[str]) -> tuple[Kept, ...]:
-        """Oldest first. What a peer has kept since a history that this one extends is in this one too."""
+    def forget(self) -> None:
+        """Call after rows were deleted."""
+        self._copies.clear()
+
+    async def read(self, holder: str) -> tuple[Kept, ...]:
+        """Oldest first. With the database away, what this process has of it."""
         if self._holders is not None and holder not in self._holders:
             return ()
         copy = self._copies.get(holder)
-        if copy and (not self._has_peers or copy.history in prefixes):
-            return copy.items
+        if (self._has_peers or copy is None) and not self._database.is_away:
+            with contextlib.suppress(StoreUnavailable):
+                copy = await self._database.promptly(self._fetch(holder, copy))
+        return copy.items if copy else ()
+
+    async def _fetch(self, holder: str, copy: _Copy | None) -> _Copy:
+        state = select(func.count(), func.max(kept.c.at)).where(kept.c.holder == holder)
         query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments).where(kept.c.holder == holder)
         query = query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT)
         async with self._database.reading() as connection:
-            items = tuple(Kept(*row) for row in await connection.execute(query))[::-1]
-        self._copies[holder] = _Copy(items, prefixes[-1] if prefixes else "")
-        return items
+            version = tuple((await connection.execute(state)).one())
+            if copy is None or copy.version != version:
+                rows = (await connection.execute(query)).all() if version[0] else []
+                self._copies[holder] = copy = _Copy(tuple(Kept(*row) for row in reversed(rows)), version)
+        return copy
 
     async def add(self, holder: str, project: str, user: str, items: Sequence[Kept]) -> None:
         now = datetime.now(UTC)
@@ -59,12 +73,17 @@ class Keeping:
         saving = self._database.upsert(kept).on_conflict_do_update(index_elements=["key"], set_={"at": now})
         async with self._database.writing() as connection:
             await connection.execute(saving, rows)
+        self.remember(holder, items)
+
+    def remember(self, holder: str, items: Sequence[Kept]) -> None:
+        """Add to the copy in memory alone."""
         if self._holders is not None and holder not in self._holders:
             self._holders.add(holder)
-            self._copies[holder] = _Copy((), "")
-        if copy := self._copies.get(holder):
+            self._copies[holder] = _Copy(())
+        if copy := self._copies.get(holder, _Copy(()) if self._has_peers else None):
+            new = dict.fromkeys(items)
             earlier = (each for each in copy.items if each not in new)
-            self._copies[holder] = _Copy((*earlier, *new)[-MOST_KEPT:], copy.history)
+            self._copies[holder] = _Copy((*earlier, *new)[-MOST_KEPT:], copy.version)
 
 
 def _size(copy: _Copy) -> int:

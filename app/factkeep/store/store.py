@@ -5,36 +5,43 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep import logs
-from factkeep.errors import StoreUnavailable
+from factkeep.errors import NotFound, StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.settings import Settings
-from factkeep.store import configuration
+from factkeep.store import configuration, tables
 from factkeep.store.books import Books
 from factkeep.store.change import Change, changing
 from factkeep.store.database import Database, database_url
-from factkeep.store.exchanges import Recorder, forget_old
+from factkeep.store.exchanges import forget_old
 from factkeep.store.followup_retention import forget_old_follow_ups
+from factkeep.store.recorder import Recorder
 from factkeep.store.signals import Signals
+from factkeep.store.spool import Spool
+from factkeep.store.waiting import Shared, detached
 
 DEFAULT_PROJECT = "default"
 _POLL_S = 0.5
 _SWEEP_S = 3600
-# How long a request waits for the database before it goes on with the beliefs last read.
-_PATIENCE_S = 3
 
 
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.database = Database(database_url(settings))
-        self.recorder = Recorder(self.database)
+        self.spool = Spool(settings.data_dir, settings.max_spool_bytes)
+        self.recorder = Recorder(self.database, self.spool)
         self._books = Books(self.database)
         self._signals = Signals(settings.redis_url.get_secret_value()) if settings.redis_url else None
         self.has_peers = settings.workers > 1 or not self.database.is_sqlite
-        self.is_away = False
-        self._opening: set[asyncio.Task[Book]] = set()
+        self._opening: dict[str, Shared[Book]] = {}
+        self._overdue: dict[str, asyncio.Task[Book]] = {}
+
+    @property
+    def is_away(self) -> bool:
+        return self.database.is_away
 
     async def prepare(self) -> None:
         await self.database.migrate()
@@ -42,21 +49,21 @@ class Store:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self._books.open(DEFAULT_PROJECT)
-        work: list[Callable[[], Awaitable[None]]] = [self.recorder.run, self._poll, self._sweep]
+        # Every project is read now, since one that was not could not be served during an outage.
+        await self._follow()
+        work: list[Callable[[], Awaitable[None]]] = [self.recorder.run, self.spool.run, self._poll, self._sweep]
+        if not self.database.is_sqlite:
+            work.append(self.database.watchdog.run)
         if self._signals:
             work.append(partial(self._signals.listen, self._books.doubt))
         tasks = [asyncio.create_task(_keep_running(each)) for each in work]
         try:
             yield
         finally:
+            await self.recorder.close()
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks)
-            try:
-                await self.recorder.flush()
-            except StoreUnavailable as error:
-                logs.failure("records_lost_at_shutdown", error)
+            await asyncio.wait(tasks, timeout=3)
             await self.aclose()
 
     async def aclose(self) -> None:
@@ -69,21 +76,31 @@ class Store:
         hears_of_changes = not self.has_peers or (self._signals and self._signals.listening)
         if hears_of_changes and (book := self._books.at_hand(project)):
             return book
-        if not self.is_away:
-            # A task that is left to finish, since cancelling a query also waits for the database.
-            opening = asyncio.create_task(self._books.open(project))
-            self._opening.add(opening)
-            opening.add_done_callback(self._opened)
-            with contextlib.suppress(StoreUnavailable, TimeoutError):
-                async with asyncio.timeout(_PATIENCE_S):
-                    return await asyncio.shield(opening)
-            self.is_away = True
+        return await self._opened(project)
+
+    async def catch_up(self, project: str) -> None:
+        """For a request that must see all that a peer has acknowledged, and so cannot rely on a signal's speed."""
+        if self.has_peers and self._signals and self._signals.listening:
+            await self._opened(project)
+
+    async def _opened(self, project: str) -> Book:
+        if project not in self._opening:
+            return await self._open_first(project)
+        # Once one caller has waited for a read in vain, the others do not queue behind it.
+        overdue = self._overdue.get(project)
+        if not self.is_away and (overdue is None or overdue.done()):
+            opening = self._opening[project].start()
+            try:
+                return await self.database.promptly(opening)
+            except StoreUnavailable:
+                self._overdue[project] = opening
         return self._books.last_read(project)
 
-    def _opened(self, opening: asyncio.Task[Book]) -> None:
-        self._opening.discard(opening)
-        if not opening.cancelled() and not opening.exception():
-            self.is_away = False
+    async def _open_first(self, project: str) -> Book:
+        """With no earlier book to fall back on, this waits for as long as the database is working."""
+        book = await asyncio.shield(detached(self._books.open(project)))
+        self._opening.setdefault(project, Shared(partial(self._books.open, project)))
+        return book
 
     @contextlib.asynccontextmanager
     async def reading(self, project: str) -> AsyncIterator[AsyncConnection]:
@@ -103,14 +120,23 @@ class Store:
         with contextlib.suppress(StoreUnavailable):
             await self._books.refresh(project)
 
+    async def _follow(self) -> None:
+        async with self.database.reading() as connection:
+            revisions = (await connection.execute(select(tables.projects.c.name, tables.projects.c.revision))).all()
+        read = {book.project: book.revision for book in self._books}
+        for project, revision in revisions:
+            if project not in self._opening:
+                await self._open_first(project)
+            elif read.get(project, -1) < revision:
+                self._books.doubt(project)
+                await self._books.refresh(project)
+
     async def _poll(self) -> None:
         """Catches a change whose signal was lost, or that a command made in the database directly."""
         while True:
             await asyncio.sleep(_POLL_S)
-            with contextlib.suppress(StoreUnavailable):
-                for book in self._books:
-                    await self._books.refresh(book.project)
-                self.is_away = False
+            with contextlib.suppress(StoreUnavailable, NotFound):
+                await self._follow()
 
     async def _sweep(self) -> None:
         while True:
