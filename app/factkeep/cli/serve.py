@@ -129,7 +129,10 @@ def _welcome(settings: Settings) -> str:
             "(X-Factkeep-User, or `user` in the body). For one person's own agent, start with --user NAME."
         )
     if not is_loopback(settings.host) and not settings.open_access:
-        lines.append("This address is not loopback, so no caller is admitted without --open-access.")
+        lines.append(
+            "This address is not loopback, so callers need a key (POST /admin/v1/projects/default/keys), "
+            "or start with --open-access."
+        )
     lines += [
         "Next, put a fact on record:",
         f"  curl {address}/admin/v1/projects/default/beliefs \\",

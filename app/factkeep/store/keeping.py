@@ -40,10 +40,6 @@ class Keeping:
                 stored = set((await connection.execute(select(kept.c.holder).distinct())).scalars())
             self._holders = stored | set(self._copies)
 
-    def forget(self) -> None:
-        """Call after rows were deleted."""
-        self._copies.clear()
-
     async def read(self, holder: str) -> tuple[Kept, ...]:
         """Oldest first. With the database away, what this process has of it."""
         if self._holders is not None and holder not in self._holders:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
 
 from sqlalchemy import select
@@ -26,6 +26,7 @@ from factkeep.store.waiting import Shared, detached
 DEFAULT_PROJECT = "default"
 _POLL_S = 0.5
 _SWEEP_S = 3600
+_LAST_RECORDS_S = 5
 
 
 class Store:
@@ -42,6 +43,9 @@ class Store:
     @property
     def is_away(self) -> bool:
         return self.database.is_away
+
+    def books(self) -> Iterator[Book]:
+        return iter(self._books)
 
     async def prepare(self) -> None:
         await self.database.migrate()
@@ -60,6 +64,11 @@ class Store:
         try:
             yield
         finally:
+            # The server cancels requests that outlast its grace, and does not wait while they file their records.
+            if ending := [
+                task for task in asyncio.all_tasks() if task.cancelling() and task is not asyncio.current_task()
+            ]:
+                await asyncio.wait(ending, timeout=_LAST_RECORDS_S)
             await self.recorder.close()
             for task in tasks:
                 task.cancel()
@@ -129,7 +138,7 @@ class Store:
                 await self._open_first(project)
             elif read.get(project, -1) < revision:
                 self._books.doubt(project)
-                await self._books.refresh(project)
+                await self._books.refresh(project, patient=False)
 
     async def _poll(self) -> None:
         """Catches a change whose signal was lost, or that a command made in the database directly."""
