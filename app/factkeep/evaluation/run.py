@@ -1,0 +1,107 @@
+"""Runs every case in every arm, and keeps the results as they come."""
+
+import asyncio
+import contextlib
+import hashlib
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import httpx
+
+from factkeep.beliefs.policy import Checks
+from factkeep.errors import StartupError, UpstreamFailed
+from factkeep.evaluation.arms import Arm
+from factkeep.evaluation.cases import SOURCES, Case, Json
+from factkeep.evaluation.endpoint import Endpoint
+from factkeep.evaluation.journal import Journal
+from factkeep.evaluation.relay import Relay
+from factkeep.evaluation.sandbox import sandbox
+from factkeep.evaluation.scenarios import generate
+
+# So many failures in a row mean a wrong key or a dead server, and going on would only waste time.
+_MOST_FAILURES = 8
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that the results depend on."""
+
+    upstream: str
+    parameters: Json
+    seed: int
+    plan_steps: int
+    entailment_model: str
+    policy: Json
+
+
+class Run:
+    def __init__(self, setup: Setup, count: int, folder: Path) -> None:
+        self.setup = setup
+        self.cases = generate(setup.seed, count, setup.plan_steps)
+        self.errors: dict[str, str] = {}
+        self._failures = 0
+        folder.mkdir(parents=True, exist_ok=True)
+        # Named for what they depend on, so that no run takes over the results of a different one.
+        self._progress = Journal(folder / f"progress-{_digest(asdict(setup))}.jsonl")
+        self._replies = Journal(folder / f"replies-{_digest(setup.upstream)}.jsonl")
+
+    def trials(self, case: Case) -> Json | None:
+        """By arm. A case counts only when every arm has answered it."""
+        return self._progress.entries.get(_digest(asdict(case)))
+
+    @property
+    def pending(self) -> list[Case]:
+        return [case for case in self.cases if self.trials(case) is None]
+
+    async def finish(self, endpoint: Endpoint, concurrency: int, on_case: Callable[[], None]) -> None:
+        if not (pending := self.pending):
+            return
+        try:
+            async with self._arms(Relay(endpoint, self._replies), pending) as arms:
+                queue = iter(pending)
+                await asyncio.gather(*(self._work(queue, arms, on_case) for _ in range(concurrency)))
+        except httpx.TransportError as error:
+            raise StartupError(f"The eval's proxy stopped answering ({type(error).__name__}).") from error
+
+    async def _work(self, queue: Iterator[Case], arms: dict[str, Arm], on_case: Callable[[], None]) -> None:
+        for case in queue:
+            if self._failures >= _MOST_FAILURES:
+                return
+            try:
+                trials = {name: asdict(await arm.run(case)) for name, arm in arms.items()}
+            except UpstreamFailed as failure:
+                self.errors[case.id] = failure.message
+                self._failures += 1
+            else:
+                self._progress.put(_digest(asdict(case)), trials)
+                self._failures = 0
+            on_case()
+
+    @contextlib.asynccontextmanager
+    async def _arms(self, relay: Relay, pending: list[Case]) -> AsyncIterator[dict[str, Arm]]:
+        setup = self.setup
+        # The grader must be able to tell the model's words from Factkeep's.
+        enforcing = setup.policy | {"mode": "enforce", "on_block": "notice", "templates": {}}
+        injecting = enforcing | {"mode": "observe", "checks": dict.fromkeys(Checks.model_fields, "off"), "topics": {}}
+        arms = {"direct": Arm(relay, setup.parameters, None)}
+        async with relay.listening() as url, contextlib.AsyncExitStack() as stack:
+            # Each has a store of its own, so that what one arm learns cannot help the other.
+            for name, policy, model in (
+                ("injection", injecting, "none"),
+                ("enforcement", enforcing, setup.entailment_model),
+            ):
+                proxy = await stack.enter_async_context(sandbox(url, model))
+                await proxy.admin("PUT", "/policy", policy)
+                for source, document in SOURCES.items():
+                    await proxy.admin("PUT", f"/sources/{source}", document)
+                for case in pending:
+                    for belief in case.beliefs:
+                        await proxy.admin("POST", "/beliefs", belief | {"user": case.id})
+                arms[name] = Arm(relay, setup.parameters, proxy)
+            yield arms
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
