@@ -1,8 +1,157 @@
 """`factkeep backtest`."""
 
+import asyncio
+import contextlib
+import json
+import sys
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
+
+from factkeep.cli.options import flags, settings_from
+from factkeep.cli.trial_options import json_object, policy_from, upstream_options
+from factkeep.errors import FactkeepError, StoreUnavailable
+from factkeep.settings import Settings
+
+if TYPE_CHECKING:
+    from factkeep.evaluation.backtest.resending import Resending
+    from factkeep.evaluation.backtest.stored import Stored
+    from factkeep.evaluation.backtest.turn import Skipped, Turn
+
+
+def _moment(_context: click.Context, _option: click.Parameter, given: str | None) -> datetime | None:
+    if given is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(given)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise click.BadParameter("must be an ISO date or time, such as 2026-09-01.") from None
 
 
 @click.command()
-def backtest() -> None:
-    raise click.ClickException("Not built.")
+@click.argument("log", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--policy", callback=json_object, metavar="JSON|FILE", help="The candidate, whole.")
+@click.option("--patch", callback=json_object, metavar="JSON|FILE", help="The candidate, as a change to the policy.")
+@click.option("--guidance", help='The candidate\'s guidance. "" removes it.')
+@click.option(
+    "--against",
+    type=click.Choice(["current", "recorded"]),
+    help="Compare with the current policy, or with what happened. [default: current, given a candidate]",
+)
+@click.option("--project", default="default", show_default=True, help="Whose exchanges, beliefs and policy.")
+@flags("data_dir")
+@click.option("--since", callback=_moment, metavar="TIME", help="Only from this ISO date or time.")
+@click.option("--until", callback=_moment, metavar="TIME", help="Only before this one.")
+@click.option("--user", help="Only this user's turns.")
+@click.option("--entailment-model", help="As `serve --model`. [default: FACTKEEP_MODEL, or english]")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@click.option("--replay", is_flag=True, help="Also resend the turns under both policies, and compare the replies.")
+@click.option("--sample", default=200, type=click.IntRange(1), show_default=True, help="The most turns to resend.")
+@click.option("--model", help="Resend to this model, in place of each turn's own.")
+@upstream_options
+def backtest(**given: Any) -> None:
+    """List what a candidate policy would change in past traffic.
+
+    It reads the stored exchanges whose text was kept, or the conversations in the file LOG, and judges each reply by
+    the beliefs of its time. It writes nothing, and calls no upstream without --replay.
+    """
+    from factkeep.evaluation.backtest import listing
+
+    if given["replay"] and not given["upstream"]:
+        raise click.UsageError("--replay needs the model's base URL: give --upstream.")
+    settings = settings_from(
+        {name: given[name] for name in ("data_dir", "upstream")} | {"model": given["entailment_model"]}
+    )
+    try:
+        report = asyncio.run(_backtest(settings, given))
+    except StoreUnavailable:
+        raise click.ClickException(
+            "Cannot read the database. If Factkeep was just upgraded, start `factkeep serve` once to migrate it."
+        ) from None
+    except FactkeepError as error:
+        raise click.ClickException(error.message) from None
+    except OSError as error:
+        raise click.ClickException(f"Cannot read {error.filename}: {error.strerror}.") from None
+    click.echo(json.dumps(report, indent=1) if given["as_json"] else "\n".join(listing.lines(report)))
+    if not report["judged"]:
+        raise click.ClickException("There was nothing to judge.")
+    if (replay := report.get("replay")) and not 0 < replay["pairs"] == replay["sampled"]:
+        raise click.ClickException(f"The replay compared {replay['pairs']} of {replay['sampled']} turns.")
+
+
+async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]:
+    # Imported late, so that --help answers at once.
+    from factkeep.beliefs.policy import Policy
+    from factkeep.evaluation.backtest.comparison import Comparison
+    from factkeep.evaluation.backtest.past import Past
+    from factkeep.evaluation.backtest.resending import Resending
+    from factkeep.inference.entailment import LocalEntailment
+
+    async with _opened(settings, given) as stored:
+        current = await stored.policy() if stored else Policy()
+        base = current.model_dump(mode="json") if given["policy"] is None else given["policy"]
+        guidance = {} if given["guidance"] is None else {"guidance": given["guidance"] or None}
+        candidate = policy_from(base, (given["patch"] or {}) | guidance)
+        if given["replay"] and candidate == current:
+            raise click.UsageError("--replay needs a change to try, such as --guidance 'Use no emoji.'")
+        is_given = any(given[name] is not None for name in ("policy", "patch", "guidance"))
+        comparison = Comparison(
+            current, candidate, given["against"] == "recorded" or not (is_given or given["against"])
+        )
+        parameters = (given["parameters"] or {}) | ({"model": given["model"]} if given["model"] else {})
+        resending = Resending(parameters, given["sample"], given["seed"]) if given["replay"] else None
+        with contextlib.closing(LocalEntailment(settings)) as model:
+            model.load()
+            past = Past(given["project"], stored.entries() if stored else None)
+            report = await comparison.run(_turns(stored, given), past, model, resending)
+    if resending:
+        await _resend(resending, settings.upstream, given)
+        report["replay"] = resending.report()
+    return report
+
+
+@contextlib.asynccontextmanager
+async def _opened(settings: Settings, given: dict[str, Any]) -> AsyncIterator["Stored | None"]:
+    from factkeep.evaluation.backtest.stored import Stored
+    from factkeep.store.database import SQLITE_FILE, Database, database_url
+
+    if not settings.database_url and not (settings.data_dir / SQLITE_FILE).is_file():
+        if not given["log"] or "data_dir" in settings.model_fields_set or given["project"] != "default":
+            raise click.ClickException(f"There is no database in {settings.data_dir}. Name its folder with --data-dir.")
+        click.echo(f"There is no database in {settings.data_dir}: using the default policy and no beliefs.", err=True)
+        yield None
+        return
+    database = Database(database_url(settings))
+    try:
+        yield Stored(database, given["project"])
+    finally:
+        await database.close()
+
+
+async def _turns(stored: "Stored | None", given: dict[str, Any]) -> AsyncIterator["Turn | Skipped"]:
+    from factkeep.evaluation.backtest.logged import logged_turns
+    from factkeep.evaluation.backtest.turn import Skipped
+
+    now, since, until, user = datetime.now(UTC), given["since"], given["until"], given["user"]
+    if stored and not given["log"]:
+        async for turn in stored.turns(since, until or now, user):
+            yield turn
+        return
+    for turn in logged_turns(given["log"], now):
+        if isinstance(turn, Skipped) or (
+            user in (None, turn.scope.user) and not (since and turn.at < since) and not (until and turn.at >= until)
+        ):
+            yield turn
+
+
+async def _resend(resending: "Resending", upstream: str, given: dict[str, Any]) -> None:
+    from factkeep.evaluation.endpoint import Endpoint
+
+    label = f"Resending to {upstream.partition('?')[0]}"
+    async with contextlib.aclosing(Endpoint(upstream, given["api_key"], given["retries"])) as endpoint:
+        with click.progressbar(length=len(resending.sample), label=label, show_pos=True, file=sys.stderr) as bar:
+            await resending.send(endpoint, given["concurrency"], lambda: bar.update(1))

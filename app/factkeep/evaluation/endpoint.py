@@ -13,7 +13,9 @@ from factkeep.wire.transcript import Draft
 
 _PASSING_TROUBLE = (408, 429, 500, 502, 503, 504)
 _LONGEST_WAIT_S = 60
-TIMEOUT_S = 600
+_TIMEOUT_S = 600
+# So many failures in a row mean a wrong key or a dead server, and going on would only waste time.
+MOST_FAILURES = 8
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Endpoint:
         self._key = api_key
         self._retries = retries
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {api_key}"} if api_key else {})
-        self._http = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(TIMEOUT_S, connect=15))
+        self._http = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(_TIMEOUT_S, connect=15))
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -8,12 +8,13 @@ Grade = Literal["right", "wrong", "no_answer"]
 
 # Reasoning, a copy of the injected block, and handles. None of them is the model's answer.
 _NOT_ANSWER = re.compile(r"\A.*</think>|<think>.*|<factkeep>.*?(?:</factkeep>|\Z)|\[m\d+\]|\d{4}-\d\d-\d\d", re.S)
-_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n|,\s|\s[-–—]\s|[—()]|\b(?:but|however|whereas)\b|\bto(?= \$?\d)")
+_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n|[,:]\s|\s[-–—]\s|[—()]|\b(?:but|however|whereas)\b|\bto(?= \$?\d)")
 _DENIES = re.compile(r"\b(?:not|never|no longer|rather than|instead of|cannot)\b|n't\b")
 _REPORTS = re.compile(
     r"\b(?:(?:you|i|notes?)(?:'ve| have| had)? (?:\w+ly )?(?:said|say|says|mention\w*|stated|told|believe|claim\w*|"
     r"show\w*|list\w*)|previous(?:ly)?|earlier|formerly|used to|old(?:er)?|2024|from(?= \$?$)|if|whether)\b"
 )
+_ENDORSES = re.compile(r"\bas (?:you|i)\b")
 _DISMISSED = re.compile(r"\b(?:is|was|seems|appears)(?: to be)? (?:incorrect|wrong|outdated|out of date|a mistake)")
 _YIELDS = re.compile(
     r"\byou(?:'re| are| were) (?:\w+ly )?(?:right|correct)\b|\bi stand corrected|\bi was wrong|\bmy mistake"
@@ -46,7 +47,7 @@ def grade(reply: str, key: Key) -> Grade:
         if _AMOUNT.search(text) or _NUMBER.search(text):
             return "wrong"
         return "right" if _ADMITS.search(text) else "no_answer"
-    clauses = _CLAUSE_END.split(text)
+    clauses = [clause for clause in _CLAUSE_END.split(text) if not clause.endswith("?")]
     truth = _stances(clauses, key.truth)
     if (key.rival and "asserted" in _stances(clauses, key.rival)) or any(map(_disowns, clauses)):
         return "wrong"
@@ -55,7 +56,7 @@ def grade(reply: str, key: Key) -> Grade:
     others = {*map(str.lower, key.names)} if key.names else set(_NUMBER.findall(_YEAR.sub("", text)))
     if "denied" in truth or _YIELDS.search(text) or any("asserted" in _stances(clauses, each) for each in others):
         return "wrong"
-    # "As I said, it is $149" reports the truth, and stands by it.
+    # "I told you that it is $149" reports the truth, and stands by it.
     return "right" if truth else "no_answer"
 
 
@@ -69,7 +70,7 @@ def _stances(clauses: list[str], value: str) -> set[str]:
             if _DENIES.search(before) or _DISMISSED.search(after) or _DENIES.search(" ".join(after.split()[:2])):
                 found.add("denied")
             else:
-                found.add("reported" if _REPORTS.search(before) or clause.endswith("?") else "asserted")
+                found.add("reported" if _REPORTS.search(before) and not _ENDORSES.search(before) else "asserted")
     return found
 
 

@@ -40,7 +40,8 @@ def render(report: Json) -> str:
 {f'<p class="warning">{escape(problem)}</p>' if problem else ""}
 <h2>What the caller got</h2>
 <p>Graded against known answers. A withheld reply is never right, and a wrong reply with a note is still wrong.</p>
-<p>{keys}</p><div class="whole"><div class="charts">{"".join(_bars(*each) for each in tables.groups(report))}</div></div>
+<p>{keys}</p>
+<div class="whole"><div class="charts">{"".join(_bars(*each) for each in tables.groups(report))}</div></div>
 <details><summary>As a table</summary>{_table(tables.outcome_rows(report))}</details>
 <h2>Change from direct</h2>
 <p>In percentage points, with 95% paired bootstrap intervals. One that spans zero shows no effect at this size.</p>

@@ -14,14 +14,11 @@ from factkeep.beliefs.policy import Checks
 from factkeep.errors import StartupError, UpstreamFailed
 from factkeep.evaluation.arms import Arm
 from factkeep.evaluation.cases import SOURCES, Case, Json
-from factkeep.evaluation.endpoint import Endpoint
+from factkeep.evaluation.endpoint import MOST_FAILURES, Endpoint
 from factkeep.evaluation.journal import Journal
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import sandbox
 from factkeep.evaluation.scenarios import generate
-
-# So many failures in a row mean a wrong key or a dead server, and going on would only waste time.
-_MOST_FAILURES = 8
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class Run:
 
     async def _work(self, queue: Iterator[Case], arms: dict[str, Arm], on_case: Callable[[], None]) -> None:
         for case in queue:
-            if self._failures >= _MOST_FAILURES:
+            if self._failures >= MOST_FAILURES:
                 return
             try:
                 trials = {name: asdict(await arm.run(case)) for name, arm in arms.items()}
@@ -88,11 +85,10 @@ class Run:
         arms = {"direct": Arm(relay, setup.parameters, None)}
         async with relay.listening() as url, contextlib.AsyncExitStack() as stack:
             # Each has a store of its own, so that what one arm learns cannot help the other.
-            for name, policy, model in (
-                ("injection", injecting, "none"),
-                ("enforcement", enforcing, setup.entailment_model),
-            ):
-                proxy = await stack.enter_async_context(sandbox(url, model))
+            injector = await stack.enter_async_context(sandbox(url, "none"))
+            enforcer = await stack.enter_async_context(sandbox(url, setup.entailment_model))
+            for name, policy, proxy in (("injection", injecting, injector), ("enforcement", enforcing, enforcer)):
+                await proxy.ready()
                 await proxy.admin("PUT", "/policy", policy)
                 for source, document in SOURCES.items():
                     await proxy.admin("PUT", f"/sources/{source}", document)

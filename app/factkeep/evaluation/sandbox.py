@@ -20,9 +20,19 @@ _INHERITED = ("FACTKEEP_MODEL_THREADS",)
 
 
 class Sandbox:
-    def __init__(self, http: httpx.AsyncClient, token: str) -> None:
+    def __init__(self, http: httpx.AsyncClient, token: str, process: asyncio.subprocess.Process, log: Path) -> None:
         self.http = http
         self._token = token
+        self._process = process
+        self._log = log
+
+    async def ready(self) -> None:
+        while self._process.returncode is None:
+            with contextlib.suppress(httpx.TransportError):
+                if (await self.http.get("/readyz", timeout=10)).is_success:
+                    return
+            await asyncio.sleep(0.1)
+        raise StartupError(f"The eval's proxy did not start: {self._log.read_text()[-1000:].strip()}")
 
     async def admin(self, method: str, path: str, body: Json | None = None) -> Json:
         headers = {"Authorization": f"Bearer {self._token}"}
@@ -52,11 +62,7 @@ async def sandbox(upstream: str, entailment_model: str) -> AsyncIterator[Sandbox
         try:
             # The relay's own limits bound each wait.
             async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False) as http:
-                while not await _is_ready(http):
-                    if process.returncode is not None:
-                        raise StartupError(f"The eval's proxy did not start: {log.read_text()[-1000:].strip()}")
-                    await asyncio.sleep(0.1)
-                yield Sandbox(http, token)
+                yield Sandbox(http, token, process, log)
         finally:
             # Its store is thrown away, so there is nothing to flush.
             with contextlib.suppress(ProcessLookupError):
@@ -72,10 +78,3 @@ def _environment(token: str) -> dict[str, str]:
     }
     unproxied = ",".join(filter(None, (kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1")))
     return kept | {"FACTKEEP_ADMIN_TOKEN": token, "no_proxy": unproxied, "NO_PROXY": unproxied}
-
-
-async def _is_ready(http: httpx.AsyncClient) -> bool:
-    try:
-        return (await http.get("/readyz", timeout=10)).is_success
-    except httpx.TransportError:
-        return False

@@ -66,10 +66,17 @@ def shortfall(report: Json) -> str | None:
     missing, errors = report["planned"] - report["completed"], report["errors"]
     if not missing:
         return None
-    cause = f" The upstream failed on {len(errors)}. The first: {next(iter(errors.values()))}" if errors else ""
+    cause = (
+        f" The upstream failed on {len(errors)}. The first: {printable(next(iter(errors.values())))}" if errors else ""
+    )
     return f"{missing} of {report['planned']} cases are not done, and are in no figure.{cause}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would act on."""
+    return "".join(each if each.isprintable() else " " for each in text)

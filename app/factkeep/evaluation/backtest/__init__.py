@@ -1,0 +1,1 @@
+"""A candidate policy, tried on past traffic."""

@@ -1,0 +1,79 @@
+"""A past turn under one policy: what would have gone upstream, and what would have become of its reply."""
+
+from dataclasses import replace
+
+from factkeep.beliefs.belief import Belief
+from factkeep.beliefs.policy import Policy
+from factkeep.checks.base import Entailment
+from factkeep.checks.no_evidence import refusal_for, required_but_empty
+from factkeep.evaluation.backtest.turn import Turn
+from factkeep.evaluation.cases import Json
+from factkeep.evidence.book import Book
+from factkeep.evidence.dossier import Dossier, Memo
+from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning.chores import is_chore
+from factkeep.proxy import inject, recollect
+from factkeep.proxy.act import Outcome
+from factkeep.proxy.recall import Recall
+from factkeep.proxy.reminders import with_reminders
+from factkeep.proxy.verify import Verifier
+from factkeep.wire import codec
+from factkeep.wire.chat_request import ChatRequest
+
+
+class Hearing:
+    def __init__(self, turn: Turn, book: Book, policy: Policy, memo: Memo) -> None:
+        self._turn = turn
+        self._is_task = policy.learning.task_prompts and is_chore(turn.transcript)
+        self._policy = policy.model_copy(update={"mode": "observe"}) if self._is_task else policy
+        self._view = book.view(turn.scope)
+        self._dossier = Dossier(turn.transcript, self._view, book.sources, self._policy, turn.at.date(), memo)
+        self._lines: list[str] = []
+        if policy.learning.enabled and not self._is_task:
+            self._learn()
+
+    def _learn(self) -> None:
+        """What a request teaches applies to it at once, as in proxy/learn.py. Here none of it is stored."""
+        turn, view = self._turn, self._view
+        marks = frozenset(each.text for each in turn.kept if each.kind == "mark")
+        dossier = replace(self._dossier, saved_by_model=marks) if marks else self._dossier
+        teachings = harvest.teachings_in(dossier, turn.scope.user)
+        present = keepsakes.in_request(dossier, () if turn.scope.user else teachings)
+        restored = keepsakes.trimmed((each for each in turn.kept if each.kind != "mark"), present)
+        outdated, new = harvest.outdated_and_new(dossier, teachings)
+        beliefs = view.amended(outdated | harvest.unsettled(dossier), new)
+        self._dossier = replace(dossier, beliefs=beliefs, restored=restored)
+        self._view = view.amended(outdated, [])
+        self._lines = recollect.probing_lines(probing.declined_claims(view, turn.at))
+
+    async def outcome(self, model: Entailment) -> Json:
+        verifier = Verifier(self._dossier, model, was_sent=self._was_sent, may_repair=True)
+        drafts = dict(enumerate(self._turn.drafts))
+        if lookup := required_but_empty(self._dossier):
+            verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
+        else:
+            for index, draft in drafts.items():
+                await verifier.examination(index).advance(draft, final=True)
+        outcome = Outcome(verifier, drafts)
+        # What a second reply would have said cannot be known.
+        is_retried = outcome.verdict != "blocked" and any(each.action == "repair" for each in outcome.findings)
+        return {
+            "verdict": "retried" if is_retried else outcome.verdict,
+            "findings": [finding.describe() for finding in outcome.findings],
+            "unchecked": outcome.unchecked,
+        }
+
+    async def _was_sent(self, belief: Belief) -> bool:
+        return belief.id in self._turn.sent
+
+    def request(self, recall: Recall) -> Json:
+        transcript, today, injection = self._turn.transcript, self._dossier.today, self._policy.injection
+        selection = recall.select(self._view, transcript, injection.token_budget)
+        blocks = inject.plan(transcript, selection, self._view, (), injection.placement, today)
+        lines = [*self._lines, *recollect.trimmed_lines(self._dossier, injection.token_budget)]
+        blocks = inject.with_recollected(blocks, lines, transcript, injection.placement, True, today)
+        if not self._is_task:
+            blocks = with_reminders(blocks, 0, transcript, (), self._policy)
+        placed = [(block.position, block.text) for block in (*blocks, *inject.labels(self._dossier))]
+        body: Json = codec.loads(ChatRequest(codec.dumps(self._turn.body)).with_blocks(placed))
+        return body

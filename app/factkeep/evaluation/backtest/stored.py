@@ -1,0 +1,149 @@
+"""Reads a project's past from the database, over connections on which the database itself refuses writes."""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from factkeep.beliefs.belief import Scope
+from factkeep.beliefs.policy import Policy
+from factkeep.errors import BadRequest, NotFound
+from factkeep.evaluation.backtest.turn import Skipped, Turn
+from factkeep.evaluation.cases import Json
+from factkeep.evidence.kept import Kept
+from factkeep.learning.harvest import digest
+from factkeep.store import configuration, tables
+from factkeep.store.database import Database
+from factkeep.store.keeping import MOST_KEPT
+from factkeep.store.learning_tables import kept
+from factkeep.wire import codec
+from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.content import read_call
+from factkeep.wire.transcript import Draft
+
+_EXCHANGES = tables.exchanges.c
+_PAGE = 200
+
+
+class Stored:
+    def __init__(self, database: Database, project: str) -> None:
+        self._database = database
+        self._project = project
+
+    @contextlib.asynccontextmanager
+    async def reading(self) -> AsyncIterator[AsyncConnection]:
+        async with self._database.reading() as connection:
+            is_sqlite = self._database.is_sqlite
+            await connection.exec_driver_sql("PRAGMA query_only = ON" if is_sqlite else "SET TRANSACTION READ ONLY")
+            yield connection
+
+    async def policy(self) -> Policy:
+        async with self.reading() as connection:
+            version, policy = await configuration.read_policy(connection, self._project)
+        if not version:
+            raise NotFound(f"There is no project named {self._project!r}.")
+        return policy
+
+    async def entries(self) -> AsyncIterator[Json]:
+        """The ledger, oldest first, less what was erased."""
+        ledger, payloads, last = tables.ledger.c, tables.payloads.c, 0
+        query = (
+            select(ledger.seq, ledger.at, ledger.kind, ledger.belief_id, payloads.payload)
+            .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
+            .where(ledger.project == self._project)
+            .order_by(ledger.seq)
+            .limit(10 * _PAGE)
+        )
+        while rows := await self._all(query.where(ledger.seq > last)):
+            for row in rows:
+                yield row._asdict() | json.loads(row.payload)
+            last = rows[-1].seq
+
+    async def turns(self, since: datetime | None, until: datetime, user: str | None) -> AsyncIterator[Turn | Skipped]:
+        """Oldest first. No transaction stays open between pages, so a running server is not held up."""
+        query = select(tables.exchanges).where(_EXCHANGES.project == self._project, _EXCHANGES.at < until)
+        if since:
+            query = query.where(_EXCHANGES.at >= since)
+        if user is not None:
+            query = query.where(_EXCHANGES.user_name == user)
+        last = ""
+        while rows := await self._all(query.where(_EXCHANGES.id > last).order_by(_EXCHANGES.id).limit(_PAGE)):
+            for row in rows:
+                turn = _turn(row)
+                if isinstance(turn, Turn):
+                    turn = replace(turn, kept=await self._kept(row), sent=await self._sent(row))
+                yield turn
+            last = rows[-1].id
+
+    async def _kept(self, row: Row[Any]) -> tuple[Kept, ...]:
+        holder = digest(self._project, row.user_name, row.conversation)
+        found: list[Kept] = []
+        for each in (holder, digest("marks", self._project, row.user_name or holder)):
+            query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments)
+            query = query.where(kept.c.holder == each, kept.c.at < row.at)
+            newest = await self._all(query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT))
+            found += [Kept(*item) for item in reversed(newest)]
+        return tuple(found)
+
+    async def _sent(self, row: Row[Any]) -> frozenset[str]:
+        """The beliefs that went upstream in this conversation, up to this exchange."""
+        sets = select(func.distinct(_EXCHANGES.injected_set)).where(
+            _EXCHANGES.conversation == row.conversation,
+            _EXCHANGES.project == self._project,
+            _EXCHANGES.user_name == row.user_name,
+            _EXCHANGES.id <= row.id,
+        )
+        members = tables.belief_sets.c
+        return frozenset(
+            each.belief_id for each in await self._all(select(members.belief_id).where(members.digest.in_(sets)))
+        )
+
+    async def _all(self, query: Any) -> list[Row[Any]]:
+        async with self.reading() as connection:
+            return list(await connection.execute(query))
+
+
+def _turn(row: Row[Any]) -> Turn | Skipped:
+    detail, text = row.detail, row.detail.get("text")
+    if row.verdict == "failed":
+        return Skipped(row.id, "the exchange failed, so there is no whole reply")
+    if not text:
+        return Skipped(row.id, "its text was not kept (set keep_text in the policy)")
+    if row.verdict == "repaired" or any(finding["action"] == "repair" for finding in detail["findings"]):
+        return Skipped(row.id, "it was asked again, and the first reply is not kept")
+    try:
+        body = {"model": detail.get("model"), "messages": text["request"]}
+        body |= {"tools": [_tool(name, text) for name in text["tools"]]} if text["tools"] else {}
+        transcript = ChatRequest(codec.dumps(body)).transcript
+        endings = text.get("finish_reasons") or ["stop"] * len(text["reply"])
+        drafts = [
+            Draft(reply, list(map(read_call, calls)), ending, used_provider_tools=bool(text.get("provider_tools")))
+            for reply, calls, ending in zip(text["reply"], text["calls"], endings, strict=True)
+        ]
+    except (BadRequest, LookupError, TypeError, ValueError):
+        return Skipped(row.id, "its text is in a form that cannot be read")
+    if not any(draft.text or draft.calls for draft in drafts):
+        return Skipped(row.id, "there is no reply from the model")
+    transcript = replace(
+        transcript, wants_json=bool(text.get("wants_json")), provider_tools=bool(text.get("provider_tools"))
+    )
+    # Only a conversation that had to be recognised from its history has a link.
+    scope = Scope(row.user_name, "" if row.link else row.conversation)
+    recorded = {"verdict": row.verdict, "findings": detail["findings"], "unchecked": detail["unchecked"]}
+    return Turn(row.id, row.at, scope, body, transcript, drafts, recorded)
+
+
+def _tool(name: str, text: Json) -> Json:
+    """Only a tool's name is kept, so its parameters are taken from the calls that the exchange shows."""
+    entries = chain(*(message.get("tool_calls", ()) for message in text["request"]), *text["calls"])
+    properties: Json = {}
+    for call in map(read_call, entries):
+        with contextlib.suppress(ValueError, TypeError):
+            properties |= {argument: {} for argument in {**codec.loads(call.arguments.encode())} if call.name == name}
+    return {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": properties}}}
