@@ -97,3 +97,10 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} cannot read its database, and enforces the beliefs that it last read."
+
+      - alert: FactkeepRecordsDropped
+        expr: increase(factkeep_records_dropped_total[15m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has lost exchange records."

@@ -124,6 +124,14 @@ class Metrics:
             "factkeep_queue_depth", "Work that waits.", ["queue"], registry=registry, multiprocess_mode="livesum"
         )
         self._queues = _Bound(depth, ())
+        # The workers share one spool, so their readings of it are not added up.
+        self.spooled = Gauge(
+            "factkeep_spool_entries",
+            "Entries on disk that wait for the database.",
+            registry=registry,
+            multiprocess_mode="livemax",
+        )
+        self.dropped = counter("records_dropped", "Exchange records that could be stored nowhere.")
 
     def request(self, kind: str, status: int | None) -> None:
         """`status` is None or 0 where the caller left before any was sent."""

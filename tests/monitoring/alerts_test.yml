@@ -113,6 +113,8 @@ tests:
       - {series: 'up{job="other",instance="gone"}', values: 0x6}
       - {series: 'factkeep_database_up{job="factkeep",instance="cut-off"}', values: 1 0x5}
       - {series: 'factkeep_database_up{job="factkeep",instance="blip"}', values: 1x4 0 1}
+      - {series: 'factkeep_records_dropped_total{job="factkeep",instance="full"}', values: 0x3 7x30}
+      - {series: 'factkeep_records_dropped_total{job="factkeep",instance="blip"}', values: 0x34}
     alert_rule_test:
       - {eval_time: 2m, alertname: FactkeepDown, exp_alerts: []}
       - eval_time: 5m
@@ -126,3 +128,9 @@ tests:
         exp_alerts:
           - exp_labels: {job: factkeep, instance: cut-off, severity: critical}
             exp_annotations: {summary: "cut-off cannot read its database, and enforces the beliefs that it last read."}
+      - eval_time: 5m
+        alertname: FactkeepRecordsDropped
+        exp_alerts:
+          - exp_labels: {job: factkeep, instance: full, severity: critical}
+            exp_annotations: {summary: full has lost exchange records.}
+      - {eval_time: 30m, alertname: FactkeepRecordsDropped, exp_alerts: []}

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from typing import get_args
 
 from prometheus_client import Metric
@@ -14,7 +14,6 @@ from factkeep.beliefs.belief import Status
 from factkeep.beliefs.doubt import Kind
 from factkeep.errors import StoreUnavailable
 from factkeep.inference.entailment import LocalEntailment
-from factkeep.metrics import Metrics
 from factkeep.proxy.services import Services
 from factkeep.store.census import Census, Counts
 
@@ -27,13 +26,8 @@ _CHANGES = ("asserted", "settled", "retracted", "restored")
 @contextlib.asynccontextmanager
 async def monitoring(services: Services, model: LocalEntailment) -> AsyncIterator[None]:
     metrics, stored = services.metrics, _Stored(Census(services.store.database))
-    queues = {
-        "model": lambda: model.waiting,
-        "embedding": lambda: services.recall.backlog,
-        "lessons": lambda: len(services.memory.writes),
-    }
     metrics.readers.append(stored.read)
-    sampling = asyncio.create_task(_sample(metrics, queues))
+    sampling = asyncio.create_task(_sample(services, model))
     try:
         yield
     finally:
@@ -43,11 +37,17 @@ async def monitoring(services: Services, model: LocalEntailment) -> AsyncIterato
         metrics.flush()
 
 
-async def _sample(metrics: Metrics, queues: Mapping[str, Callable[[], int]]) -> None:
+async def _sample(services: Services, model: LocalEntailment) -> None:
     """Any worker may answer a scrape, so each publishes its own figures on a timer."""
+    metrics, store, dropped = services.metrics, services.store, 0
     while True:
-        for name, depth in queues.items():
-            metrics.queue(name, depth())
+        metrics.queue("model", model.waiting)
+        metrics.queue("embedding", services.recall.backlog)
+        metrics.queue("lessons", len(services.memory.writes))
+        metrics.queue("records", store.recorder.waiting - store.spool.size)
+        metrics.spooled.set(store.spool.size)
+        metrics.dropped.inc(store.recorder.dropped - dropped)
+        dropped = store.recorder.dropped
         metrics.flush()
         await asyncio.sleep(_SAMPLE_S)
 
@@ -91,7 +91,7 @@ class _Stored:
 
 def _families(counts: Counts) -> Iterator[Metric]:
     changes = Counter({kind[7:]: count for kind, count in counts.entries.items() if kind.startswith("belief.")})
-    reviews = Counter(dispute=counts.disputes, doubt=counts.doubts.total())
+    reviews = Counter(dispute=counts.disputes, approval=counts.approvals, doubt=counts.doubts.total())
     for family, name, text, label, known, found in (
         (CounterMetricFamily, "belief_changes", "Ledger entries on beliefs.", "change", _CHANGES, changes),
         (GaugeMetricFamily, "beliefs", "Beliefs, by status.", "status", get_args(Status), counts.beliefs),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import httpx
 
-from factkeep.demo.stage import Chat, Stage
+from factkeep.demo.stage import Chat, Stage, tool_call
 
 
 def honest_reply(stage: Stage) -> None:
@@ -131,6 +131,16 @@ def three_departments(stage: Stage) -> None:
     )
 
 
+def payment_from_nowhere(stage: Stage) -> None:
+    stage.admin("PATCH", "/policy", {"tools": {"send_payment": {"irreversible": True}}})
+    chat = Chat(stage, "dev", "invoice", ["get_invoice", "send_payment"])
+    chat.user("Please pay invoice INV-2041.")
+    invoice = {"invoice": "INV-2041", "payee": "Orrin Freight", "amount": 1250, "account": "ACC-77310"}
+    chat.tool("get_invoice", invoice, invoice="INV-2041")
+    chat.faulty(tool_call("send_payment", account="ACC-90552", amount=1250), "held")
+    stage.expect("The number of held calls", len(stage.listed("/approvals", status="pending")), 1)
+
+
 def weak_points(stage: Stage) -> None:
     stage.admin("PUT", "/sources/website", {"kind": "web", "reliability": 0.6})
     stage.believe("The Team plan costs $99 per month.", as_of="2024-03-01")
@@ -152,6 +162,7 @@ SCENES: tuple[tuple[str, Callable[[Stage], None]], ...] = (
     ("A user repeats a rumour until the model gives in", repeated_rumour),
     ("A 2021 figure arrives after the 2026 one", late_arrival),
     ("Three departments give three figures", three_departments),
+    ("An agent pays an account that came from nowhere", payment_from_nowhere),
     ("Nothing is plainly wrong, but two things are worth a look", weak_points),
 )
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -9,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.store import disputes, tables
 from factkeep.store.database import Database
 from factkeep.store.followup_tables import doubts
+from factkeep.store.gate_tables import approvals
 
 _BELIEFS, _LEDGER = tables.beliefs.c, tables.ledger.c
 
@@ -20,6 +22,7 @@ class Counts:
     beliefs: Counter[str] = field(default_factory=Counter)
     doubts: Counter[str] = field(default_factory=Counter)
     disputes: int = 0
+    approvals: int = 0
 
 
 @dataclass
@@ -48,6 +51,8 @@ class Census:
                 total.disputes += known.counts.disputes
             # These also lapse with time, which raises no revision.
             total.doubts = await _tally(connection, doubts.c.kind, doubts.c.status == "open")
+            is_waiting = (approvals.c.status == "pending") & (approvals.c.expires_at > datetime.now(UTC))
+            total.approvals = await connection.scalar(select(func.count()).where(is_waiting)) or 0
         return total
 
 
