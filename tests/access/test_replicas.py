@@ -39,7 +39,6 @@ def test_what_one_replica_made_works_on_the_other_at_once_and_its_changes_follow
     upstream.says(WRONG)
     project.admin("PATCH", f"/keys/{key_id}", {"policy": {"mode": "observe"}}).raise_for_status()
     eventually(lambda: ask(pair.b, secret).headers["X-Factkeep-Verdict"] == "logged")
-    project.admin("PATCH", "/policy", {"keep_text": True}).raise_for_status()
     project.admin("DELETE", f"/keys/{key_id}")
     manage(pair.a, "DELETE", f"/tokens/{token['id']}")
     eventually(lambda: ask(pair.b, secret).status_code == 401)

@@ -6,6 +6,7 @@ FUZZ_EXAMPLES=200 runs it for longer.
 import contextlib
 import itertools
 import os
+import re
 
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -15,7 +16,7 @@ from schemathesis import GenerationMode
 
 from tests.support.pricing import PRICE, WRONG
 from tests.support.server import TOKEN, serve
-from tests.support.tenants import Project, ask, bearer, make_token
+from tests.support.tenants import Project, ask, bearer, make_token, manage
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
 
@@ -83,3 +84,19 @@ def test_no_generated_request_gets_a_server_error(upstream, tmp_path):
     assert len(statuses) == len(operations)
     assert sum(min(seen) < 300 for seen in statuses.values()) > len(operations) * 2 / 3, statuses
     assert upstream.received == []
+
+
+def test_no_route_finds_another_projects_thing_by_its_id(own_server, upstream):
+    project, ids = things_on_record(own_server, upstream)
+    stranger, tried = Project(own_server), 0
+    before = manage(own_server, "GET", f"/projects/{project}/ledger").json()
+    for path, verbs in own_server.http.get("/openapi.json").json()["paths"].items():
+        found = re.fullmatch(r"/admin/v1/projects/\{project\}/(\w+)/\{[^}]+\}([^{]*)", path)
+        if found and found[1] in ids.keys() - {"users", "sources"}:
+            for verb in verbs:
+                body = {"reason": "Not mine."} if verb == "post" else None
+                answer = stranger.admin(verb, f"/{found[1]}/{ids[found[1]]}{found[2]}", body)
+                assert answer.status_code in (404, 422), (verb, path)
+                tried += answer.status_code == 404
+    assert tried >= 8
+    assert manage(own_server, "GET", f"/projects/{project}/ledger").json() == before

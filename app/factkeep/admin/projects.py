@@ -12,7 +12,6 @@ from factkeep.admin.schemas import Paged, Request
 from factkeep.errors import Forbidden
 from factkeep.store import configuration, credentials, projects
 from factkeep.store.destination import origin
-from factkeep.store.queries import Page
 
 router = APIRouter(tags=["access"])
 
@@ -80,10 +79,7 @@ async def put_project(
         # Whoever chooses the host receives the callers' keys, and can reach into the server's network.
         raise Forbidden("Only an admin token for all projects may change an upstream.")
     holder.refuse_own_token(fields.get("upstream_api_key"), "upstream_api_key")
-    async with services.store.database.reading() as connection:
-        is_new = not (await projects.list_projects(connection, project, Page())).data
-    if is_new:
-        await configuration.ensure_project(services.store.database, project, holder.actor)
+    if is_new := await configuration.ensure_project(services.store.database, project, holder.actor):
         response.status_code = 201
     async with holder.changing_access(project) as change:
         why = reason or "Set through the admin API."

@@ -29,7 +29,7 @@ _NOT_RETURNED = _HOP_BY_HOP | {b"set-cookie", b"date", b"server", b"alt-svc", b"
 _ABOUT_BYTES = frozenset({b"content-length", b"content-encoding", b"accept-encoding", b"content-md5", b"etag"})
 _KEYS = frozenset({b"authorization", b"api-key", b"x-api-key"})
 _CONNECT_TIMEOUT_S = 15
-# Anything shorter is a placeholder such as "ollama", which an error may well mention.
+# Anything shorter is a placeholder such as "ollama", which an error or a header may hold by chance.
 _SHORTEST_SECRET = 12
 
 
@@ -110,7 +110,9 @@ class Upstream:
         return self._transports[place]
 
     def _is_ours(self, value: bytes) -> bool:
-        return (b"fk" in value and OURS.search(value) is not None) or value.rpartition(b" ")[2] == self._admin_token
+        return (b"fk" in value and OURS.search(value) is not None) or (
+            len(self._admin_token) >= _SHORTEST_SECRET and self._admin_token in value
+        )
 
     def _query(self, caller: Caller) -> bytes:
         pairs = caller.query.split(b"&") if caller.query else ()
@@ -124,7 +126,7 @@ class Upstream:
             if name not in _NOT_SENT
             and name not in skip
             and not name.startswith(b"x-factkeep-")
-            and not (key and name in _KEYS)
+            and not (name in _KEYS and (key or value.rpartition(b" ")[2] == self._admin_token))
             and not self._is_ours(value)
         ]
         if key:

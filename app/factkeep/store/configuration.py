@@ -14,13 +14,15 @@ from factkeep.store.change import Change, changing
 from factkeep.store.database import Database
 
 
-async def ensure_project(database: Database, name: str, actor: str) -> None:
+async def ensure_project(database: Database, name: str, actor: str) -> bool:
+    """Whether it is new."""
     row = {"name": name, "created_at": datetime.now(UTC), "revision": 0, "next_handle": FIRST_HANDLE}
     async with database.writing() as connection:
         await connection.execute(database.upsert(tables.projects).on_conflict_do_nothing(), row)
     async with changing(database, name, actor) as change:
-        if (await read_policy(change.connection, name))[0] == 0:
+        if is_new := (await read_policy(change.connection, name))[0] == 0:
             await put_policy(change, Policy(), "A new project starts with the default policy.")
+    return is_new
 
 
 async def read_policy(connection: AsyncConnection, project: str) -> tuple[int, Policy]:

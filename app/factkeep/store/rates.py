@@ -5,7 +5,7 @@ import time
 
 from cachetools import LRUCache
 from redis import RedisError
-from redis.asyncio import Redis
+from redis.asyncio import BlockingConnectionPool, Redis
 
 from factkeep import logs
 from factkeep.settings import Settings
@@ -28,8 +28,11 @@ return '0'
 
 class Rates:
     def __init__(self, settings: Settings) -> None:
-        url = settings.redis_url
-        self._redis = Redis.from_url(url.get_secret_value(), socket_connect_timeout=_PATIENCE_S) if url else None
+        self._redis = None
+        if settings.redis_url:
+            # The usual pool raises when it is full, so that a flood would be counted locally.
+            pool = BlockingConnectionPool.from_url(settings.redis_url.get_secret_value(), max_connections=32)
+            self._redis = Redis.from_pool(pool)
         self._script = self._redis.register_script(_TAKE) if self._redis else None
         self._retry_at = 0.0
         # key: (requests left, when that was so)
@@ -38,6 +41,9 @@ class Rates:
     async def take(self, key_id: str, per_minute: int) -> float:
         """Counts a request and answers 0, or else the seconds until one would be let through."""
         if self._script and time.monotonic() >= self._retry_at:
+            if self._retry_at:
+                # One request finds out whether it is back. The others do not wait for that.
+                self._retry_at = time.monotonic() + _RETRY_S
             try:
                 async with asyncio.timeout(_PATIENCE_S):
                     wait_s = float(await self._script([f"factkeep:rate:{key_id}"], [per_minute, _MINUTE_S]))
