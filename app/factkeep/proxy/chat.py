@@ -103,7 +103,7 @@ class Chat:
         started = time.perf_counter()
         view, dossier = await self._learner.prepare(dossier)
         started = self._record.spent("learn", started)
-        selection = services.recall.select(view, transcript, injection.token_budget)
+        selection = await services.recall.choose(view, transcript, injection.token_budget)
         self._blocks = inject.plan(transcript, selection, view, earlier, injection.placement, today)
         if earlier:
             sent = (book.by_handle.get(handle) for handle in inject.standing_handles(self._blocks))
