@@ -1,5 +1,32 @@
-"""Routes for erasure."""
+"""The route that erases a user."""
 
-from fastapi import APIRouter
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, Field
+
+from factkeep.admin.context import Acting, Why
+from factkeep.admin.schemas import Key
+from factkeep.errors import Invalid
+from factkeep.proxy import forgetting
 
 router = APIRouter(tags=["erasure"])
+
+
+class Erasure(BaseModel):
+    user_id: str | None = Field(description="The opaque id on their ledger entries, which now leads to no name.")
+    removed: dict[str, int] = Field(description="Rows deleted, by table.")
+    ledger_seq: int = Field(description="The entry that records the erasure.")
+    log_emptied: bool | None = Field(
+        description="Whether SQLite's write-ahead log is rid of them. If not, the server keeps trying. "
+        "Null on PostgreSQL, which keeps deleted rows in its files until it reuses the space."
+    )
+
+
+@router.delete("/users/{user:path}", response_model=Erasure)
+async def erase_user(admin: Acting, user: Annotated[Key, Path(min_length=1)], reason: Why = None) -> Any:
+    """Remove their beliefs, exchanges, keys and ledger payloads, for good. The ledger still verifies."""
+    if reason and re.search(rf"(?<!\w){re.escape(user)}(?!\w)", reason, re.I):
+        raise Invalid("reason: it stays in the ledger, so it must not name the user.", param="reason")
+    return await forgetting.erase(admin.services, admin.project, admin.actor, user, reason or "A user was erased.")

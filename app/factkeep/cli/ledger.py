@@ -1,8 +1,62 @@
 """`factkeep ledger`."""
 
+import re
+from typing import TYPE_CHECKING, Any
+
 import click
 
+from factkeep.cli.options import flags, settings_from
+from factkeep.cli.reading import read_database
 
-@click.command()
+if TYPE_CHECKING:
+    from factkeep.store.audit import Report
+
+_MOST_FAULTS = 20
+
+
+@click.group()
 def ledger() -> None:
-    raise click.ClickException("Not built.")
+    """Work with the ledger. No server is needed."""
+
+
+@ledger.command()
+@click.option("--project", help="Only this project. [default: all]")
+@click.option(
+    "--head",
+    "heads",
+    metavar="HASH",
+    multiple=True,
+    help="A head that an earlier run printed. It must still be in a chain. Give one for each project.",
+)
+@flags("data_dir")
+def verify(project: str | None, heads: tuple[str, ...], **given: Any) -> None:
+    """Check each hash chain, and that the store matches it. Exits with 1 on a fault."""
+    from factkeep.store import audit
+
+    wanted = frozenset(head.strip().lower() for head in heads)
+    if not all(re.fullmatch("[0-9a-f]{64}", head) for head in wanted):
+        raise click.BadParameter("must be the 64 hexadecimal digits that an earlier run printed.", param_hint="--head")
+    reports = read_database(settings_from(given), lambda connection: audit.verify(connection, project, wanted))
+    for report in reports:
+        click.echo("\n".join(_lines(report)))
+    lost = sorted(wanted.difference(*(report.found for report in reports)))
+    for head in lost:
+        click.echo(f"FAILED: the earlier head {head} is in no chain. A ledger was cut short or rewritten.")
+    if not reports:
+        raise click.ClickException("The database holds no project, not even 'default'.")
+    if lost or any(report.faults for report in reports):
+        raise SystemExit(1)
+
+
+def _lines(report: "Report") -> list[str]:
+    if not report.faults:
+        erased = f", {report.erased} with erased payloads" if report.erased else ""
+        lines = [f"{report.project}: ok, {report.entries} entries{erased}", f"  head {report.head}"]
+        return lines + [f"  the earlier head is entry {seq}" for seq in report.found.values()]
+    first = report.faults[0].seq
+    lines = [f"{report.project}: FAILED" + (f", first bad entry {first}" if first is not None else "")]
+    for seq, problem in report.faults[:_MOST_FAULTS]:
+        lines.append(f"  {'no entry' if seq is None else f'entry {seq}'}: {problem}")
+    if len(report.faults) > _MOST_FAULTS:
+        lines.append(f"  and {len(report.faults) - _MOST_FAULTS} more")
+    return lines

@@ -1,11 +1,13 @@
-"""Clears what this process remembers of requests once a user is erased, whichever process erased them.
+"""Erases a user, and clears what this process remembers of requests, whichever process erased them.
 
-The caches are keyed by text and by digests rather than by user, so they are emptied for everyone. All can be made again.
+The caches are keyed by text rather than by user, so they are emptied for everyone. They fill again with use.
 """
 
 import asyncio
 import contextlib
+import functools
 import sys
+import time
 from collections.abc import AsyncIterator, Iterator
 
 from cachetools import Cache
@@ -14,11 +16,31 @@ from factkeep import logs
 from factkeep.errors import StoreUnavailable
 from factkeep.proxy.services import Services
 from factkeep.store import erasure
+from factkeep.store.queries import Json
+from factkeep.store.store import Store
 
 _POLL_S = 0.5
+_SWEEP_S = 3600
 # The services whose caches may hold a user's words, or stand for rows that are gone.
 _REMEMBERING = ("memo", "recall", "memory", "model", "conversations", "follow_ups")
 _DEEPEST = 3
+_MEMOISED = type(functools.cache(len))
+
+
+async def erase(services: Services, project: str, actor: str, user: str, reason: str) -> Json:
+    store = services.store
+    # So that the count of what was removed includes the records that were waiting.
+    await store.recorder.flush()
+    async with store.change(project, actor) as change:
+        done = await erasure.erase(change, user, reason)
+    clear_caches(services)
+    await store.spool.forget(project, user)
+    is_emptied = False
+    # It is committed, and must be reported so. Background work finishes whatever fails here.
+    with contextlib.suppress(StoreUnavailable):
+        await services.directory.catch_up()
+        is_emptied = await erasure.empty_log(store.database)
+    return done | {"log_emptied": is_emptied if store.database.is_sqlite else None}
 
 
 def clear_caches(services: Services) -> None:
@@ -27,7 +49,7 @@ def clear_caches(services: Services) -> None:
             cache.clear()
     for name, module in list(sys.modules.items()):
         for function in list(vars(module).values()) if name.startswith("factkeep.") else ():
-            if hasattr(function, "cache_info") and function.cache_info().maxsize:
+            if isinstance(function, _MEMOISED) and function.cache_info().maxsize:
                 function.cache_clear()
 
 
@@ -35,7 +57,7 @@ def _caches_in(holder: object, depth: int) -> Iterator[Cache[object, object]]:
     for part in getattr(holder, "__dict__", {}).values():
         if isinstance(part, Cache):
             yield part
-        elif depth and type(part).__module__.startswith("factkeep."):
+        elif depth and type(part).__module__.startswith("factkeep.") and not isinstance(part, Store):
             yield from _caches_in(part, depth - 1)
 
 
@@ -52,13 +74,16 @@ async def forgetting(services: Services) -> AsyncIterator[None]:
 async def _watch(services: Services) -> None:
     store = services.store
     # An erasure that was cut short before its files were cleaned is finished at the next start.
-    seen, is_clean = None, True
+    seen, is_clean, sweep_at = None, True, 0.0
     while True:
         try:
             state = await erasure.latest(store.database)
             if state != seen:
                 clear_caches(services)
                 seen, is_clean = state, False
+            if state and time.monotonic() > sweep_at:
+                await erasure.forget_old_marks(store.database)
+                sweep_at = time.monotonic() + _SWEEP_S
             is_clean = is_clean or await erasure.empty_log(store.database)
         except StoreUnavailable:
             pass

@@ -1,6 +1,7 @@
 """Removes all that is stored of one user, and records that it happened."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Delete, delete, func, or_, select
 
@@ -12,6 +13,8 @@ from factkeep.store.queries import Json
 
 KIND = "user.erased"
 _LOG_PATIENCE_MS = 2000
+# A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.
+_MARKS_KEPT = timedelta(days=31)
 
 
 async def erase(change: Change, user: str, reason: str) -> Json:
@@ -58,6 +61,11 @@ async def latest(database: Database) -> object:
     async with database.reading() as connection:
         row = (await connection.execute(select(func.max(erasures.c.swept_at), func.sum(erasures.c.revision)))).one()
     return tuple(row) if row[0] else None
+
+
+async def forget_old_marks(database: Database) -> None:
+    async with database.writing() as connection:
+        await connection.execute(delete(erasures).where(erasures.c.at < datetime.now(UTC) - _MARKS_KEPT))
 
 
 async def empty_log(database: Database) -> bool:
