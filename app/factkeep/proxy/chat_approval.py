@@ -30,7 +30,7 @@ _MOST_PLANS = 10
 def delivered(drafts: Mapping[int, Draft], outcome: Outcome) -> list[str]:
     """The text of each choice that the caller gets whole."""
     edits = ((draft, outcome.edits[index]) for index, draft in drafts.items() if not outcome.error)
-    return [without(draft.text, edit.cuts) + edit.note for draft, edit in edits if not edit.notice]
+    return [without(draft.text, edit.cuts) + edit.note + edit.notice for draft, edit in edits if edit.held or not edit.notice]
 
 
 async def note(store: Store, exchange: Exchange, named: Scope, transcript: Transcript, replies: Sequence[str]) -> None:

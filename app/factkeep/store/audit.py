@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, Table, select, union
@@ -78,7 +77,7 @@ async def _differences(connection: AsyncConnection, project: str, seen: Walk) ->
             continue
         wanted = expected.get(table.name, {})
         for each, problem in _compare(wanted, stored):  # type: ignore[arg-type]
-            belief_id = (wanted.get(each) or stored[each]).get("belief_id")
+            belief_id = (wanted if each in wanted else stored)[each].get("belief_id")
             seq = seen.last_entry.get(("beliefs", belief_id) if belief_id else (table.name, *each))
             faults.append(Fault(seq, f"{table.name} {' '.join(map(str, each))}: {problem}"))
     return faults

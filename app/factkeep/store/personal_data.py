@@ -12,7 +12,7 @@ IMPERSONAL = frozenset({"projects", "policies", "sources", "ledger", "erasures",
 # Erasure has a step of its own for each.
 APART = frozenset({"users", "ledger_payloads", "belief_sets"})
 # What a request writes beside the ledger and its own record.
-_CONVERSATION_STATE = frozenset({"injections", "kept", "taught", "showings", "approvals", "responses"})
+_CONVERSATION_STATE = frozenset({"injections", "kept", "taught", "showings", "approvals", "threads"})
 
 
 def _names_user(table: Table) -> bool:
