@@ -36,8 +36,8 @@ TOOLS = [
         decisions=_DECISIONS,
     ),
     _tool(
-        "apply_belief_changes",
-        "Remove or update beliefs as previewed, with the same decisions. It is refused unless the user was shown the "
+        "remove_or_update_beliefs",
+        "Apply a previewed plan, with the same decisions. It is refused unless the user was shown the "
         "plan and then agreed. Report only what the receipt says.",
         plan_id={"type": "string"},
         decisions=_DECISIONS,

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.plan import PLAN_ID
+from factkeep.checks.plan_talk import NAMED_HANDLE
 from factkeep.language.agreement import is_agreement
-from factkeep.language.markers import HANDLE
 from factkeep.proxy.act import Outcome
 from factkeep.store import showings
 from factkeep.store.exchanges import Exchange
@@ -17,7 +17,6 @@ from factkeep.store.store import Store
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import NOTE_MARK, Draft, Transcript, without
 
-_HANDLE = re.compile(rf"\b{HANDLE.pattern}\b")
 # What a Markdown reader does not display: comments, link addresses and link definitions.
 _HIDDEN = re.compile(
     r"<!--.*?(?:-->|\Z)|(?<=\])\([^\s()]*\)|^ {0,3}\[[^\]\n]{1,100}\]: \S+(?: [\"(][^\n]*)?$", re.S | re.M
@@ -30,7 +29,11 @@ _MOST_PLANS = 10
 def delivered(drafts: Mapping[int, Draft], outcome: Outcome) -> list[str]:
     """The text of each choice that the caller gets whole."""
     edits = ((draft, outcome.edits[index]) for index, draft in drafts.items() if not outcome.error)
-    return [without(draft.text, edit.cuts) + edit.note + edit.notice for draft, edit in edits if edit.held or not edit.notice]
+    return [
+        without(draft.text, edit.cuts) + edit.note + edit.notice
+        for draft, edit in edits
+        if edit.held or not edit.notice
+    ]
 
 
 async def note(store: Store, exchange: Exchange, named: Scope, transcript: Transcript, replies: Sequence[str]) -> None:
@@ -51,7 +54,7 @@ def _shown(reply: str) -> Iterator[Shown]:
         visible = _HIDDEN.sub(" ", answer).replace("\\_", "_")
         # Clients differ in how they resend a reply: its spacing, its reasoning, and our note after it.
         digest = hashlib.sha256("".join(answer.partition(NOTE_MARK)[0].split()).encode()).hexdigest()[:32]
-        handles = frozenset(_HANDLE.findall(visible))
+        handles = frozenset(NAMED_HANDLE.findall(visible))
         yield from (Shown(plan_id, digest, handles) for plan_id in dict.fromkeys(PLAN_ID.findall(visible)))
 
 
