@@ -1,37 +1,92 @@
 """Routes for exchanges and the ledger."""
 
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import ExchangeOut, Key, LedgerEntry, Paged
+from factkeep.admin.exchange_csv import csv_pieces
+from factkeep.admin.marks import MarkOut
+from factkeep.admin.schemas import BeliefOut, ExchangeOut, Key, LedgerEntry, Paged, read_moment
 from factkeep.checks.finding import Verdict
+from factkeep.errors import Invalid
 from factkeep.store import queries
 
 router = APIRouter(tags=["audit"])
+# Few enough that writing one page of an export does not hold up the requests being proxied.
+_EXPORTED_AT_ONCE = 250
 
 
-@router.get("/exchanges", response_model=Paged[ExchangeOut])
-async def list_exchanges(
-    admin: Acting,
-    page: Paging,
+class MarkedExchange(ExchangeOut):
+    marks: list[MarkOut] = Field(description="Which findings an operator marked right or wrong.")
+
+
+async def _filters(
     verdict: Verdict | None = None,
+    flagged: Annotated[bool, Query(description="Any verdict but `passed`.")] = False,
+    check: Annotated[Key | None, Query(description="It has a finding of this check.")] = None,
+    mark: Annotated[Literal["right", "wrong", "none"] | None, Query(description="It has a finding so marked.")] = None,
     user: Key | None = None,
+    conversation: Key | None = None,
     belief_id: Annotated[Key | None, Query(description="It was injected, relied on or contradicted.")] = None,
-) -> Any:
+    since: Annotated[Key | None, Query(description="An ISO date or time.")] = None,
+    until: Annotated[Key | None, Query(description="Likewise. A date includes that whole day, in UTC.")] = None,
+) -> dict[str, Any]:
+    found = {"verdict": verdict, "flagged": flagged, "check": check, "mark": mark}
+    about = {"user": user, "conversation": conversation, "belief_id": belief_id}
+    return found | about | {"since": _moment(since, "since"), "until": _moment(until, "until")}
+
+
+def _moment(text: str | None, name: str) -> datetime | None:
+    try:
+        return read_moment(text, end_of_day=name == "until") if text else None
+    except ValueError as error:
+        raise Invalid(f"{name}: {error}.", param=name) from None
+
+
+Filters = Annotated[dict[str, Any], Depends(_filters)]
+
+
+@router.get("/exchanges", response_model=Paged[MarkedExchange])
+async def list_exchanges(admin: Acting, page: Paging, wanted: Filters) -> queries.Listing:
     await admin.store.recorder.flush()
     async with admin.store.reading(admin.project) as connection:
-        return await queries.list_exchanges(
-            connection, admin.project, page, verdict=verdict, user=user or None, belief_id=belief_id or None
-        )
+        return await queries.list_exchanges(connection, admin.project, page, **wanted)
 
 
-@router.get("/exchanges/{exchange_id}", response_model=ExchangeOut)
+@router.get("/exchanges/export", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
+async def export_exchanges(admin: Acting, wanted: Filters) -> StreamingResponse:
+    """Every exchange that matches, newest first, as CSV that is safe to open in a spreadsheet."""
+
+    async def page_after(cursor: str | None) -> queries.Listing:
+        return await list_exchanges(admin, queries.Page(cursor, _EXPORTED_AT_ONCE, newest_first=True), wanted)
+
+    # The first page is read before the answer starts, so that a failure there still gets its own status.
+    return StreamingResponse(
+        csv_pieces(await page_after(None), page_after),
+        media_type="text/csv",
+        headers={"Content-Disposition": 'attachment; filename="exchanges.csv"'},
+    )
+
+
+@router.get("/exchanges/{exchange_id}", response_model=MarkedExchange)
 async def get_exchange(admin: Acting, exchange_id: Key) -> Any:
     await admin.store.recorder.flush()
     async with admin.store.reading(admin.project) as connection:
         return await queries.get_exchange(connection, admin.project, exchange_id)
+
+
+@router.get("/exchanges/{exchange_id}/beliefs", response_model=Paged[BeliefOut])
+async def exchange_beliefs(admin: Acting, exchange_id: Key) -> Any:
+    """Every belief that it injected, relied on, contradicted or taught, as it stands now. Always one page."""
+    exchange = await get_exchange(admin, exchange_id)
+    named = [finding["belief_id"] for finding in exchange["findings"] if finding["belief_id"]]
+    ids = [*named, *exchange.get("stood_on", ()), *exchange["injected"], *exchange.get("learned", ())]
+    async with admin.store.reading(admin.project) as connection:
+        return queries.Listing(await queries.beliefs_by_id(connection, admin.project, ids), None)
 
 
 @router.get("/ledger", response_model=Paged[LedgerEntry])
