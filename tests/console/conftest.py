@@ -1,0 +1,44 @@
+import uuid
+
+import pytest
+
+from tests.support.browser import chromium, watched_page
+from tests.support.project import Project
+from tests.support.server import TOKEN, serve
+
+
+@pytest.fixture(scope="session")
+def host(_shared_upstream, tmp_path_factory):
+    with serve(_shared_upstream.url, tmp_path_factory.mktemp("console")) as server:
+        yield server
+
+
+@pytest.fixture
+def project(host, upstream):
+    return Project(host, f"project-{uuid.uuid4().hex[:8]}")
+
+
+# Not for the session: while Playwright runs, it holds the thread's event loop, which other tests need.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, host):
+    with watched_page(browser, host.url) as page:
+        yield page
+
+
+@pytest.fixture
+def visit(page, project):
+    """Opens one of the project's pages, signed in."""
+    page.add_init_script(f"location.host && sessionStorage.setItem('factkeep.token', '{TOKEN}')")
+
+    def visit(path):
+        page.goto("about:blank")
+        page.goto(f"/console#/{project.name}/{path}")
+        page.get_by_role("heading", level=1).wait_for()
+
+    return visit

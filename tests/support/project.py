@@ -1,0 +1,27 @@
+"""A project of one's own on a shared server."""
+
+from tests.support.server import PROJECT, TOKEN, Server
+
+
+class Project(Server):
+    """Made new, with a key of its own."""
+
+    def __init__(self, server, name):
+        self.url, self.http, self.user, self.name = server.url, server.http, None, name
+        self.admin("PUT", "", {}).raise_for_status()
+        self._key = self.admin("POST", "/keys", {}).raise_for_status().json()["key"]
+
+    def admin(self, method, path, body=None, **params):
+        address = PROJECT.removesuffix("default") + self.name + path
+        return self.http.request(
+            method, address, json=body, params=params, headers={"Authorization": f"Bearer {TOKEN}"}
+        )
+
+    def headers(self, conversation=None):
+        return super().headers(conversation) | {"Authorization": f"Bearer {self._key}"}
+
+    def dispute(self, *statements):
+        """Each from a source of its own, all equally reliable."""
+        for index in range(len(statements)):
+            self.admin("PUT", f"/sources/desk-{index}", {"kind": "operator", "reliability": 0.9}).raise_for_status()
+        return [self.believe(statement, source=f"desk-{index}") for index, statement in enumerate(statements)]
