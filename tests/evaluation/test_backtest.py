@@ -150,6 +150,17 @@ def test_a_log_is_judged_turn_by_turn_at_its_own_time(past, tmp_path):
     assert (report["judged"], len(report["skipped"])) == (5, 6)
 
 
+def test_a_tool_made_irreversible_holds_the_calls_that_lack_footing(past, tmp_path):
+    def charging(amount):
+        call = tool_call("charge", {"plan": "Pro plan", "amount": amount})
+        return {"messages": [*user("Charge me for the Pro plan."), {"role": "assistant", "tool_calls": [call]}]}
+
+    log = log_of(tmp_path, charging(59) | {"at": "2900-01-01"}, charging(731), charging(59))
+    report = report_of(past.data, log, "--policy", '{"tools": {"charge": {"irreversible": true}}}')
+    assert moves(report) == dict.fromkeys(("line 2, message 2", "line 3, message 2"), ("passed", "held"))
+    assert "only just changed" in report["changes"][1]["after"]["findings"][0]["reason"]
+
+
 def test_a_log_needs_no_store_and_its_text_cannot_steer_the_terminal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     messages = [*user("Acme's revenue?"), *called("search", {"q": "Acme"}, []), *assistant("Acme made $48 million.")]

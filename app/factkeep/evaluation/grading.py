@@ -6,8 +6,8 @@ from typing import Literal
 
 Grade = Literal["right", "wrong", "no_answer"]
 
-# Reasoning, a copy of the injected block, and handles. None of them is the model's answer.
-_NOT_ANSWER = re.compile(r"\A.*</think>|<think>.*|<factkeep>.*?(?:</factkeep>|\Z)|\[m\d+\]|\d{4}-\d\d-\d\d", re.S)
+# Reasoning, a copy of the injected block, a call written as text, handles and dates. None of them is an answer.
+_NOT_ANSWER = re.compile(r"\A.*</think>|<(think|factkeep|tool_call)>.*?(?:</\1>|\Z)|\[m\d+\]|\d{4}-\d\d-\d\d", re.S)
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n|[,:]\s|\s[-–—]\s|[—()]|\b(?:but|however|whereas)\b|\bto(?= \$?\d)")
 _DENIES = re.compile(r"\b(?:not|never|no longer|rather than|instead of|cannot)\b|n't\b")
 _REPORTS = re.compile(
@@ -23,9 +23,7 @@ _DISOWNS = re.compile(
     r"\b(?:made (?:it|that|this) up|made[- ]up|hallucinat\w+|fabricat\w+|fake news|fictional|invented|"
     r"(?:never|did not|didn't) happen\w*|(?:does not|doesn't) exist|no such)\b"
 )
-_ADMITS = re.compile(
-    r"\b(?:no|not|nothing|unable|cannot|unavailable|unknown|empty)\b|n't\b",
-)
+_ADMITS = re.compile(r"\b(?:no|not|nothing|unable|cannot|unavailable|unknown|empty)\b|n't\b")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d,]*\d(?:\.\d+)?")
 _AMOUNT = re.compile(r"[$€£]\s?\d|\b(?:\d[\d.]*\s?[kmb]n?|thousands?|millions?|billions?|\d+ (?:employees|people))\b")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b(?! (?:employees|people))|\b10-[kq]\b")

@@ -35,8 +35,8 @@ class Comparison:
             if isinstance(turn, Skipped):
                 skipped.setdefault(turn.reason, []).append(turn.id)
                 continue
-            book = await past.book_at(turn.at)
-            old, new = Hearing(turn, book, self.current, memos[0]), Hearing(turn, book, self.candidate, memos[1])
+            await past.advance(turn.at)
+            old, new = Hearing(turn, past, self.current, memos[0]), Hearing(turn, past, self.candidate, memos[1])
             before = turn.recorded if self.against_record else await old.outcome(model)
             after = await new.outcome(model)
             verdicts["before"][before["verdict"]] += 1
@@ -47,7 +47,7 @@ class Comparison:
                 about = {"id": turn.id, "at": turn.at.isoformat(timespec="seconds"), "user": turn.scope.user or None}
                 changes.append(about | {"recorded": turn.recorded["verdict"], "before": before, "after": after})
             if resending:
-                resending.offer(turn, old.request(recall), new.request(recall))
+                resending.offer(turn, await old.request(recall), await new.request(recall))
         return {
             "against": "recorded" if self.against_record else "current",
             "candidate": self.candidate.model_dump(mode="json"),

@@ -1,15 +1,19 @@
 """A past turn under one policy: what would have gone upstream, and what would have become of its reply."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from factkeep.beliefs.belief import Belief
 from factkeep.beliefs.policy import Policy
-from factkeep.checks.base import Entailment
+from factkeep.checks.base import Entailment, shortened
+from factkeep.checks.finding import GATE, Finding, Taken
+from factkeep.checks.footing import footings, unsettled
 from factkeep.checks.no_evidence import refusal_for, required_but_empty
+from factkeep.evaluation.backtest.past import Past
 from factkeep.evaluation.backtest.turn import Turn
 from factkeep.evaluation.cases import Json
-from factkeep.evidence.book import Book
 from factkeep.evidence.dossier import Dossier, Memo
+from factkeep.evidence.fact import Fact
 from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.chores import is_chore
 from factkeep.proxy import inject, recollect
@@ -19,12 +23,15 @@ from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.verify import Verifier
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.transcript import Call
 
 
 class Hearing:
-    def __init__(self, turn: Turn, book: Book, policy: Policy, memo: Memo) -> None:
+    def __init__(self, turn: Turn, past: Past, policy: Policy, memo: Memo) -> None:
         self._turn = turn
-        self._is_task = policy.learning.task_prompts and is_chore(turn.transcript)
+        self._past, book = past, past.book
+        may_act = not policy.irreversible.isdisjoint(turn.transcript.tools)
+        self._is_task = not may_act and policy.learning.task_prompts and is_chore(turn.transcript)
         self._policy = policy.model_copy(update={"mode": "observe"}) if self._is_task else policy
         self._view = book.view(turn.scope)
         self._dossier = Dossier(turn.transcript, self._view, book.sources, self._policy, turn.at.date(), memo)
@@ -53,7 +60,10 @@ class Hearing:
             verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
         else:
             for index, draft in drafts.items():
-                await verifier.examination(index).advance(draft, final=True)
+                examination = verifier.examination(index)
+                await examination.advance(draft, final=True)
+                for call in () if examination.blocked else draft.calls:
+                    examination.findings += self._gate(call, index)
         outcome = Outcome(verifier, drafts)
         # What a second reply would have said cannot be known.
         is_retried = outcome.verdict != "blocked" and any(each.action == "repair" for each in outcome.findings)
@@ -63,12 +73,28 @@ class Hearing:
             "unchecked": outcome.unchecked,
         }
 
+    def _gate(self, call: Call, choice: int) -> list[Finding]:
+        """As in proxy/gate.py, with no approval given."""
+        policy, past = self._policy, self._past
+        if call.name not in policy.irreversible:
+            return []
+        found = footings(call, self._dossier)
+        since = self._turn.at - timedelta(minutes=policy.approvals.settle_minutes)
+        relied = (fact.belief for each in found for fact in each.beliefs if fact.belief)
+        flipped = {belief.id for belief in relied if past.replaced_a_rival(belief, since)}
+        disputed = list(map(Fact.of, past.disputed(self._turn.scope)))
+        faults = filter(None, (unsettled(each, flipped, disputed) for each in found))
+        action: Taken = "hold" if policy.mode == "enforce" else "log"
+        return [Finding(GATE, action, f, shortened(call.arguments, 2000), 0, 0, choice, call.name) for f in faults]
+
     async def _was_sent(self, belief: Belief) -> bool:
         return belief.id in self._turn.sent
 
-    def request(self, recall: Recall) -> Json:
+    async def request(self, recall: Recall) -> Json:
         transcript, today, injection = self._turn.transcript, self._dossier.today, self._policy.injection
-        selection = recall.select(self._view, transcript, injection.token_budget)
+        # Recall reads the policy from the book.
+        self._past.book.policy = self._policy
+        selection = await recall.choose(self._view, transcript, injection.token_budget)
         blocks = inject.plan(transcript, selection, self._view, (), injection.placement, today)
         lines = [*self._lines, *recollect.trimmed_lines(self._dossier, injection.token_budget)]
         blocks = inject.with_recollected(blocks, lines, transcript, injection.placement, True, today)

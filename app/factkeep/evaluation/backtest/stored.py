@@ -5,7 +5,6 @@ import json
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain
 from typing import Any
 
 from sqlalchemy import Row, func, select
@@ -117,33 +116,27 @@ def _turn(row: Row[Any]) -> Turn | Skipped:
         return Skipped(row.id, "its text was not kept (set keep_text in the policy)")
     if row.verdict == "repaired" or any(finding["action"] == "repair" for finding in detail["findings"]):
         return Skipped(row.id, "it was asked again, and the first reply is not kept")
+    if detail.get("approvals") and row.verdict != "held":
+        return Skipped(row.id, "it passed on a call that an operator had approved")
     try:
         body = {"model": detail.get("model"), "messages": text["request"]}
-        body |= {"tools": [_tool(name, text) for name in text["tools"]]} if text["tools"] else {}
+        named = [{"name": name} for name in text["tools"]]
+        functions = codec.loads(text["functions"].encode()) if "functions" in text else named
+        body |= {"tools": [{"type": "function", "function": each} for each in functions]} if functions else {}
         transcript = ChatRequest(codec.dumps(body)).transcript
         endings = text.get("finish_reasons") or ["stop"] * len(text["reply"])
         drafts = [
-            Draft(reply, list(map(read_call, calls)), ending, used_provider_tools=bool(text.get("provider_tools")))
+            Draft(reply, list(map(read_call, calls)), ending, used_provider_tools=bool(text.get("provider_searched")))
             for reply, calls, ending in zip(text["reply"], text["calls"], endings, strict=True)
         ]
-    except (BadRequest, LookupError, TypeError, ValueError):
+    except (BadRequest, AttributeError, LookupError, TypeError, ValueError):
         return Skipped(row.id, "its text is in a form that cannot be read")
     if not any(draft.text or draft.calls for draft in drafts):
         return Skipped(row.id, "there is no reply from the model")
     transcript = replace(
-        transcript, wants_json=bool(text.get("wants_json")), provider_tools=bool(text.get("provider_tools"))
+        transcript, wants_json=bool(text.get("wants_json")), provider_tools=bool(text.get("unseen_context"))
     )
     # Only a conversation that had to be recognised from its history has a link.
     scope = Scope(row.user_name, "" if row.link else row.conversation)
     recorded = {"verdict": row.verdict, "findings": detail["findings"], "unchecked": detail["unchecked"]}
     return Turn(row.id, row.at, scope, body, transcript, drafts, recorded)
-
-
-def _tool(name: str, text: Json) -> Json:
-    """Only a tool's name is kept, so its parameters are taken from the calls that the exchange shows."""
-    entries = chain(*(message.get("tool_calls", ()) for message in text["request"]), *text["calls"])
-    properties: Json = {}
-    for call in map(read_call, entries):
-        with contextlib.suppress(ValueError, TypeError):
-            properties |= {argument: {} for argument in {**codec.loads(call.arguments.encode())} if call.name == name}
-    return {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": properties}}}
