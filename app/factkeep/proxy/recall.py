@@ -58,14 +58,6 @@ class Recall:
         async with self._indexing.running() if self._indexing else contextlib.nullcontext():
             yield
 
-    def select(self, view: View, transcript: Transcript, budget: int) -> Selection:
-        hits = (
-            view.search(relevance.weights(transcript), budget // _SHORTEST_LINE_TOKENS + 1, public=True)
-            if not self._all(view, budget)
-            else []
-        )
-        return self._all(view, budget) or Selection(_within((fact for _, fact in hits), budget)[0])
-
     async def choose(self, view: View, transcript: Transcript, budget: int) -> Selection:
         return self._all(view, budget) or await self._most_relevant(view, transcript, budget)
 
