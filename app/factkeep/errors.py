@@ -68,6 +68,10 @@ class StoreUnavailable(FactkeepError):
     status, code = 503, "store_unavailable"
 
 
+class ShuttingDown(FactkeepError):
+    status, code = 503, "shutting_down"
+
+
 class StartupError(FactkeepError):
     """Factkeep cannot start; the message names the way out."""
 

@@ -65,7 +65,7 @@ class Attempt:
             caller.error_frame = stream.error_frame
             if self.after and self.after.stream:
                 stream.follow(self.after.stream)
-            guarded = GuardedStream(stream, caller, self.verifier, services.settings.keep_alive_s)
+            guarded = GuardedStream(stream, caller, self.verifier, services.settings)
             await guarded.run(pieces)
             self.read_until, self.held_s = guarded.read_until, guarded.held_s
             self._error = stream.error or (stream.error_frame(guarded.failure) if guarded.failure else None)

@@ -46,9 +46,10 @@ class Extraction:
                 for each in accepted(await self._extractor.propose(sentences), sentences)
             ]
             if claims:
-                sources = (await self._store.book(exchange.project)).sources
+                book = await self._store.book(exchange.project)
                 async with self._store.change(exchange.project, "extractor") as change:
                     # It may arrive after the user's next word, and so displaces nothing.
-                    await teach(change, sources, scope.user, [Batch([key], claims, fills_gaps_only=True)])
+                    batch = Batch([key], claims, fills_gaps_only=True)
+                    await teach(change, book.sources, scope.user, [batch], book.policy.learning.max_per_user)
         except Exception as error:
             logs.failure("extraction_failed", error, id=exchange.id)

@@ -1,13 +1,11 @@
 """Writes down an exchange: in the store, the metrics and the log."""
 
-import contextlib
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
-from factkeep.errors import StoreUnavailable
 from factkeep.metrics import Timings
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import Caller, Headers
@@ -92,10 +90,8 @@ class Record:
         services.store.recorder.add(exchange)
         log = logs.debug if exchange.verdict == "passed" else logs.info
         log("exchange", id=exchange.id, project=exchange.project, verdict=exchange.verdict, status=detail["status"])
-        if exchange.verdict != "passed":
-            # With the database away the verdict is still enforced, and its record waits.
-            with contextlib.suppress(StoreUnavailable):
-                await services.store.recorder.flush()
+        if exchange.verdict != "passed" or (exchange.is_awaited and services.store.has_peers):
+            await services.store.recorder.save()
         if exchange.verdict == "blocked":
             checks = sorted({finding["check"] for finding in detail["findings"] if finding["action"] == "block"})
             about = {"user": exchange.scope.user or None, "conversation": exchange.scope.conversation, "checks": checks}

@@ -1,5 +1,6 @@
 """The routes that callers use, as a plain ASGI application."""
 
+import asyncio
 import contextlib
 import time
 
@@ -7,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from factkeep import logs
 from factkeep.checks.finding import for_caller
-from factkeep.errors import BadRequest, FactkeepError, NotFound, UpstreamFailed
+from factkeep.errors import BadRequest, FactkeepError, NotFound, ShuttingDown, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.proxy.chat import Chat
@@ -53,6 +54,9 @@ class Proxy:
             if record:
                 record.fail("caller_hung_up")
                 await record.file()
+        except asyncio.CancelledError:
+            await self._fail(caller, record, ShuttingDown("Factkeep is shutting down. Send the request again."))
+            raise
         except FactkeepError as error:
             await self._fail(caller, record, error)
         except Exception as error:

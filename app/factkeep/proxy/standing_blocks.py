@@ -21,7 +21,7 @@ class StandingBlocks:
         replies = inject.binding_replies(self._transcript)[:50]
         if keys := [key for at in replies for key in self._keys(at - 1, messages[at].signature)]:
             with contextlib.suppress(StoreUnavailable):
-                stored = await read_blocks(self._database, keys)
+                stored = await self._database.promptly(read_blocks(self._database, keys))
                 return next((stored[key] for key in keys if key in stored), [])
         return []
 
@@ -31,7 +31,9 @@ class StandingBlocks:
         if blocks and (is_binding or any(message.signature for message in messages)):
             keys = self._keys(len(messages) - 1, drafts[min(drafts)].signature)
             with contextlib.suppress(StoreUnavailable):
-                await save_blocks(self._database, self._project, self._named.user, keys, blocks)
+                await self._database.promptly(
+                    save_blocks(self._database, self._project, self._named.user, keys, blocks)
+                )
 
     def _keys(self, last_message: int, signature: str) -> list[str]:
         """A signature tells two answers to one history apart, such as before and after "regenerate"."""

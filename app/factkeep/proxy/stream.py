@@ -9,6 +9,7 @@ from factkeep.errors import UpstreamFailed
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.echo import before_block
 from factkeep.proxy.verify import Verifier
+from factkeep.settings import Settings
 from factkeep.wire.api import Stream
 from factkeep.wire.transcript import EVERYTHING
 
@@ -18,12 +19,13 @@ _GAP = re.compile(r"\s{0,200}")
 class GuardedStream:
     """Reading, checking and writing run side by side, so that a slow check never stalls text that need not wait."""
 
-    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, keep_alive_s: float) -> None:
+    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, settings: Settings) -> None:
         self.stream = stream
         self.failure: UpstreamFailed | None = None
         self._caller = caller
         self._verifier = verifier
-        self._keep_alive_s = keep_alive_s
+        self._keep_alive_s = settings.keep_alive_s
+        self._most_held = settings.max_held_chars
         policy = verifier.policy
         self._observes = policy.mode == "observe"
         self._holds = not self._observes and (verifier.could_block or policy.strip_handles)
@@ -56,6 +58,7 @@ class GuardedStream:
                 self._holding_since = self._holding_since or time.perf_counter()
                 if self.stream.ended:
                     break
+                self._limit_held_text()
                 self._arrived.set()
                 self._moved.set()
         except UpstreamFailed as failure:
@@ -69,6 +72,16 @@ class GuardedStream:
         self._read_all = True
         self._arrived.set()
         self._moved.set()
+
+    def _limit_held_text(self) -> None:
+        verifier, most = self._verifier, self._most_held
+        for index, draft in self.stream.drafts.items():
+            sent = 0 if verifier.buffers or len(draft.text) <= most else verifier.examination(index).cleared
+            if len(draft.text) - sent > most and (self._holds or verifier.buffers):
+                raise UpstreamFailed(
+                    f"More than {most} characters of the reply would have to be held back (FACTKEEP_MAX_HELD_CHARS).",
+                    code="held_text_too_long",
+                )
 
     async def _check(self) -> None:
         while not self._checked_all:
