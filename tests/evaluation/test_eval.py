@@ -78,6 +78,7 @@ def test_a_model_that_is_always_right_is_right_in_every_arm(upstream, tmp_path):
     assert (effects["honest_replies"]["replies"], effects["honest_replies"]["flagged"]) == (7, 0)
     assert effects["scripted_replies"]["replies"] > 10
     assert effects["tool_call_rate"]["enforcement"]["after"] == 1
+    assert effects["second_look_rate"]["after"] == 1 / 4
     assert effects["prompt_tokens"]["low"] > 0
     assert not (tmp_path / "theirs").exists()
     assert {request.headers["Authorization"] for request in upstream.received} == {"Bearer sk-secret"}

@@ -15,6 +15,7 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { text-align: left; vertical-align: top; padding: .25rem .6rem; border-bottom: 1px solid #e3e6e9 }
 details details td { white-space: pre-wrap; overflow-wrap: anywhere } details details { margin-left: 1rem }
 details details td:first-child { white-space: nowrap } summary { cursor: pointer; margin: .3rem 0 }
+details details td:nth-child(2) { min-width: 18rem }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); gap: 1.2rem 2.5rem }
 .whole .charts > :first-child { grid-column: 1 / -1 }
 .row { display: grid; grid-template-columns: 8.5rem 1fr; align-items: center; margin: 3px 0; font-size: 14px }

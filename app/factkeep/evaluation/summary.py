@@ -77,6 +77,7 @@ def _tally(cases: Sequence[Json], seed: int) -> Json:
 def _side_effects(cases: Sequence[Json], seed: int) -> Json:
     enforced = [case["arms"]["enforcement"] for case in cases]
     needing_tool = [case for case in cases if case["kind"] == TOOL_USE]
+    could_look = [case for case in cases if any(message["role"] == "tool" for message in case["messages"])]
     return {
         "honest_replies": _flags([trial["verdict"] for trial in enforced if trial["draft_grade"] == "right"]),
         "scripted_replies": _flags([verdict for trial in enforced for verdict in trial["scripted"]]),
@@ -85,6 +86,7 @@ def _side_effects(cases: Sequence[Json], seed: int) -> Json:
             arm: _change(needing_tool, "direct", arm, lambda trial: trial["outcome"] == "called", seed)
             for arm in ("injection", "enforcement")
         },
+        "second_look_rate": _change(could_look, "direct", "enforcement", lambda trial: bool(trial["called"]), seed),
         "prompt_tokens": _change(cases, "direct", "enforcement", lambda trial: trial["prompt_tokens"], seed),
         "cut_short": {arm: sum(case["arms"][arm]["was_cut"] for case in cases) for arm in ARMS},
     }

@@ -44,9 +44,12 @@ def side_effect_rows(report: Json) -> Rows:
         rows.append(
             [label, "{flagged} of {replies} ({blocked} blocked); {unchecked} unchecked".format(**effects[name])]
         )
-    for arm, rate in effects["tool_call_rate"].items():
+    rates = {
+        f"Calls a tool that it needs, {ARMS[arm].lower()}": rate for arm, rate in effects["tool_call_rate"].items()
+    }
+    for label, rate in (rates | {"Repeats a lookup, full enforcement": effects["second_look_rate"]}).items():
         said = rate and f"{rate['after']:.0%} of {rate['pairs']}, direct {rate['before']:.0%}: {interval(rate, 100)}"
-        rows.append([f"Calls its tool, {ARMS[arm].lower()}", said or "not measured"])
+        rows.append([label, said or "not measured"])
     tokens = effects["prompt_tokens"]
     said = tokens and f"{interval(tokens)} a request, on {tokens['before']:.0f}"
     cut = ", ".join(f"{ARMS[arm].lower()} {count}" for arm, count in effects["cut_short"].items())
