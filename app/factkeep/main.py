@@ -12,6 +12,7 @@ from factkeep.admin.app import create_admin
 from factkeep.admin.monitoring import monitoring
 from factkeep.admin.token import admin_token
 from factkeep.console import routes as console
+from factkeep.inference.embedder import Embedder
 from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
 from factkeep.proxy.forgetting import forgetting
@@ -19,6 +20,7 @@ from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.lookup import looking_up
 from factkeep.proxy.paths import is_proxied
+from factkeep.proxy.recall import Recall
 from factkeep.proxy.routes import Proxy
 from factkeep.proxy.services import Services
 from factkeep.proxy.upstream import Upstream
@@ -37,6 +39,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     services = Services(
         settings, store, Upstream(settings, token), judged or model, Conversations(store.database), memory
     )
+    services.recall = Recall(Embedder.configured(settings))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -53,6 +56,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             await stack.enter_async_context(forgetting(services))
             stack.push_async_callback(services.follow_ups.close)
             await stack.enter_async_context(looking_up(store, settings))
+            await stack.enter_async_context(services.recall.running(store.database, store.books))
             await stack.enter_async_context(monitoring(services, model))
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
