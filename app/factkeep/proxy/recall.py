@@ -58,6 +58,10 @@ class Recall:
         async with self._indexing.running() if self._indexing else contextlib.nullcontext():
             yield
 
+    def select(self, view: View, transcript: Transcript, budget: int) -> Selection:
+        """By words alone."""
+        return self._all(view, budget) or _filled(view, _by_words(view, transcript, budget), budget)
+
     async def choose(self, view: View, transcript: Transcript, budget: int) -> Selection:
         return self._all(view, budget) or await self._most_relevant(view, transcript, budget)
 
@@ -74,16 +78,27 @@ class Recall:
     async def _most_relevant(self, view: View, transcript: Transcript, budget: int) -> Selection:
         if not _injects(view):
             return Selection(())
-        limit = budget // _SHORTEST_LINE_TOKENS + 1
-        hits = view.search(relevance.weights(transcript), limit, public=True)
-        by_words, cosines = {fact.belief.number: score for score, fact in hits if fact.belief}, {}
+        by_words, cosines, limit = _by_words(view, transcript, budget), {}, _most_lines(budget)
         if self._embedder and (vectors := want_vectors(view)) and (question := relevance.question(transcript)):
             cosines = await self._embedder.nearest(question, vectors, limit, list(by_words))
-        # Numbers become beliefs only now, so that one withdrawn during the wait stays out.
-        own, _ = _within(view.public(only_own=True), int(budget * _OWN_SHARE), misses=1)
-        ranked = view.public_among(relevance.fused(by_words, cosines, limit))
-        # The best match goes first, in case there is room for little else.
-        return Selection(_within(chain(islice(ranked, 1), own, ranked), budget)[0])
+        return _filled(view, relevance.fused(by_words, cosines, limit), budget)
+
+
+def _most_lines(budget: int) -> int:
+    return budget // _SHORTEST_LINE_TOKENS + 1
+
+
+def _by_words(view: View, transcript: Transcript, budget: int) -> dict[int, float]:
+    hits = view.search(relevance.weights(transcript), _most_lines(budget), public=True)
+    return {fact.belief.number: score for score, fact in hits if fact.belief}
+
+
+def _filled(view: View, numbers: Iterable[int], budget: int) -> Selection:
+    # Numbers become beliefs only now, so that one withdrawn during a search stays out.
+    ranked = view.public_among(numbers)
+    own, _ = _within(view.public(only_own=True), int(budget * _OWN_SHARE), misses=1)
+    # The best match goes first, in case there is room for little else.
+    return Selection(_within(chain(islice(ranked, 1), own, ranked), budget)[0])
 
 
 def _injects(view: View) -> bool:
