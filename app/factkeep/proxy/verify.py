@@ -11,6 +11,7 @@ from factkeep.beliefs.belief import Belief
 from factkeep.checks import CHECKS
 from factkeep.checks.base import Check, Entailment, Fault, Judgement, Review
 from factkeep.checks.finding import GATE, Finding, action_for
+from factkeep.checks.plan_talk import is_excused
 from factkeep.errors import CannotCheck
 from factkeep.evidence.dossier import Dossier
 from factkeep.language.arguments import asserted_in
@@ -218,7 +219,7 @@ class Examination:
         await self._read_handles(sentence, shift)
         for check in self._checks:
             fault = await self._run(check, sentence, shift)
-            if fault:
+            if fault and not is_excused(check.name, fault, sentence, verifier.dossier):
                 action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
                 action = "block" if action == "repair" and not verifier.may_repair else action
                 self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
