@@ -16,6 +16,8 @@ from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
 from factkeep.wire import codec
 from factkeep.wire.chat_request import as_chat_message
+from factkeep.wire.codec import storable
+from factkeep.wire.functions import functions_in
 from factkeep.wire.transcript import Draft, Transcript
 
 
@@ -70,6 +72,11 @@ class Record:
         self.exchange.detail["text"] = {
             "request": list(map(as_chat_message, transcript.messages)),
             "tools": list(transcript.tools),
+            "functions": functions_in(transcript),
+            "wants_json": transcript.wants_json,
+            "unseen_context": transcript.provider_tools or transcript.has_unseen_history,
+            "provider_searched": any(draft.used_provider_tools or draft.provider_steps for draft in drafts),
+            "finish_reasons": [storable(draft.finish_reason) for draft in drafts],
             "reply": [draft.text for draft in drafts],
             "calls": [[{"name": call.name, "arguments": call.arguments} for call in draft.calls] for draft in drafts],
         }
