@@ -24,12 +24,23 @@ APIS = ("chat", "responses", "other")
 KINDS = ("chat", "responses", "relay", "unguarded", "own", "unknown")
 STATUSES = ("2xx", "3xx", "4xx", "5xx", "none")
 VERDICTS = ("passed", "logged", "annotated", "blocked", "repaired", "held", "unchecked", "failed")
-CHECKS = ("contradiction", "citation", "drift", "no_evidence", "figure", "action", "unsupported", "unchecked")
-ACTIONS = ("log", "annotate", "repair", "block")
+CHECKS = (
+    "contradiction",
+    "citation",
+    "drift",
+    "no_evidence",
+    "figure",
+    "action",
+    "unsupported",
+    "unchecked",
+    "irreversible",
+)
+ACTIONS = ("log", "annotate", "repair", "hold", "block")
 STAGES = ("learn", "recall", "verify", "record", "other")
 CAUSES = """no_model model_busy timeout crash judge language too_long unread_context audio unreadable_reply
-    unguarded_route""".split()
-REFUSALS = "invalid_request invalid_json invalid_api_key forbidden not_found request_too_large unguarded_route".split()
+    unclosed_reasoning unguarded_route""".split()
+REFUSALS = """invalid_request invalid_json invalid_api_key forbidden not_found request_too_large rate_limit_exceeded
+    unguarded_route unguarded_mode not_openai_route shared_upstream_key""".split()
 FAILURES = """upstream_error upstream_failed upstream_timeout upstream_redirected caller_hung_up store_unavailable
     internal_error""".split()
 

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Histogram, generate_latest
 
 from factkeep import metrics
 from factkeep.checks import CHECKS
-from factkeep.checks.finding import Taken, Verdict
+from factkeep.checks.finding import GATE, Taken, Verdict
 from factkeep.metrics import Metrics, Timings
 from tests.support.metrics import parsed
 
@@ -23,9 +23,9 @@ def risen(counted):
 
 
 def test_every_verdict_check_and_action_starts_at_zero():
-    fresh = parsed(Metrics().render().decode())
+    fresh, checks = parsed(Metrics().render().decode()), (GATE, *(check.name for check in CHECKS))
     assert {fresh["exchanges_total", verdict] for verdict in get_args(Verdict)} == {0}
-    assert {fresh["findings_total", action, check.name] for action in get_args(Taken) for check in CHECKS} == {0}
+    assert {fresh["findings_total", action, check] for action in get_args(Taken) for check in checks} == {0}
 
 
 def test_one_exchange_moves_just_its_own_series():

@@ -26,8 +26,11 @@ class Running:
     folder: Path
     process: subprocess.Popen[bytes]
 
+    def output(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
+
     def last_words(self) -> str:
-        return (self.folder / "log").read_text(errors="replace")[-2000:].strip().removeprefix("Error: ")
+        return self.output()[-2000:].strip().removeprefix("Error: ")
 
 
 @contextlib.contextmanager
@@ -77,7 +80,7 @@ def _await_ready(running: Running) -> None:
         while running.process.poll() is None:
             # The port may be another program's. Our server names the address only after finding it free.
             with contextlib.suppress(httpx.TransportError):
-                if running.url in running.last_words() and client.get(f"{running.url}/readyz").is_success:
+                if running.url in running.output() and client.get(f"{running.url}/readyz").is_success:
                     return
             time.sleep(0.1)
     raise StartupError(f"The demo's proxy did not start. {running.last_words()}")
