@@ -54,7 +54,16 @@ class Reply:
         return [finding["check"] for finding in self.exchange["findings"]]
 
     @property
+    def body(self):
+        """Of a streamed response, the whole as its last event gives it."""
+        is_stream = "event-stream" in self.response.headers["content-type"]
+        return events(self.response.content)[-1]["response"] if is_stream else self.response.json()
+
+    @property
     def text(self):
+        if self.response.url.path.endswith("/responses"):
+            parts = [part for item in self.body["output"] if item["type"] == "message" for part in item["content"]]
+            return "".join(part.get("text") or part.get("refusal", "") for part in parts)
         if "event-stream" in self.response.headers["content-type"]:
             return streamed_text(self.response.content)
         return self.response.json()["choices"][0]["message"]["content"]
@@ -99,6 +108,11 @@ class Server:
             messages = [{"role": "user", "content": messages}]
         body = {"model": "scripted", "messages": messages, **fields}
         response = self.http.post("/v1/chat/completions", json=body, headers=self.headers(conversation))
+        return Reply(response, self.exchange(response.headers))
+
+    def respond(self, given, conversation_id=None, **fields):
+        body = {"model": "scripted", "input": given, **fields}
+        response = self.http.post("/v1/responses", json=body, headers=self.headers(conversation_id))
         return Reply(response, self.exchange(response.headers))
 
     def exchange(self, headers):

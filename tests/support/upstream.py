@@ -6,6 +6,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support import responses
+
 HEAD = {"id": "chatcmpl-7", "created": 1700000000, "model": "scripted"}
 PATIENCE_S = 30
 DONE = b"data: [DONE]\n\n"
@@ -70,6 +72,29 @@ def streamed(pieces, cut=False):
     return Answer(list(pieces), headers={"Content-Type": "text/event-stream"}, cut=cut)
 
 
+def outputs(*items, **fields):
+    """Answers a Responses request with these items."""
+
+    def answer(request):
+        response = responses.response(request.body, items, **fields)
+        return streamed(responses.frames(response)) if request.body.get("stream") else plain(response)
+
+    return answer
+
+
+def saying(text, calls=()):
+    """Answers in the API that the request uses, and streamed where it asks."""
+
+    def answer(request):
+        if request.path.partition("?")[0].endswith("/responses"):
+            return outputs(*([responses.message(text)] if text else []), *map(responses.call_item, calls))(request)
+        if request.body.get("stream"):
+            return streamed(frames(text, calls=calls))
+        return plain(completion(text, "tool_calls", tool_calls=list(calls)) if calls else completion(text))
+
+    return answer
+
+
 class Upstream(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 128
@@ -90,13 +115,8 @@ class Upstream(ThreadingHTTPServer):
         self._script = list(script)
 
     def says(self, *texts, calls=()):
-        """Answer with these replies in turn, streamed where the request asks for that."""
-
-        def reply(text):
-            body = completion(text, "tool_calls", tool_calls=list(calls)) if calls else completion(text)
-            return lambda request: streamed(frames(text, calls=calls)) if request.body.get("stream") else plain(body)
-
-        self.answers(*map(reply, texts))
+        """Answer with these replies in turn."""
+        self.answers(*(saying(text, calls) for text in texts))
 
     def next_answer(self, request):
         self.received.append(request)

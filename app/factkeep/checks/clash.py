@@ -25,6 +25,7 @@ def clashing_belief(
         return None
     others = [each for each in all_ if each is not argument]
     named = frozenset[str]().union(*(each.words for each in (*others, *dossier.conversation[:1])))
+    named |= terms(argument.attribute)
     least = dossier.policy.annotate_reliability
     about = [fact for fact in near if fact.reliability >= least and _is_about(fact, named, is_users)]
     speaking = [fact for fact in about if _speaks_of(fact, argument)]

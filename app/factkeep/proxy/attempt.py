@@ -47,6 +47,7 @@ class Attempt:
     def without_upstream(self, calls: Sequence[Call] = ()) -> None:
         """A reply of our own: these calls, or nothing, for a notice to replace."""
         own = self._request.own_reply(calls)
+        self.verifier.examination(0)
         if self._request.transcript.stream:
             self.stream, self.headers = cast(Stream, own), [_EVENTS]
         else:

@@ -8,7 +8,7 @@ from factkeep.learning.hazards import holds_secret
 from factkeep.store import threads
 from factkeep.store.store import Store
 from factkeep.store.threads import Entry
-from factkeep.wire import codec, turns
+from factkeep.wire import turns
 from factkeep.wire.codec import Json
 from factkeep.wire.items import is_unread, messages_in
 from factkeep.wire.own_items import is_own
@@ -85,9 +85,7 @@ class Thread:
                 await threads.save(self._store.database, self._project, found)
 
     def _notes(self, delivery: Delivery) -> dict[str, Json]:
-        return turns.item_notes(
-            delivery, lambda item: self._keeps_text and not holds_secret(codec.dumps(item).decode())
-        )
+        return turns.item_notes(delivery, lambda text: self._keeps_text and not holds_secret(text))
 
     def _turn(self, delivery: Delivery, conversation: str) -> Json:
         request, output = self._request, list(delivery.delivered.values())

@@ -125,6 +125,8 @@ class Examination:
         self.is_machine_read = False
         self._checks = verifier.checks
         self._steps_taken = 0
+        # Where the sentences start that only unread context could bear out.
+        self._unread_at: list[int] = []
         self._answer_start = answer_start
         self._segmenter = Segmenter()
         self._reader = Reader(verifier.dossier.conversation)
@@ -172,10 +174,17 @@ class Examination:
             self.cleared = max(self.cleared, len(own) - len(rest.lstrip()))
         if final:
             self.is_machine_read = is_machine_read(answer)
+            self._credit_citations(draft)
             if draft.has_audio:
                 self.could_not_check("audio")
             await self._check_calls(draft)
         self._verifier.seconds += time.perf_counter() - started
+
+    def _credit_citations(self, draft: Draft) -> None:
+        """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""
+        backed = [(draft.text.rfind("\n", 0, start) + 1, end) for _, start, end in draft.citations]
+        if self._unread_at and all(any(start <= at < end for start, end in backed) for at in self._unread_at):
+            self.unchecked.pop("unread_context", None)
 
     def _take_steps(self, draft: Draft, offset: int) -> None:
         """Calls that the provider ran before this point join the evidence."""
@@ -207,6 +216,8 @@ class Examination:
         self, cause: str, check: str = "unchecked", sentence: Sentence | None = None, shift: int = 0
     ) -> None:
         self.unchecked[cause] = None
+        if cause == "unread_context":
+            self._unread_at.append(sentence.start + shift if sentence and not sentence.tool else -1)
         policy = self._verifier.policy
         if policy.on_unchecked == "block" and policy.mode == "enforce":
             fault = Fault(f"It could not be checked ({cause.replace('_', ' ')}).", "error", True, 0.0)

@@ -6,7 +6,7 @@ from typing import Any
 
 from factkeep.wire.codec import Json
 from factkeep.wire.content import string
-from factkeep.wire.items import is_app_call, is_reasoning
+from factkeep.wire.items import is_app_call, is_reasoning, messages_in
 from factkeep.wire.own_items import answer_to_withheld, for_upstream, is_own, own_message
 from factkeep.wire.responses_reply import Delivery
 from factkeep.wire.responses_request import ResponsesRequest
@@ -42,7 +42,7 @@ def debts(request: ResponsesRequest, delivery: Delivery) -> Json:
     return {"upstream_id": delivery.id, "owed": list(filter(None, map(answer_to_withheld, withheld)))}
 
 
-def item_notes(delivery: Delivery, may_keep: Callable[[Json], bool]) -> dict[str, Json]:
+def item_notes(delivery: Delivery, may_keep: Callable[[str], bool]) -> dict[str, Json]:
     """By id. `shown` is what the caller got in place of an item, if anything; `read` serves a later reference to it."""
     notes: dict[str, Json] = {}
     for at, item in {**delivery.delivered, **delivery.written}.items():
@@ -53,7 +53,8 @@ def item_notes(delivery: Delivery, may_keep: Callable[[Json], bool]) -> dict[str
             note = {"read": {"type": "reasoning", "signature": item.get("signature")}}
         else:
             slim = {name: value for name, value in item.items() if name not in _BULK}
-            note = {"read": slim if may_keep(slim) else None}
+            said = (text for _, each in messages_in([slim]) for text in (each.text, *(c.arguments for c in each.calls)))
+            note = {"read": slim if all(map(may_keep, said)) else None}
         if key := string(item.get("id")):
             notes[key] = note
     return notes
