@@ -53,8 +53,7 @@ class Gate:
         if messages[-1].role == "user" and _CALLS_IT_OFF.match(messages[-1].text):
             return []
         with contextlib.suppress(StoreUnavailable):
-            async with self._store.database.reading() as connection:
-                found = await approvals.unexpired(connection, exchange.project, exchange.scope.user, "approved")
+            found = await self._store.database.promptly(self._approved())
             if due := [each for each in found if self._is_ours(each) and self._can_run(each)]:
                 async with self._store.change(exchange.project, "traffic") as change:
                     used = [each for each in due if await approvals.use(change, each, exchange.id)]
@@ -76,6 +75,10 @@ class Gate:
                     continue
                 quote = shortened(call.arguments, 2000)
                 examination.findings += [Finding(GATE, action, f, quote, 0, 0, index, call.name) for f in faults]
+
+    async def _approved(self) -> list[Approval]:
+        async with self._store.database.reading() as connection:
+            return await approvals.unexpired(connection, self._exchange.project, self._exchange.scope.user, "approved")
 
     async def _faults(self, call: Call, examination: Examination) -> list[Fault]:
         """A call that cannot be weighed is held: unlike a reply, it cannot be corrected afterwards."""

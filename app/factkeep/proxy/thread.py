@@ -28,16 +28,16 @@ class Thread:
 
     async def resume(self, only_own_ids: bool) -> None:
         """`only_own_ids` is for a caller whose upstream key would also open other people's history."""
-        request = self._request
+        request, database = self._request, self._store.database
         named = [key for key in (request.previous, request.conversation, *request.references) if key]
         known: dict[str, Entry] = {}
         chain: list[Json] = []
         try:
             if named:
-                known = await threads.entries(self._store.database, self._project, self._user, named)
+                known = await database.promptly(threads.entries(database, self._project, self._user, named))
                 self._root = known[request.previous].thread if request.previous in known else self._root
             if self._root:
-                chain = self._chain(await threads.turns(self._store.database, self._project, self._user, self._root))
+                chain = self._chain(await database.promptly(threads.turns(database, self._project, self._user, self._root)))
         except StoreUnavailable:
             if only_own_ids or is_own(request.previous):
                 raise
@@ -82,7 +82,7 @@ class Thread:
             found[ended.id] = Entry(self._user, self._root or ended.id, self._turn(ended, conversation))
         if found:
             with contextlib.suppress(StoreUnavailable):
-                await threads.save(self._store.database, self._project, found)
+                await self._store.database.promptly(threads.save(self._store.database, self._project, found))
 
     def _notes(self, delivery: Delivery) -> dict[str, Json]:
         return turns.item_notes(delivery, lambda text: self._keeps_text and not holds_secret(text))
