@@ -48,6 +48,7 @@ def upgrade() -> None:
         *_required(text, "mark"),
         *_required(moment, "at", "swept_at"),
         *_required(count, "revision"),
+        *_required(sa.Boolean(), "scrubbed"),
     )
     op.create_index(op.f("ix_erasures_swept_at"), "erasures", ["swept_at"])
 

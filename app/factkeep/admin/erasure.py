@@ -18,9 +18,8 @@ class Erasure(BaseModel):
     user_id: str | None = Field(description="The opaque id on their ledger entries, which now leads to no name.")
     removed: dict[str, int] = Field(description="Rows deleted, by table.")
     ledger_seq: int = Field(description="The entry that records the erasure.")
-    log_emptied: bool | None = Field(
-        description="Whether SQLite's write-ahead log is rid of them. If not, the server keeps trying. "
-        "Null on PostgreSQL, which keeps deleted rows in its files until it reuses the space."
+    files_clean: bool = Field(
+        description="Whether the database's files were rewritten without the deleted rows. Never on PostgreSQL."
     )
 
 

@@ -9,6 +9,7 @@ import functools
 import sys
 import time
 from collections.abc import AsyncIterator, Iterator
+from datetime import UTC, datetime, timedelta
 
 from cachetools import Cache
 
@@ -17,10 +18,14 @@ from factkeep.errors import StoreUnavailable
 from factkeep.proxy.services import Services
 from factkeep.store import erasure
 from factkeep.store.queries import Json
+from factkeep.store.scrubbing import scrub
 from factkeep.store.store import Store
 
 _POLL_S = 0.5
 _SWEEP_S = 3600
+_SCRUB_AGAIN_S = 30
+# After this, files that the erasing call has not cleaned are any worker's to clean.
+_LEFT_TO_THE_CALL = timedelta(seconds=2)
 # The services whose caches may hold a user's words, or stand for rows that are gone.
 _REMEMBERING = ("memo", "recall", "memory", "model", "conversations", "follow_ups")
 _DEEPEST = 3
@@ -32,15 +37,15 @@ async def erase(services: Services, project: str, actor: str, user: str, reason:
     # So that the count of what was removed includes the records that were waiting.
     await store.recorder.flush()
     async with store.change(project, actor) as change:
-        done = await erasure.erase(change, user, reason)
+        done, erased_at = await erasure.erase(change, user, reason), change.tick()
     clear_caches(services)
     await store.spool.forget(project, user)
-    is_emptied = False
+    is_clean = False
     # It is committed, and must be reported so. Background work finishes whatever fails here.
     with contextlib.suppress(StoreUnavailable):
         await services.directory.catch_up()
-        is_emptied = await erasure.empty_log(store.database)
-    return done | {"log_emptied": is_emptied if store.database.is_sqlite else None}
+        is_clean = store.database.is_sqlite and await scrub(store.database, erased_at)
+    return done | {"files_clean": is_clean}
 
 
 def clear_caches(services: Services) -> None:
@@ -72,19 +77,21 @@ async def forgetting(services: Services) -> AsyncIterator[None]:
 
 
 async def _watch(services: Services) -> None:
-    store = services.store
-    # An erasure that was cut short before its files were cleaned is finished at the next start.
-    seen, is_clean, sweep_at = None, True, 0.0
+    database = services.store.database
+    seen, sweep_at, scrub_at = None, 0.0, 0.0
     while True:
         try:
-            state = await erasure.latest(store.database)
+            state = await erasure.latest(database)
             if state != seen:
                 clear_caches(services)
-                seen, is_clean = state, False
+                seen = state
             if state and time.monotonic() > sweep_at:
-                await erasure.forget_old_marks(store.database)
+                await erasure.forget_old_marks(database)
                 sweep_at = time.monotonic() + _SWEEP_S
-            is_clean = is_clean or await erasure.empty_log(store.database)
+            if state and database.is_sqlite and time.monotonic() > scrub_at:
+                scrub_at = time.monotonic() + _SCRUB_AGAIN_S
+                if await scrub(database, datetime.now(UTC) - _LEFT_TO_THE_CALL):
+                    scrub_at = 0
         except StoreUnavailable:
             pass
         except Exception as error:

@@ -59,6 +59,8 @@ class ErasureRow(SQLModel, table=True):
     revision: int = _count()
     # When something of theirs was last removed: at the erasure, or after a request that outlived it.
     swept_at: datetime = _moment(index=True)
+    # SQLite's files have been cleaned since then.
+    scrubbed: bool
 
 
 receipts, agent_tokens = _table(ReceiptRow), _table(AgentTokenRow)

@@ -81,5 +81,5 @@ async def screen(connection: AsyncConnection, records: Sequence[_R]) -> list[_R]
         for table in personal_data.conversation_state():
             await connection.execute(delete(table).where(personal_data.rows_of(table, project, user)))
         theirs = update(erasures).where(_ERASURES.project == project, _ERASURES.mark == mark_of(project, user))
-        await connection.execute(theirs.values(swept_at=now))
+        await connection.execute(theirs.values(swept_at=now, scrubbed=False))
     return kept

@@ -12,7 +12,6 @@ from factkeep.store.database import Database
 from factkeep.store.queries import Json
 
 KIND = "user.erased"
-_LOG_PATIENCE_MS = 2000
 # A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.
 _MARKS_KEPT = timedelta(days=31)
 
@@ -38,7 +37,7 @@ async def erase(change: Change, user: str, reason: str) -> Json:
     removed = {each.table.description: (await connection.execute(each)).rowcount for each in deletions}
     removed = {name: count for name, count in sorted(removed.items()) if count}
     now = change.tick()
-    when = {"at": now, "swept_at": now, "revision": change.revision}
+    when = {"at": now, "swept_at": now, "revision": change.revision, "scrubbed": False}
     marking = change.database.upsert(erasures).values(project=project, mark=erased.mark_of(project, user), **when)
     await connection.execute(marking.on_conflict_do_update(index_elements=["project", "mark"], set_=when))
     change.log(KIND, reason, {"user_id": opaque_id, "entries": _as_ranges(seqs), "removed": removed})
@@ -66,17 +65,3 @@ async def latest(database: Database) -> object:
 async def forget_old_marks(database: Database) -> None:
     async with database.writing() as connection:
         await connection.execute(delete(erasures).where(erasures.c.at < datetime.now(UTC) - _MARKS_KEPT))
-
-
-async def empty_log(database: Database) -> bool:
-    """SQLite overwrites deleted rows, but its write-ahead log has their old pages. False if a reader holds them."""
-    if not database.is_sqlite:
-        return True
-    async with database.reading() as connection:
-        usual = (await connection.exec_driver_sql("PRAGMA busy_timeout")).scalar_one()
-        # Writers wait while this does.
-        await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOG_PATIENCE_MS}")
-        try:
-            return not (await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")).one()[0]
-        finally:
-            await connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
