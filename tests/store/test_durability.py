@@ -1,34 +1,16 @@
-"""What survives a restart, several processes, and the loss of Redis or the database."""
+"""What survives a restart, a signal and a crash."""
 
-import contextlib
-import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-import pytest
 
+from tests.store.talking import ask, assert_ledger_is_whole, say
+from tests.support.listening import listen
+from tests.support.pricing import ASKED, WRONG
 from tests.support.services import eventually
-
-WRONG = "The Pro plan costs $39 per month."
-QUESTION = {"model": "scripted", "messages": [{"role": "user", "content": "How much is the Pro plan?"}]}
-
-
-def ask(server):
-    """On a connection of its own, so that any worker may answer, and without reading the exchange back."""
-    return server.http.post("/v1/chat/completions", json=QUESTION, headers={"Connection": "close"}).headers
-
-
-def verdict(server):
-    return ask(server)["X-Factkeep-Verdict"]
-
-
-def assert_changes_apply_to_the_next_request(writer, reader):
-    for _ in range(8):
-        belief = writer.believe("The Pro plan costs $49 per month.")
-        assert verdict(reader) == "blocked"
-        writer.admin("POST", f"/beliefs/{belief['id']}/retract", {"reason": "A test."}).raise_for_status()
-        assert verdict(reader) == "passed"
+from tests.support.upstream import DONE, chunk, frame, streamed
 
 
 def test_a_restart_keeps_everything_including_the_last_passed_exchanges(site):
@@ -54,81 +36,69 @@ def test_a_restart_keeps_everything_including_the_last_passed_exchanges(site):
     assert stored == [{"verdict": "blocked"}]
 
 
-def test_two_workers_share_changes_exchanges_and_metrics(site):
-    site.upstream.says(WRONG)
-    with site.serve("--workers", "2") as server:
-        with ThreadPoolExecutor(8) as pool:
-            assert set(pool.map(lambda _: verdict(server), range(16))) == {"passed"}
-        assert_changes_apply_to_the_next_request(server, server)
-        assert 'factkeep_exchanges_total{verdict="passed"} 24.0' in server.http.get("/metrics").text
-    assert site.sql("SELECT COUNT(*) AS stored FROM exchanges") == [{"stored": 32}]
-
-
-@contextlib.contextmanager
-def replicas(site, **settings):
-    """Started together, so that both try to migrate the empty database."""
-    site.upstream.says(WRONG)
-    with contextlib.ExitStack() as stack, ThreadPoolExecutor(2) as pool:
-        yield list(pool.map(lambda _: stack.enter_context(site.serve(**settings)), range(2)))
-
-
-def test_replicas_without_redis_agree_at_once_and_write_one_chain(postgres_site):
-    with replicas(postgres_site) as both:
-        assert_changes_apply_to_the_next_request(*both)
-        with ThreadPoolExecutor(20) as pool:
-            posted = list(pool.map(lambda turn: both[turn % 2].believe("The gym opens at 6 am."), range(20)))
-        assert len({belief["id"] for belief in posted}) == 1
-        assert sorted(belief["times_asserted"] for belief in posted) == list(range(1, 21))
-
-
-def test_replicas_agree_at_once_with_redis_without_it_and_when_it_is_back(postgres_site, redis):
-    def all_logged(event, times):
-        return all(server.log.read_text().count(event) >= times for server in both)
-
-    with replicas(postgres_site, redis_url=redis.url) as both:
-        eventually(lambda: all_logged("redis_listening", 1))
-        assert_changes_apply_to_the_next_request(*both)
-        redis.stop()
-        eventually(lambda: all_logged("redis_failed", 1))
-        assert_changes_apply_to_the_next_request(*both)
-        redis.start()
-        eventually(lambda: all_logged("redis_listening", 2))
-        assert_changes_apply_to_the_next_request(*reversed(both))
-
-
-def test_while_the_database_is_down_replies_are_guarded_and_writes_refused(postgres_site, postgres):
-    postgres_site.database_url += "?sslmode=disable&application_name=factkeep"
-    postgres_site.upstream.says(WRONG)
-    with postgres_site.serve() as server:
-        server.believe("The Pro plan costs $49 per month.")
-        postgres.stop()
+def test_on_sigterm_a_stream_is_finished_and_recorded_while_new_callers_are_refused(site):
+    def is_refused():
         try:
-            answers = [ask(server) for _ in range(3)]
-            refused = server.admin("POST", "/beliefs", {"statement": "The gym opens at 6 am."})
-            failures_logged = server.log.read_text().count("database_failed")
-        finally:
-            postgres.start()
-        assert [answer["X-Factkeep-Verdict"] for answer in answers] == ["blocked"] * 3
-        assert (refused.status_code, refused.json()["error"]["code"], failures_logged) == (503, "store_unavailable", 1)
-        assert [server.exchange(answer)["verdict"] for answer in answers] == ["blocked"] * 3
-        assert server.read("/beliefs", q="gym")["data"] == []
+            httpx.get(f"{server.url}/healthz", trust_env=False)
+        except httpx.ConnectError:
+            return True
+        except httpx.TransportError:
+            pass
+        return False
+
+    gate = threading.Event()
+    opening = [frame(chunk({"content": "Hello there."})), frame(chunk({"content": " And"}))]
+    site.upstream.answers(streamed([*opening, gate, frame(chunk({"content": " goodbye."}, "stop")), DONE]))
+    with site.serve() as server:
+        server.user = "ada"
+        with listen(server, [{"role": "user", "content": "I live in Hexham."}]) as caller:
+            caller.until_text("Hello there.")
+            server.process.send_signal(signal.SIGTERM)
+            eventually(is_refused)
+            gate.set()
+            caller.to_the_end()
+        server.process.wait(60)
+    assert (caller.text, caller.events[-1]) == ("Hello there. And goodbye.", "[DONE]")
+    assert site.sql("SELECT verdict FROM exchanges") == [{"verdict": "passed"}]
+    assert site.sql("SELECT status FROM beliefs") == [{"status": "current"}]
 
 
-def test_a_database_that_hangs_does_not_hang_an_honest_exchange(postgres_site):
-    with postgres_site.serve() as server:
-        # A named conversation needs no look-up of its history.
-        headers = {"X-Factkeep-Conversation": "one"}
-        own = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
-        frozen = [row["pid"] for row in postgres_site.sql(own)]
-        try:
-            for pid in frozen:
-                os.kill(pid, signal.SIGSTOP)
+def test_a_stream_that_outlasts_the_grace_ends_in_an_error_and_is_recorded_as_failed(postgres_site):
+    opening = [frame(chunk({"content": "Hello there."})), frame(chunk({"content": " And"}))]
+    postgres_site.upstream.answers(streamed([*opening, threading.Event()]))
+    with postgres_site.serve(shutdown_grace_s=1) as server:
+        with listen(server, ASKED) as caller:
+            caller.until_text("Hello there.")
+            server.process.send_signal(signal.SIGTERM)
+            caller.to_the_end()
+        server.process.wait(60)
+    assert caller.events[-1]["error"]["code"] == "shutting_down"
+    assert postgres_site.sql("SELECT verdict FROM exchanges") == [{"verdict": "failed"}]
+
+
+def test_kill_9_during_writes_loses_none_that_was_acknowledged(site):
+    posted, told = [], []
+
+    def keep_writing(writer):
+        for number in range(10_000):
+            name = f"{writer}x{number}"
             try:
-                answer = server.http.post("/v1/chat/completions", json=QUESTION, headers=headers, timeout=60)
-            except httpx.TimeoutException:
-                pytest.fail("the request waited for the database")
+                if writer % 2:
+                    posted.append(server.believe(f"Room R{name} has {number + 2} seats.")["id"])
+                else:
+                    say(server, "I live in Hexham.", user=name).raise_for_status()
+                    told.append(name)
+            except httpx.TransportError:
+                return
+
+    with site.serve() as server, ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(keep_writing, writer) for writer in range(4)]
+        try:
+            eventually(lambda: min(len(posted), len(told)) >= 10)
         finally:
-            for pid in frozen:
-                os.kill(pid, signal.SIGCONT)
-        assert frozen
-        assert answer.json()["choices"][0]["message"]["content"] == "Hello."
+            server.process.kill()
+        [each.result() for each in writers]
+    stored = site.sql("SELECT id, user_name FROM beliefs WHERE status = 'current'")
+    assert set(posted) <= {row["id"] for row in stored}
+    assert set(told) <= {row["user_name"] for row in stored}
+    assert_ledger_is_whole(site)

@@ -14,8 +14,6 @@ from factkeep.cli.options import flags, settings_from
 from factkeep.errors import FactkeepError, StartupError, StoreUnavailable
 from factkeep.settings import Settings, is_loopback
 
-_GRACE_S = 30
-
 
 @click.command()
 @flags("upstream", "host", "port", "data_dir", "workers", "user", "model", "open_access")
@@ -98,7 +96,7 @@ def _run(settings: Settings) -> None:
         proxy_headers=False,
         ws="none",
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=_GRACE_S,
+        timeout_graceful_shutdown=settings.shutdown_grace_s,
         timeout_worker_healthcheck=60,
     )
 

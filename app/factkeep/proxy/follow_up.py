@@ -63,7 +63,7 @@ class FollowUps:
         except Exception as error:
             logs.failure("follow_up_failed", error)
             return
-        exchange.is_awaited |= store.has_peers and bool(exchange.link and (new or owed))
+        exchange.is_awaited |= bool(exchange.link and (new or owed))
         if found or new or met:
             self._raised.update(dict.fromkeys(found, True))
             task = asyncio.create_task(self._write(store, book, exchange, found, new, met))

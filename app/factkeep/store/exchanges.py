@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Select, delete, select
 
@@ -71,16 +71,3 @@ async def _first(database: Database, query: Select[str]) -> str | None:
     async with database.reading() as connection:
         found: str | None = await connection.scalar(query.limit(1))
     return found
-
-
-if TYPE_CHECKING:
-    from factkeep.store.recorder import Recorder as Recorder
-else:
-
-    def __getattr__(name):
-        # Until proxy/record.py imports it from its own module.
-        if name != "Recorder":
-            raise AttributeError(name)
-        from factkeep.store.recorder import Recorder
-
-        return Recorder
