@@ -139,3 +139,15 @@ def test_a_vector_that_arrives_after_its_belief_went_or_changed_is_dropped():
     for each in (gone, reworded):
         vectors.add(each, np.ones(384, np.int8))
     assert (len(vectors), list(vectors.missing)) == (0, [102])
+
+
+def test_beliefs_that_share_a_wrong_value_do_not_hide_the_one_about_the_subject():
+    book = Book("p")
+    texts = ["The Elm depot is managed by Ann Lee.", *(f"The D{n} depot is managed by Bo Roy Kim." for n in range(9))]
+    texts += [f"The Elm shed has {n} doors." for n in range(50)] + [f"Bin B{n} is empty." for n in range(100)]
+    for number, text in enumerate(texts, 101):
+        book.put(belief(number, text))
+    said, view = Fact("The Elm depot is managed by Bo Roy Kim.", "", 0), book.view(EVERYONE)
+    weights = dict.fromkeys(said.words, 1.0)
+    assert 101 not in numbers(view.search(weights, 8))
+    assert texts[0] in [fact.text for fact in view.near(said, weights, 8)]

@@ -10,6 +10,11 @@ from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.shelf import Shelf
+from factkeep.language.phrase import Phrase
+
+_MANY = 100
+# So much that the other terms only break ties.
+_SUBJECT_WORTH = 20
 
 
 class Book:
@@ -146,6 +151,15 @@ class View:
     def search(self, weights: dict[str, float], limit: int, public: bool = False) -> list[tuple[float, Fact]]:
         hits = (hit for shelf in self._shelves for hit in shelf.search(weights, limit, public))
         return sorted((hit for hit in hits if self._in_force(hit[1])), key=lambda hit: -hit[0])[:limit]
+
+    def near(self, said: Phrase, weights: dict[str, float], limit: int) -> list[Fact]:
+        """The beliefs that bear on something said."""
+        found = [fact for _, fact in self.search(weights, limit)]
+        if len(found) < limit or len(self) < _MANY or not said.subject:
+            return found
+        # Among many, those that share a wrong value would crowd out the one that has the right value.
+        by_subject = weights | {key: _SUBJECT_WORTH * weights[key] for key in said.subject if key in weights}
+        return list(dict.fromkeys([*(fact for _, fact in self.search(by_subject, limit // 2)), *found]))
 
     def attributed(self, wanted: frozenset[str]) -> list[Fact]:
         """What the user once said with any of these terms, though it is not believed."""
