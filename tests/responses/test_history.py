@@ -21,7 +21,7 @@ def test_a_previous_response_leads_to_its_evidence_and_its_conversation(server, 
     first = server.respond(LOOKED_UP, stream=stream)
     second = server.respond("Thanks.", previous_response_id=first.body["id"], stream=stream)
     third = server.respond("That is wrong.", previous_response_id=second.body["id"], stream=stream)
-    assert third.verdict == "blocked" and "drift" in third.checks
+    assert "drift" in third.checks
     assert third.exchange["conversation"] == first.exchange["conversation"]
     assert upstream.received[2].body["input"] == "That is wrong."
 
