@@ -50,14 +50,6 @@ class Books:
             return None
         return book
 
-    async def start(self, always: str) -> None:
-        """Read this project's book, and each that is too large to read while a request waits."""
-        projects = tables.projects.c
-        async with self._database.reading() as connection:
-            large = await connection.scalars(select(projects.name).where(projects.next_handle > _LONG_READ))
-        for project in dict.fromkeys((always, *large)):
-            await self.open(project)
-
     async def open(self, project: str) -> Book:
         """The book as the database has it, after any belief whose time has come has started or lapsed.
 
