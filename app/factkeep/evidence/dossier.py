@@ -249,7 +249,7 @@ class Dossier:
         weights = {key: weight for key, weight in weights.items() if len(key) > 3 or not key.isdigit()}
         supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
         supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
-        beliefs = [part for _, fact in self.beliefs.search(weights, _NEAREST) for part in fact.with_parts]
+        beliefs = [part for fact in self.beliefs.near(clause, weights, _NEAREST) for part in fact.with_parts]
         return beliefs + [fact for _, fact in supplied[: 2 * _NEAREST]]
 
     @cached_property
