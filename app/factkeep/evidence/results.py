@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.fields import FieldFact
 from factkeep.language.markers import unformatted
 from factkeep.language.phrase import Phrase
 from factkeep.language.records import Record, cells_of, is_rule, records_in, row_record
@@ -62,6 +63,11 @@ _CHANGING_VERBS = frozenset(
     publish subscribe unsubscribe enable disable activate deactivate lock unlock block freeze reset change modify
     upgrade downgrade insert append store remember register clear archive charge turn toggle file log patch renew
     reschedule remind share confirm complete mark process request exchange return""".split()
+)
+# In "file_search" the first word is a noun; in "save_search" it is not.
+_CHANGES_A_SEARCH = frozenset(
+    """add create update delete remove cancel set write save edit schedule start stop rename enable disable store
+    register clear reset modify share subscribe unsubscribe insert""".split()
 )
 _THINKING = terms("think reflect scratchpad")
 _MEMORY_WORDS = terms("memory memories recall remember note notes")
@@ -211,14 +217,17 @@ class Result:
         source = self._sources.accounting_for(self.call.name, host_of(address))
         reliability = self._sources[source].reliability
         for field in record.fields:
-            is_prose = len(field.value.split()) > 5 or field.attribute in ("title", "headline")
-            for text in sentences(field.value) if is_prose else [f"{field.attribute}: {field.value}"]:
-                about, attribute = ("", "") if is_prose else (record.subject, field.attribute)
-                yield Fact(text, source, reliability, about=about, attribute=attribute, position=self.position)
+            if len(field.value.split()) > 5 or field.attribute in ("title", "headline"):
+                yield from (Fact(text, source, reliability, position=self.position) for text in sentences(field.value))
+            else:
+                text, attribute = f"{field.attribute}: {field.value}", field.attribute
+                yield FieldFact(text, source, reliability, about=record.subject, attribute=attribute, position=self.position)
 
 
 def is_lookup_name(tool: str) -> bool:
     first, _, rest = spaced(tool).partition(" ")
+    if rest.endswith(("search", "lookup", "query")) and first not in _CHANGES_A_SEARCH:
+        return True
     return bool(terms(first) & _READING_VERBS or (terms(rest) & _READING_VERBS and first not in _CHANGING_VERBS))
 
 
