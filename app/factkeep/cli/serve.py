@@ -75,6 +75,7 @@ def _prepare(settings: Settings) -> None:
         if settings.workers > 1:
             # A worker that cannot load the model would be restarted for ever.
             Classifier(files, threads=1)
+    catalogue.embedding_model(settings)
 
 
 def _run(settings: Settings) -> None:

@@ -124,8 +124,7 @@ class Learner:
         hidden = self._memory.unstored.replaced(book.project, named.user)
         if store.database.is_failing and book.review_at and book.review_at <= self._exchange.at:
             # Their time is up, which only the database can put on record.
-            standings = ((fact.belief.id, fact.belief.standing) for fact in view if fact.belief)
-            hidden |= {name for name, each in standings if each.review_at and each.review_at <= self._exchange.at}
+            hidden |= book.due(self._exchange.at)
         self._hidden = hidden
         view = view.amended(hidden, []) if hidden else view
         return dossier if view is dossier.beliefs else replace(dossier, beliefs=view)
