@@ -9,6 +9,7 @@ COPY migrations migrations
 RUN /opt/factkeep/bin/pip install --no-cache-dir --no-deps . && /opt/factkeep/bin/pip check
 
 FROM python:3.11-slim
+# /data holds SQLite or, with PostgreSQL, the spool. /models is the model cache.
 RUN useradd --uid 10001 --create-home factkeep && install -d -m 0700 -o factkeep -g factkeep /data /models
 COPY --from=build /opt/factkeep /opt/factkeep
 ENV PATH=/opt/factkeep/bin:$PATH \

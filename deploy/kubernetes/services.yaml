@@ -1,0 +1,21 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: factkeep
+spec:
+  selector:
+    app.kubernetes.io/name: factkeep
+  ports:
+    - {name: http, port: 8484, targetPort: http}
+---
+# One DNS record a replica, which is how Prometheus must scrape them.
+apiVersion: v1
+kind: Service
+metadata:
+  name: factkeep-replicas
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: factkeep
+  ports:
+    - {name: http, port: 8484, targetPort: http}
