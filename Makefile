@@ -29,7 +29,7 @@ lint: $(READY_DEV)
 		$(BIN)/alembic upgrade head && $(BIN)/alembic check
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks.throughput $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade also moves the existing pins.
 lock: | $(BIN)/pip

@@ -24,13 +24,27 @@ class Server:
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def resident_mb(self) -> float:
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def pin_to_load_core() -> tuple[int, int]:
+    """The core that this process now has, and the other one, for the server under test."""
+    if not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2:
+        raise SystemExit("This needs Linux and two cores.")
+    load_core, server_core = sorted(os.sched_getaffinity(0))[-2:]
+    os.sched_setaffinity(0, {load_core})
+    return load_core, server_core
+
 
 @contextlib.contextmanager
-def running(module: str, *arguments: str, core: int, folder: Path, **variables: str) -> Iterator[Server]:
+def running(
+    module: str, *arguments: str, core: int, folder: Path, python: str = sys.executable, **variables: str
+) -> Iterator[Server]:
     """Runs `python -m module`, with a free port in place of the argument PORT."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", module, *(str(port) if each == "PORT" else each for each in arguments)]
+    command = [python, "-m", module, *(str(port) if each == "PORT" else each for each in arguments)]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("FACTKEEP_")}
     log = folder / f"{module}.log"
     with log.open("w") as output:

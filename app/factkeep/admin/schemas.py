@@ -171,6 +171,7 @@ class ExchangeOut(BaseModel):
     findings: list[FindingOut]
     unchecked: list[str] = Field(description="Why any check could not run.")
     added_ms: float | None = Field(None, description="The time that it took, apart from the upstream's.")
+    model_sentences: int = Field(0, description="The sentences that rules alone could not settle.")
     approvals: list[str] = Field([], description="The held calls that it filed or passed on.")
     learned: list[str] = Field([], description="The beliefs that it asserted, whatever their status.")
     learning_failed: bool = Field(False, description="Some of what it taught could not be read or stored.")

@@ -176,6 +176,7 @@ class Chat:
         outcome = Outcome(attempt.verifier, drafts, repaired)
         self._record.timings.stages["verify"] = attempt.verifier.seconds
         self._record.timings.held_s = attempt.held_s
+        self._exchange.detail["model_sentences"] = attempt.verifier.model_sentences
         self._record.take(outcome)
         if attempt.failure:
             self._record.fail(attempt.failure)

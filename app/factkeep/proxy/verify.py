@@ -30,8 +30,10 @@ class _Timed:
         self._model = model
         self._timeout_s = timeout_ms / 1000
         self.deadline: float | None = None
+        self.calls = 0
 
     async def judge(self, premise: str, hypothesis: str) -> Judgement:
+        self.calls += 1
         self.deadline = self.deadline or asyncio.get_running_loop().time() + self._timeout_s
         async with asyncio.timeout_at(self.deadline):
             return await self._model.judge(premise, hypothesis)
@@ -61,6 +63,7 @@ class Verifier:
         self.checks = _checks_for(dossier)
         self.examinations: dict[int, Examination] = {}
         self.seconds = 0.0
+        self.model_sentences = 0
 
     @property
     def findings(self) -> list[Finding]:
@@ -228,6 +231,7 @@ class Examination:
         if not (sentence.clauses or sentence.markers):
             return
         await self._read_handles(sentence, shift)
+        calls = verifier.model.calls
         for check in self._checks:
             fault = await self._run(check, sentence, shift)
             if fault and not is_excused(check.name, fault, sentence, verifier.dossier):
@@ -235,6 +239,7 @@ class Examination:
                 action = "block" if action == "repair" and not verifier.may_repair else action
                 self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
         self.review.said_so_far += sentence.clauses
+        verifier.model_sentences += verifier.model.calls > calls
 
     async def _run(self, check: Check, sentence: Sentence, shift: int) -> Fault | None:
         self._verifier.model.deadline = None
