@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from factkeep.learning.hazards import holds_secret
 from tests.support import talk
-from tests.support.control import decide, status
+from tests.support.control import apply, decide, preview, status
 from tests.support.server import PROJECT, environment
 from tests.support.services import eventually
 from tests.support.talk import looked_up, user
@@ -70,7 +71,8 @@ def test_a_plan_that_was_shown_and_agreed_to_applies(node, agent, fields):
     assert agent.refusal() == "not_agreed"
     agreed = agent.hear("Yes, go ahead.", **fields)
     receipt = agent.apply().raise_for_status().json()
-    assert receipt["approval"] == {"shown_in": shown.exchange["id"], "agreed_in": agreed.exchange["id"]}
+    approval = node.read(f"/receipts/{receipt['plan_id']}")["approval"]
+    assert approval == {"shown_in": shown.exchange["id"], "agreed_in": agreed.exchange["id"]}
     assert status(node, agent.old, agent.new) == ["current", "retracted"]
     assert receipt == agent.apply().json() == agent.call("GET", f"/receipts/{receipt['plan_id']}").json()
 
@@ -88,6 +90,7 @@ def test_any_other_answer_stands_until_the_plan_is_shown_again(agent, answers):
 
 
 def test_a_plan_can_be_shown_and_agreed_to_through_the_responses_api(node, model, agent):
+    assert not holds_secret(json.dumps(agent.plan)), "its history would be kept without it"
     earlier = {}
     for turn, (asked, text) in enumerate((("Please remove the wrong belief.", agent.showing), ("Yes.", "One moment."))):
         content, name = [{"type": "output_text", "text": text}], f"{node.user}_{turn}"
@@ -167,6 +170,8 @@ def test_the_token_reaches_only_its_users_own_beliefs(node, agent):
     for decisions, code in (*tries, (decide("retract", agent.old), 403), (decide("adopt", rumour), 403)):
         refused = agent.call("POST", "/plans/preview", {"decisions": decisions})
         assert (refused.status_code, "87." in refused.text) == (code, False)
+    operators = apply(node, preview(node, decide("retract", secret))).json()
+    assert agent.call("GET", f"/receipts/{operators['plan_id']}").status_code == 404
     as_agent = {"Authorization": f"Bearer {agent.issued['token']}"}
     assert node.http.get(f"{PROJECT}/beliefs", headers=as_agent).status_code == 401
 

@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from factkeep.beliefs.belief import Claim, Scope
 from factkeep.beliefs.plan import Decision
-from factkeep.beliefs.source import Source
+from factkeep.beliefs.source import Source, Sources
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.settings import Settings
 from factkeep.store import audit, beliefs, configuration, disputes, erasure, plans, tables
@@ -142,7 +142,7 @@ def test_an_earlier_head_shows_a_truncation_that_nothing_else_does(copy):
 async def decide_at_random(store, rng, made):
     async with store.change("north", "tester") as change:
         tied = await disputes.list_open(change.connection, "north", Page(), None)
-        if tied.data and rng.random() < 0.5:
+        if tied.data:
             await disputes.rule_both_true(change, rng.choice(tied.data)["id"], "Both.")
         elif rng.random() < 0.1:
             await erasure.erase(change, rng.choice(("ann", "bo")), "Asked.")
@@ -157,9 +157,14 @@ async def test_any_mix_of_changes_plans_rulings_and_erasures_verifies(tmp_path):
     async with contextlib.aclosing(Store(Settings(data_dir=tmp_path, database_url=None, redis_url=None))) as store:
         await store.prepare()
         await configuration.ensure_project(store.database, "north", "tester")
-        for _ in range(150):
+        async with store.change("north", "tester") as change:
+            for source, hour in (("crm", 8), ("blog", 9)):
+                said = beliefs.Testimony(Claim(f"The shop opens at {hour} am."), source)
+                made[(await beliefs.assert_claim(change, Sources({}), said, "Said."))[0]] = "north"
+        await decide_at_random(store, rng, made)
+        for _ in range(120):
             try:
-                is_decision = made and rng.random() < 0.3
+                is_decision = rng.random() < 0.3
                 await (decide_at_random(store, rng, made) if is_decision else one_change(store, "north", rng, made))
             except (NotFound, Invalid, Conflict) as error:
                 assert error.code != "stale_plan", "an apply differed from its preview"

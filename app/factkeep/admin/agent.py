@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from factkeep.admin.agent_tools import TOOLS
 from factkeep.admin.context import Paging
-from factkeep.admin.plans import Decisions, PlanOut, Receipt, applied, previewed
+from factkeep.admin.plans import Decisions, applied, previewed
 from factkeep.admin.schemas import Key, Paged
 from factkeep.beliefs.belief import Status
-from factkeep.beliefs.plan import Plan
+from factkeep.beliefs.plan import Plan, Verb
 from factkeep.errors import Unauthorized
 from factkeep.store import agent_tokens, credentials, plans, queries, receipts, showings
 from factkeep.store.change import Change
@@ -55,6 +55,33 @@ class OwnBelief(BaseModel):
     status: Status
 
 
+# These go to a model, so they name beliefs by handle only, and give no reasons, which may speak of others' beliefs.
+class OwnChange(BaseModel):
+    handle: str
+    statement: str
+    do: Verb | None
+    before: Status
+    after: Status
+
+
+class OwnPlan(BaseModel):
+    plan_id: str
+    handles: list[str]
+    changes: list[OwnChange]
+
+
+class OwnMade(OwnChange):
+    now: Status
+    recalled_as: list[str]
+
+
+class OwnReceipt(BaseModel):
+    plan_id: str
+    applied_at: str
+    changes: list[OwnMade]
+    still_recallable: bool
+
+
 @router.get("/tools")
 async def tool_definitions(_: AsAgent) -> list[dict[str, Any]]:
     """To send as `tools`. Each stands for one of the routes here."""
@@ -73,13 +100,12 @@ async def list_own_beliefs(
     return found._replace(data=[each for each in found.data if each["status"] in _LISTED and not each["internal"]])
 
 
-# A reason may name a belief that is not the user's.
-@router.post("/plans/preview", response_model=PlanOut, response_model_exclude={"changes": {"__all__": {"reason"}}})
+@router.post("/plans/preview", response_model=OwnPlan)
 async def preview_own_plan(agent: AsAgent, given: Decisions) -> Any:
     return await previewed(agent.store, agent.project, agent.planner, given)
 
 
-@router.post("/plans/{plan_id}/apply", response_model=Receipt)
+@router.post("/plans/{plan_id}/apply", response_model=OwnReceipt)
 async def apply_own_plan(agent: AsAgent, plan_id: Key, given: Decisions) -> Any:
     """403 unless a reply through the proxy showed the plan's id and every handle, and the user then agreed."""
 
@@ -90,7 +116,7 @@ async def apply_own_plan(agent: AsAgent, plan_id: Key, given: Decisions) -> Any:
     return await applied(agent.store, agent.project, agent.actor, agent.planner, plan_id, given, carry_out)
 
 
-@router.get("/receipts/{plan_id}", response_model=Receipt)
+@router.get("/receipts/{plan_id}", response_model=OwnReceipt)
 async def get_own_receipt(agent: AsAgent, plan_id: Key) -> Any:
     async with agent.store.reading(agent.project) as connection:
         return await receipts.read(connection, agent.project, plan_id, agent.planner.user)

@@ -1,5 +1,6 @@
 """Decisions about beliefs, all that they would change, and the id that binds the two."""
 
+import base64
 import hashlib
 import json
 import re
@@ -11,7 +12,8 @@ from factkeep.beliefs.belief import Belief, Standing
 from factkeep.errors import Invalid
 
 Verb = Literal["adopt", "retract"]
-PLAN_ID = re.compile(r"\bplan_[0-9a-f]{32}(?![0-9a-f])")
+# Short enough for a model to copy, and not to be taken for a secret and left out of a kept history.
+PLAN_ID = re.compile(r"\bplan_[a-z2-7]{24}(?![a-z0-9])")
 _IN_USE = ("current", "disputed", "scheduled")
 
 
@@ -58,4 +60,5 @@ def plan_id(decisions: Sequence[Decision], steps: Sequence[Step], states: Mappin
     """`states` has all that is stored of each belief that is named or changed."""
     outcome = [(step.belief.id, step.after.status, step.after.source, step.after.reliability) for step in steps]
     whole = [[(each.belief_id, each.do) for each in decisions], outcome, states]
-    return "plan_" + hashlib.sha256(json.dumps(whole, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    digest = hashlib.sha256(json.dumps(whole, sort_keys=True, default=str).encode()).digest()
+    return "plan_" + base64.b32encode(digest[:15]).decode().lower()

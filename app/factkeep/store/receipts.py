@@ -48,13 +48,15 @@ async def recorded(connection: AsyncConnection, project: str, plan_id: str, user
 
 
 async def read(connection: AsyncConnection, project: str, plan_id: str, user: str | None = None) -> Json:
-    """With `user`, only a plan about that user's own beliefs."""
+    """With `user`, only a plan about that user's own beliefs, none of them internal."""
     receipt = await recorded(connection, project, plan_id, user)
     if receipt is None:
         raise NotFound(f"There is no receipt for {plan_id!r}: no such plan was applied.")
     for each in receipt["changes"]:
         found = await rows.beliefs_where(connection, project, _BELIEFS.id == each["belief_id"])
         belief = found[0] if found else None
+        if user is not None and belief and belief.internal:
+            raise NotFound(f"There is no receipt for {plan_id!r}: no such plan was applied.")
         each["statement"] = belief.claim.statement if belief else None
         each["now"] = belief.standing.status if belief else "erased"
         each["recalled_as"] = await _recalled_as(connection, project, belief) if belief and each["retired"] else []
