@@ -96,9 +96,8 @@ def report(tallies: Tallies, names: list[str], lone: streams.Streamed, many: str
     print(f"{'median ms, at 1':18}" + "".join(f"{tallies[name, '1 connection'].median_ms:12.2f}" for name in names))
     print(f"{'CPU ms, at 32':18}" + "".join(f"{tallies[name, '32 connections'].cpu_ms:12.2f}" for name in names))
     for turns in ("10 turns", "100 turns"):
-        print(
-            f"Median ms at {turns}: {tallies[DIRECT, turns].median_ms:.2f} direct, {tallies[FACTKEEP, turns].median_ms:.2f}"
-        )
+        direct, guarded = (tallies[name, turns].median_ms for name in (DIRECT, FACTKEEP))
+        print(f"Median ms at {turns}: {direct:.2f} direct, {guarded:.2f} through Factkeep.")
     for name, run in (("One stream", lone), ("200 streams", many)):
         last, following = (
             statistics.quantiles(each, n=20) for each in (run.after_last_token_s, run.after_next_token_s)
