@@ -34,11 +34,16 @@ def page(browser, host):
 @pytest.fixture
 def visit(page, project):
     """Opens one of the project's pages, signed in."""
-    page.add_init_script(f"location.host && sessionStorage.setItem('factkeep.token', '{TOKEN}')")
+    page.add_init_script(f"sessionStorage.setItem('factkeep.token', '{TOKEN}')")
 
     def visit(path):
-        page.goto("about:blank")
-        page.goto(f"/console#/{project.name}/{path}")
+        address, before = f"/console#/{project.name}/{path}", page.query_selector("h1")
+        if page.url.endswith(address):
+            page.reload()
+        else:
+            page.goto(address)
+            if before:
+                before.wait_for_element_state("hidden")
         page.get_by_role("heading", level=1).wait_for()
 
     return visit

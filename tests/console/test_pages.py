@@ -9,7 +9,7 @@ from tests.support.browser import press
 from tests.support.pricing import PRICE, QUESTION, WRONG
 from tests.support.upstream import tool_call
 
-PAYMENT = {"iban": "DE89370400440532013000", "amount": 4200}
+PAYMENT = {"iban": "DE89370400440532013000", "amount": 4200, "note": "rent\u202e"}
 
 
 def status(project, *beliefs):
@@ -110,6 +110,9 @@ def test_an_import_stores_nothing_until_its_preview_is_confirmed(page, visit, pr
     expect(page.locator("a.row")).to_have_count(50)
     press(page, "Show more")
     expect(page.locator("a.row")).to_have_count(60)
+    with page.expect_download() as download:
+        press(page, "Export CSV")
+    assert "Shelf 59 holds 59 boxes." in download.value.path().read_text(encoding="utf-8")
 
 
 def test_a_dispute_is_resolved_by_a_plan_that_is_shown_again_if_it_went_stale(page, visit, project):
@@ -126,7 +129,7 @@ def test_a_dispute_is_resolved_by_a_plan_that_is_shown_again_if_it_went_stale(pa
     receipt = page.get_by_role("dialog", name="Receipt")
     expect(receipt.get_by_role("listitem").filter(has_text=PRICE)).to_contain_text("Disputed→Current")
     assert [each == "current" for each in status(project, right, wrong, late)] == [True, False, False]
-    plan_id = receipt.get_by_text("factkeep receipt").inner_text().split()[-1]
+    plan_id = receipt.get_by_text("factkeep receipt").inner_text().split()[2]
     assert project.read(f"/receipts/{plan_id}")["actor"].endswith("console")
     press(receipt, "Close")
     expect(page.get_by_role("main")).to_contain_text("No disputes")
@@ -145,10 +148,12 @@ def test_both_sides_can_be_ruled_true(page, visit, project):
 @pytest.mark.parametrize("decision", ["approved", "denied"])
 def test_a_held_call_is_decided(page, visit, project, upstream, decision):
     project.policy(tools={"send_payment": {"irreversible": True}})
-    upstream.says(None, calls=[tool_call("send_payment", PAYMENT)])
+    call = tool_call("send_payment", PAYMENT)
+    call["function"]["arguments"] = json.dumps(PAYMENT, ensure_ascii=False)
+    upstream.says(None, calls=[call])
     assert project.chat("Pay the invoice.", conversation="one").verdict == "held"
     visit("review")
-    expect(region(page, "send_payment").locator("pre")).to_contain_text(PAYMENT["iban"])
+    expect(region(page, "send_payment").locator("pre")).to_contain_text('4200, "note": "rent\\u{202e}"')
     expect(page.get_by_role("link", name="Review 1")).to_be_visible()
     if decision == "approved":
         press(page, "Approve")

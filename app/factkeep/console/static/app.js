@@ -31,7 +31,7 @@ async function signIn(token, lasting) {
   session.token = token;
   const { read_only } = await (await callAdmin("GET", "/token")).json();
   const projects = [];
-  for (let cursor = ""; cursor != null; ) {
+  for (let cursor = ""; cursor != null;) {
     const page = await (await callAdmin("GET", "/projects", { query: { cursor } })).json();
     projects.push(...page.data.map(({ name }) => name));
     cursor = page.next;
@@ -77,7 +77,11 @@ async function show() {
   }
   const route = currentRoute();
   session.project = route.project;
-  if (root.firstChild?.dataset.project !== route.project) fill(root, shell(() => signOut()));
+  if (root.firstChild?.dataset.project !== route.project)
+    fill(
+      root,
+      shell(() => signOut()),
+    );
   const main = root.querySelector("main");
   markSection(route.page);
   main.ariaBusy = "true";

@@ -36,7 +36,11 @@ export async function callAdmin(method, path, { query, body, headers } = {}) {
   throw new Refusal(error?.message ?? `The server answered with status ${status}.`, { ...error, status });
 }
 
-export const call = (method, path, options) => callAdmin(method, at`/projects/${session.project}` + path, options);
+/** An action with several steps names its `project`, since the operator may switch to another between them. */
+export function call(method, path, { project = session.project, ...options } = {}) {
+  return callAdmin(method, at`/projects/${project}` + path, options);
+}
+
 export const get = async (path, query) => (await call("GET", path, { query })).json();
 export const post = async (path, body, query) => (await call("POST", path, { body, query })).json();
 

@@ -10,7 +10,11 @@ export function columnChart({ label, columns, format, wholeNumbers }) {
   const tip = h(".tip", { hidden: true });
   const column = ({ at, parts, notes, href }, index) => {
     const onpointerenter = () => {
-      fill(tip, h("strong", moment(at)), notes.map(([tone, text]) => key(tone, text)));
+      fill(
+        tip,
+        h("strong", moment(at)),
+        notes.map(([tone, text]) => key(tone, text)),
+      );
       tip.hidden = !notes.length;
       tip.dataset.side = index < columns.length / 2 ? "right" : "left";
     };
@@ -25,9 +29,15 @@ export function columnChart({ label, columns, format, wholeNumbers }) {
   return h(
     ".chart",
     { role: "img", "aria-label": label },
-    h(".scale", [top, top / 2, 0].map((value) => h("span", format(value)))),
+    h(
+      ".scale",
+      [top, top / 2, 0].map((value) => h("span", format(value))),
+    ),
     h(".plot", { onpointerleave: () => (tip.hidden = true) }, columns.map(column), tip),
-    h(".times", ticks.map((at) => h("span", new Date(at).toLocaleString(undefined, style)))),
+    h(
+      ".times",
+      ticks.map((at) => h("span", new Date(at).toLocaleString(undefined, style))),
+    ),
   );
 }
 
@@ -36,5 +46,7 @@ export const key = (tone, text = words(tone)) => h("span.key", { "data-tone": to
 /** A round number at or above the value, whose half is round too. */
 function roundedUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((step) => step * power >= value && (power > 1 || step % 2 === 0));
+  return (
+    power * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((step) => step * power >= value && (power > 1 || step % 2 === 0))
+  );
 }

@@ -45,7 +45,10 @@ export function dialog({ title, content, action, danger, submit, onClose }) {
 export function askReason({ about, send, done, ...rest }) {
   dialog({
     ...rest,
-    content: [about, field("Reason", h("input", { name: "reason", required: true, autofocus: true }), "Kept in the ledger.")],
+    content: [
+      about,
+      field("Reason", h("input", { name: "reason", required: true, autofocus: true }), "Kept in the ledger."),
+    ],
     async submit({ reason }) {
       await send({ reason });
       toast(done);

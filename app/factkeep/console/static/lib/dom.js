@@ -20,7 +20,9 @@ function set(element, name, value) {
 
 /** Replaces what an element holds. Nested lists are flattened, and null, false and "" left out. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""),
+  );
   return element;
 }
 

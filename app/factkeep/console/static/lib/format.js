@@ -45,12 +45,20 @@ export const day = (iso) => new Date(iso).toLocaleDateString(undefined, { dateSt
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
-const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function ago(iso) {
   const seconds = (new Date(iso) - Date.now()) / 1000;
   const [unit, length] = UNITS.find(([, each]) => Math.abs(seconds) >= each) ?? [];
-  const text = unit ? relative.format(Math.trunc(seconds / length), unit) : seconds > 5 ? "in under a minute" : "just now";
+  const text = unit
+    ? relative.format(Math.trunc(seconds / length), unit)
+    : seconds > 5
+      ? "in under a minute"
+      : "just now";
   return h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, text);
 }
 

@@ -24,14 +24,21 @@ export const badge = (name) => h("span.badge", { "data-tone": name }, words(name
 export const banner = (tone, ...content) =>
   h(".banner", { "data-tone": tone, role: tone === "error" && "alert" }, content);
 export const empty = (title, advice, ...more) => h(".empty", h("h3", title), h("p.muted", advice), more);
-export const meta = (...items) => h(".meta", items.filter(Boolean).map((item) => h("span", item)));
+export const meta = (...items) =>
+  h(
+    ".meta",
+    items.filter(Boolean).map((item) => h("span", item)),
+  );
 
 /** Text that came from a user, a model or a file. Its own direction marks cannot reorder the words around it. */
 export const said = (...text) => h("bdi.said", ...text);
 
 export function facts(entries) {
   const given = Object.entries(entries).filter(([, value]) => value != null && value !== false && value !== "");
-  return h("dl.facts", given.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 export function toast(message, tone = "done") {
@@ -67,7 +74,11 @@ export const field = (label, control, help) => h("label.field", h("span", label)
 
 export function select(attributes, options, chosen) {
   const choices = options.map((each) => (Array.isArray(each) ? each : [each, words(each)]));
-  return h("select", attributes, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    attributes,
+    choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 /** The fields of a form that are filled in. */
@@ -119,5 +130,7 @@ export const provenance = ({ source, reliability }) => h("span", said(source), `
 
 /** Only a web address becomes a link. */
 export function reference(text) {
-  return /^https?:\/\/\S+$/i.test(text) ? h("a.said", { href: text, target: "_blank", rel: "noreferrer" }, text) : said(text);
+  return /^https?:\/\/\S+$/i.test(text)
+    ? h("a.said", { href: text, target: "_blank", rel: "noreferrer" }, text)
+    : said(text);
 }

@@ -30,14 +30,25 @@ export function shell(signOut) {
     h(
       "header.top",
       brand(),
-      field("Project", select({ onchange: switchProject }, session.projects.map((name) => [name, name]), session.project)),
+      field(
+        "Project",
+        select(
+          { onchange: switchProject },
+          session.projects.map((name) => [name, name]),
+          session.project,
+        ),
+      ),
     ),
     h("nav.sections", { "aria-label": "Sections" }, SECTIONS.map(section)),
     main,
     h(
       "footer.bottom",
       session.readOnly && h("span.badge", "Read-only token"),
-      select({ "aria-label": "Theme", onchange: ({ target }) => useTheme(target.value) }, themes, localStorage.getItem(THEME)),
+      select(
+        { "aria-label": "Theme", onchange: ({ target }) => useTheme(target.value) },
+        themes,
+        localStorage.getItem(THEME),
+      ),
       button("Shortcuts", showShortcuts, ".quiet.keyboard"),
       button("Sign out", signOut, ".quiet"),
     ),

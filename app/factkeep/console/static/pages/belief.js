@@ -4,7 +4,21 @@ import { at, get, post } from "../lib/api.js";
 import { askReason } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { ago, count, day, moment } from "../lib/format.js";
-import { backTo, badge, banner, beliefRow, button, card, facts, heading, meta, provenance, reference, said, writes } from "../lib/parts.js";
+import {
+  backTo,
+  badge,
+  banner,
+  beliefRow,
+  button,
+  card,
+  facts,
+  heading,
+  meta,
+  provenance,
+  reference,
+  said,
+  writes,
+} from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
 const STATUSES = {
@@ -18,7 +32,11 @@ const STATUSES = {
   expired: "It is past its end.",
   quarantined: "Kept, but never used.",
 };
-const USES = { finding: "Evidence against a reply", relied_on: "A reply relied on it", injected: "Injected into a request" };
+const USES = {
+  finding: "Evidence against a reply",
+  relied_on: "A reply relied on it",
+  injected: "Injected into a request",
+};
 const USES_SHOWN = 5;
 const RIVALS_DATED = 5;
 
@@ -26,17 +44,33 @@ export async function beliefPage({ id }) {
   const why = await get(at`/beliefs/${id}/why`);
   const { belief, rivals, derived, doubts } = why;
   const latestRivals = await Promise.all(rivals.slice(-RIVALS_DATED).map((each) => get(at`/beliefs/${each.id}`)));
-  const others = (title, beliefs) => card(title, h("ul.rows", beliefs.map((each) => h("li", beliefRow(each)))));
+  const others = (title, beliefs) =>
+    card(
+      title,
+      h(
+        "ul.rows",
+        beliefs.map((each) => h("li", beliefRow(each))),
+      ),
+    );
   return [
     backTo("beliefs"),
     heading(
       said(belief.statement),
       [badge(belief.status), " ", belief.reason ? said(belief.reason) : STATUSES[belief.status]],
-      belief.status === "disputed" && h("a.button", { href: link("review", { id: "disputes" }) }, "Resolve the dispute"),
-      writes(belief.status === "retracted" ? button("Restore", () => restore(belief)) : button("Retract", () => retract(why))),
+      belief.status === "disputed" &&
+        h("a.button", { href: link("review", { id: "disputes" }) }, "Resolve the dispute"),
+      writes(
+        belief.status === "retracted"
+          ? button("Restore", () => restore(belief))
+          : button("Retract", () => retract(why)),
+      ),
     ),
     doubts.length > 0 &&
-      banner("note", `${count(doubts.length, "thing")} to verify about this belief. `, h("a", { href: link("review", { id: "doubts" }) }, "Review")),
+      banner(
+        "note",
+        `${count(doubts.length, "thing")} to verify about this belief. `,
+        h("a", { href: link("review", { id: "doubts" }) }, "Review"),
+      ),
     h(
       ".columns.aside",
       timeline(why, latestRivals),
@@ -76,7 +110,11 @@ function statusChange({ status, reason, actor }) {
 }
 
 function rival({ id, statement, ...rest }) {
-  return [h("strong", "A rival was recorded"), h("p", said(statement)), meta(h("a", { href: link("beliefs", { id }) }, rest.handle), provenance(rest))];
+  return [
+    h("strong", "A rival was recorded"),
+    h("p", said(statement)),
+    meta(h("a", { href: link("beliefs", { id }) }, rest.handle), provenance(rest)),
+  ];
 }
 
 function assertion(each) {
@@ -97,7 +135,10 @@ function assertion(each) {
 
 function use({ id, verdict, used }) {
   const how = Object.keys(USES).find((name) => used.includes(name));
-  return [h("a", { href: link("exchanges", { id }) }, USES[how] ?? "Weighed in an exchange"), meta(`verdict: ${verdict}`)];
+  return [
+    h("a", { href: link("exchanges", { id }) }, USES[how] ?? "Weighed in an exchange"),
+    meta(`verdict: ${verdict}`),
+  ];
 }
 
 function details(belief) {
@@ -126,7 +167,10 @@ function retract({ belief, derived }) {
   const fallout = derived.length ? ` What was derived from it (${count(derived.length, "belief")}) falls with it.` : "";
   askReason({
     title: `Retract ${belief.handle}`,
-    about: [h("blockquote", said(belief.statement)), h("p.muted", `The best remaining rival then stands.${fallout} You can restore it later.`)],
+    about: [
+      h("blockquote", said(belief.statement)),
+      h("p.muted", `The best remaining rival then stands.${fallout} You can restore it later.`),
+    ],
     action: "Retract",
     danger: true,
     send: (body) => post(at`/beliefs/${belief.id}/retract`, body),

@@ -1,7 +1,7 @@
 import { download, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { filterBar, searchBox } from "../lib/filters.js";
-import { beliefRow, button, card, empty, heading, pagedList, select, writes } from "../lib/parts.js";
+import { beliefRow, button, card, empty, heading, pagedList, select, toast, writes } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 import { addBelief } from "./beliefs/add.js";
 import { importBeliefs } from "./beliefs/import.js";
@@ -15,7 +15,11 @@ export async function beliefsPage({ query }) {
     select({ name: "status", "aria-label": "Status" }, [["", "Any status"], ...STATUSES], query.status),
   ];
   const whenEmpty = Object.keys(query).length
-    ? empty("No belief matches", "Try fewer words or filters.", h("a.button", { href: link("beliefs") }, "Clear the filters"))
+    ? empty(
+        "No belief matches",
+        "Try fewer words or filters.",
+        h("a.button", { href: link("beliefs") }, "Clear the filters"),
+      )
     : empty(
         "No beliefs yet",
         "Add a fact that replies must not contradict, or import a file of them. Factkeep also learns from traffic.",
@@ -26,11 +30,17 @@ export async function beliefsPage({ query }) {
     heading(
       "Beliefs",
       "What Factkeep holds replies to, and where each came from.",
-      button("Export all", () => download("/beliefs/export", { format: "csv" }, "beliefs.csv")),
+      button("Export CSV", () => exportBeliefs(query)),
       writes(button("Import", importBeliefs)),
       writes(button("Add belief", addBelief, ".primary")),
     ),
     filterBar("beliefs", query, controls),
     card(null, await pagedList(load, beliefRow, whenEmpty)),
   ];
+}
+
+async function exportBeliefs({ user, status, q }) {
+  await download("/beliefs/export", { format: "csv", user, status }, "beliefs.csv");
+  const which = status ? `are ${status}` : "still stand";
+  toast(`Exported the beliefs${user ? " of this user" : ""} that ${which}${q ? ", whatever their words" : ""}.`);
 }

@@ -31,7 +31,8 @@ export async function exchangePage({ id }) {
       h(".stack", views.length > 0 && card(count(views.length, "finding"), views), textCard(exchange)),
       h(
         ".stack",
-        beliefsCard("Injected beliefs", exchange.injected, beliefs) ?? card("Injected beliefs", h("p.muted", "None were sent upstream.")),
+        beliefsCard("Injected beliefs", exchange.injected, beliefs) ??
+          card("Injected beliefs", h("p.muted", "None were sent upstream.")),
         beliefsCard("The reply stood on", exchange.stood_on, beliefs),
         beliefsCard("Learned from it", exchange.learned, beliefs),
         details(exchange),
@@ -49,26 +50,46 @@ function marker({ id, marks }, index) {
     current = isUndoing ? null : mark;
     showMark();
   };
-  const buttons = ["right", "wrong"].map((mark) => [mark, writes(button([icon(mark), words(mark)], () => choose(mark), `.${mark}`))]);
+  const buttons = ["right", "wrong"].map((mark) => [
+    mark,
+    writes(button([icon(mark), words(mark)], () => choose(mark), `.${mark}`)),
+  ]);
   const showMark = () => buttons.forEach(([mark, each]) => (each.ariaPressed = mark === current));
   showMark();
-  return h(".marker", { role: "group", "aria-label": "This finding was" }, h("small", "This finding was"), buttons.map(([, each]) => each));
+  return h(
+    ".marker",
+    { role: "group", "aria-label": "This finding was" },
+    h("small", "This finding was"),
+    buttons.map(([, each]) => each),
+  );
 }
 
 function textCard({ text, findings, verdict }) {
   if (!text) {
-    const kept = findings.length ? "Only the sentences quoted above were kept." : "No text was kept, since there was no finding to quote.";
-    const how = ["To keep whole conversations, turn on ", h("a", { href: link("policy") }, "Keep text"), " in the policy."];
+    const kept = findings.length
+      ? "Only the sentences quoted above were kept."
+      : "No text was kept, since there was no finding to quote.";
+    const how = [
+      "To keep whole conversations, turn on ",
+      h("a", { href: link("policy") }, "Keep text"),
+      " in the policy.",
+    ];
     return card("Conversation", h("p.muted", kept, " ", how));
   }
   const message = (role, content, style = "") => h(`.message${style}`, h("h4", role), h("p", content));
   const asked = text.request.map(({ role, content, tool_calls = [] }) =>
-    message(role === "tool" ? "Tool result" : words(role), [said(plain(content)), tool_calls.map((each) => callView(each.function))]),
+    message(role === "tool" ? "Tool result" : words(role), [
+      said(plain(content)),
+      tool_calls.map((each) => callView(each.function)),
+    ]),
   );
   const earlier = asked.splice(0, Math.max(0, asked.length - MESSAGES_SHOWN));
   const label = verdict === "repaired" ? "The model's second reply" : "The model's reply";
   const replies = text.reply.map((reply, choice) => {
-    const marked = markedText(reply, findings.filter((each) => each.choice === choice));
+    const marked = markedText(
+      reply,
+      findings.filter((each) => each.choice === choice),
+    );
     const calls = text.calls[choice].map(callView);
     const content = reply || calls.length ? [marked, calls] : h("span.muted", "Empty.");
     return message(text.reply.length > 1 ? `${label}, choice ${choice}` : label, content, ".reply");
@@ -82,14 +103,24 @@ function textCard({ text, findings, verdict }) {
   );
 }
 
-const plain = (content) => (Array.isArray(content) ? content.map((part) => part.text ?? "[not text]").join("\n").trim() : content);
+const plain = (content) =>
+  Array.isArray(content)
+    ? content
+        .map((part) => part.text ?? "[not text]")
+        .join("\n")
+        .trim()
+    : content;
 const callView = (call) => h("code.call", said(`${call.name}(${call.arguments})`));
 
 function beliefsCard(title, ids, beliefs) {
   const rows = [...new Set(ids)].filter((id) => beliefs.has(id)).map((id) => h("li", beliefRow(beliefs.get(id))));
   if (!rows.length) return null;
   const rest = rows.splice(BELIEFS_SHOWN);
-  return card(title, h("ul.rows", rows), rest.length > 0 && h("details", h("summary", `${rest.length} more`), h("ul.rows", rest)));
+  return card(
+    title,
+    h("ul.rows", rows),
+    rest.length > 0 && h("details", h("summary", `${rest.length} more`), h("ul.rows", rest)),
+  );
 }
 
 function details({ id, at: when, user, conversation, model, route, stream, grounded, added_ms, key_label }) {

@@ -5,7 +5,12 @@ import { CHECKS, VERDICTS, ago, causes, count, duration, moment, words } from ".
 import { badge, button, card, empty, heading, meta, pagedList, said, select } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
-const MARKS = [["", "Any mark"], ["none", "Not marked yet"], ["right", "Marked right"], ["wrong", "Marked wrong"]];
+const MARKS = [
+  ["", "Any mark"],
+  ["none", "Not marked yet"],
+  ["right", "Marked right"],
+  ["wrong", "Marked wrong"],
+];
 const CHIPS = {
   since: (value) => `From ${moment(value)}`,
   until: (value) => `Until ${moment(value)}`,
@@ -23,8 +28,16 @@ export async function exchangesPage({ query }) {
     choose("mark", MARKS),
   ];
   const whenEmpty = Object.keys(query).length
-    ? empty("No exchange matches", "Try fewer filters.", h("a.button", { href: link("exchanges") }, "Clear the filters"))
-    : empty("No exchanges yet", ["Each request that an app sends to ", h("code", `${new URL("v1", location.href)}`), " appears here with its verdict."]);
+    ? empty(
+        "No exchange matches",
+        "Try fewer filters.",
+        h("a.button", { href: link("exchanges") }, "Clear the filters"),
+      )
+    : empty("No exchanges yet", [
+        "Each request that an app sends to ",
+        h("code", `${new URL("v1", location.href)}`),
+        " appears here with its verdict.",
+      ]);
   return [
     heading(
       "Exchanges",

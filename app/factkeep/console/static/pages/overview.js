@@ -6,6 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { CHECKS, VERDICTS, count, duration, number, percent, withCode, words } from "../lib/format.js";
 import { banner, beliefRow, button, card, empty, heading } from "../lib/parts.js";
 import { link, refresh } from "../lib/route.js";
+import { session } from "../lib/session.js";
 
 const PERIODS = { "1h": "hour", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
 
@@ -22,7 +23,11 @@ export async function overviewPage({ query }) {
       button("Refresh", refresh),
     ),
     policy.mode === "observe" &&
-      banner("note", "This project only observes: findings are recorded, and no reply is changed. ", h("a", { href: link("policy") }, "Open the policy")),
+      banner(
+        "note",
+        "This project only observes: findings are recorded, and no reply is changed. ",
+        h("a", { href: link("policy") }, "Open the policy"),
+      ),
     stats.exchanges
       ? [
           tiles(stats, exchanges),
@@ -36,7 +41,8 @@ export async function overviewPage({ query }) {
 /** Unless a period was chosen, traffic that has only just begun is shown by the minute. */
 async function load(chosen) {
   const stats = await get("/overview", { period: chosen });
-  const isNew = !chosen && stats.exchanges && !stats.steps.slice(0, -2).some((step) => Object.keys(step.verdicts).length);
+  const isNew =
+    !chosen && stats.exchanges && !stats.steps.slice(0, -2).some((step) => Object.keys(step.verdicts).length);
   return isNew ? load("1h") : [chosen || "24h", stats];
 }
 
@@ -48,9 +54,18 @@ function tiles({ exchanges: total, verdicts, unchecked_share, added_ms }, exchan
     ".tiles",
     tile("Exchanges", number(total), `${percent(verdicts.passed / total)} passed`, exchanges()),
     tile("Blocked", number(blocked), `${percent(blocked / total)} of exchanges`, exchanges({ verdict: "blocked" })),
-    tile("Annotated", number(annotated), `${number(repaired)} repaired, ${number(held)} held`, exchanges({ verdict: "annotated" })),
+    tile(
+      "Annotated",
+      number(annotated),
+      `${number(repaired)} repaired, ${number(held)} held`,
+      exchanges({ verdict: "annotated" }),
+    ),
     tile("Unchecked", percent(unchecked_share), count(unchecked, "exchange"), exchanges({ verdict: "unchecked" })),
-    tile("Added latency", duration(added_ms?.p50), added_ms ? `median; p95 ${duration(added_ms.p95)}` : "nothing timed"),
+    tile(
+      "Added latency",
+      duration(added_ms?.p50),
+      added_ms ? `median; p95 ${duration(added_ms.p95)}` : "nothing timed",
+    ),
   );
 }
 
@@ -70,8 +85,17 @@ function verdictsCard({ steps, step_s, verdicts }, exchanges) {
     });
   const holder = h("div", chart(seen));
   const onchange = ({ target }) =>
-    fill(holder, target.checked ? chart(seen.filter((name) => name !== "passed"), { verdict: "flagged" }) : chart(seen));
-  const legend = (name) => h("a", { href: exchanges({ verdict: name }) }, key(name), h("strong", number(verdicts[name])));
+    fill(
+      holder,
+      target.checked
+        ? chart(
+            seen.filter((name) => name !== "passed"),
+            { verdict: "flagged" },
+          )
+        : chart(seen),
+    );
+  const legend = (name) =>
+    h("a", { href: exchanges({ verdict: name }) }, key(name), h("strong", number(verdicts[name])));
   return card(
     ["Verdicts over time", h("label.choice.muted", h("input", { type: "checkbox", onchange }), "Hide passed")],
     holder,
@@ -83,8 +107,18 @@ function latencyCard({ steps, added_ms }) {
   if (!added_ms) return card("Added latency", empty("Nothing was timed", "Only exchanges that got a reply are timed."));
   const columns = steps.map(({ at, added_ms: time }) => ({
     at,
-    parts: time ? [["median", time.p50], ["tail", time.p95 - time.p50]] : [],
-    notes: time ? [["median", `median ${duration(time.p50)}`], ["tail", `p95 ${duration(time.p95)}`]] : [],
+    parts: time
+      ? [
+          ["median", time.p50],
+          ["tail", time.p95 - time.p50],
+        ]
+      : [],
+    notes: time
+      ? [
+          ["median", `median ${duration(time.p50)}`],
+          ["tail", `p95 ${duration(time.p95)}`],
+        ]
+      : [],
   }));
   return card(
     ["Added latency", h("small", `sample of ${number(added_ms.sample)}`)],
@@ -106,7 +140,12 @@ function checksCard({ checks }, exchanges) {
       h("th", { scope: "row" }, h("a", { href: exchanges({ check }), title: CHECKS[check] }, words(check))),
       h("td.bar", h("span", { style: { width: `${(100 * findings) / checks[0].findings}%` } })),
       h("td", number(findings)),
-      h("td", precision == null ? h("span.muted", "–") : [h("small", `${right} of ${right + wrong}`), " ", h("strong", percent(precision))]),
+      h(
+        "td",
+        precision == null
+          ? h("span.muted", "–")
+          : [h("small", `${right} of ${right + wrong}`), " ", h("strong", percent(precision))],
+      ),
     );
   const head = h("tr", h("th", "Check"), h("td.bar"), h("th", "Findings"), h("th", "Precision"));
   return card(
@@ -117,10 +156,13 @@ function checksCard({ checks }, exchanges) {
 }
 
 function contradictedCard({ contradicted }) {
-  const row = ({ belief, findings }) => h("li", beliefRow(belief, h("strong", { title: count(findings, "finding") }, number(findings))));
+  const row = ({ belief, findings }) =>
+    h("li", beliefRow(belief, h("strong", { title: count(findings, "finding") }, number(findings))));
   return card(
     "Most contradicted beliefs",
-    contradicted.length ? h("ul.rows", contradicted.map(row)) : empty("None", "No reply contradicted a belief in this period."),
+    contradicted.length
+      ? h("ul.rows", contradicted.map(row))
+      : empty("None", "No reply contradicted a belief in this period."),
   );
 }
 
@@ -129,13 +171,19 @@ async function nothingYet(period) {
     const earlier = h("a.button", { href: link("exchanges") }, "See earlier exchanges");
     return card(null, empty(`No exchanges in the last ${PERIODS[period]}`, "Choose a longer period.", earlier));
   }
+  const withKey = "and give it a key of this project, from `POST /keys` in the admin API";
+  const connecting = `Change the base URL of its OpenAI client${session.project === "default" ? "" : `, ${withKey}`}.`;
   const step = (title, advice, action) => h("li", h("h3", title), h("p.muted", withCode(advice)), action);
   return card(
     "No traffic yet",
     h(
       "ol.steps",
-      step("Record what is true", "Add a price, a policy or any fact that replies must not contradict.", h("a.button", { href: link("beliefs") }, "Go to beliefs")),
-      step("Point your app at Factkeep", "Change the base URL of its OpenAI client.", h("pre", `OPENAI_BASE_URL=${new URL("v1", location.href)}`)),
+      step(
+        "Record what is true",
+        "Add a price, a policy or any fact that replies must not contradict.",
+        h("a.button", { href: link("beliefs") }, "Go to beliefs"),
+      ),
+      step("Point your app at Factkeep", connecting, h("pre", `OPENAI_BASE_URL=${new URL("v1", location.href)}`)),
       step("Come back here", "Every reply gets a verdict. To see a scripted example first, run `factkeep demo`."),
     ),
   );

@@ -19,7 +19,10 @@ const MOST_COUNTED = 99;
 const waiting = () =>
   Promise.all(
     QUEUES.map(({ name, query }) =>
-      get(`/${name}`, { ...query, limit: MOST_COUNTED + 1 }).then(({ data }) => data.length, () => null),
+      get(`/${name}`, { ...query, limit: MOST_COUNTED + 1 }).then(
+        ({ data }) => data.length,
+        () => null,
+      ),
     ),
   );
 const counted = (size) => (size > MOST_COUNTED ? `${MOST_COUNTED}+` : size || "");

@@ -7,7 +7,8 @@ const WHERE = "It is `FACTKEEP_ADMIN_TOKEN` or, if that is unset, the file `admi
 
 export function signInPage(signIn, earlierProblem) {
   const problem = h("div");
-  const report = (error) => fill(problem, banner("error", error.status === 401 ? "That token was not accepted." : error.message));
+  const report = (error) =>
+    fill(problem, banner("error", error.status === 401 ? "That token was not accepted." : error.message));
   const onsubmit = (event) => {
     event.preventDefault();
     const { token, lasting } = filledIn(form);
@@ -17,7 +18,11 @@ export function signInPage(signIn, earlierProblem) {
     "form.card.stack",
     { onsubmit },
     h("h1", "Sign in to the console"),
-    field("Admin token", h("input", { name: "token", type: "password", required: true, autocomplete: "off" }), withCode(WHERE)),
+    field(
+      "Admin token",
+      h("input", { name: "token", type: "password", required: true, autocomplete: "off" }),
+      withCode(WHERE),
+    ),
     h("label.choice", h("input", { name: "lasting", type: "checkbox" }), "Stay signed in on this browser"),
     problem,
     h("button.primary", "Sign in"),

@@ -18,7 +18,12 @@ export async function provenanceFields() {
 }
 
 export async function addBelief() {
-  const statement = h("textarea", { name: "statement", required: true, rows: 2, placeholder: "The Pro plan costs $49 per month." });
+  const statement = h("textarea", {
+    name: "statement",
+    required: true,
+    rows: 2,
+    placeholder: "The Pro plan costs $49 per month.",
+  });
   dialog({
     title: "Add a belief",
     action: "Add",
@@ -32,13 +37,25 @@ export async function addBelief() {
           ".stack",
           field("Reference", input("reference"), "Where the claim can be looked up."),
           field("User", input("user"), "Leave empty for the whole project."),
-          h(".fields", field("Subject", input("subject")), field("Attribute", input("attribute")), field("Value", input("value"))),
-          h("label.choice", input("internal", "checkbox"), "Internal: enforced, but never injected or quoted to a caller"),
+          h(
+            ".fields",
+            field("Subject", input("subject")),
+            field("Attribute", input("attribute")),
+            field("Value", input("value")),
+          ),
+          h(
+            "label.choice",
+            input("internal", "checkbox"),
+            "Internal: enforced, but never injected or quoted to a caller",
+          ),
         ),
       ),
     ],
     async submit(given) {
-      const { id, handle, status, times_asserted } = await post("/beliefs", { ...given, internal: given.internal && true });
+      const { id, handle, status, times_asserted } = await post("/beliefs", {
+        ...given,
+        internal: given.internal && true,
+      });
       toast(`${times_asserted > 1 ? "Already on record" : "Recorded"} as ${handle}, which is ${status}.`);
       go("beliefs", { id });
     },

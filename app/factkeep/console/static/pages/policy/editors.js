@@ -35,7 +35,11 @@ export function editor(schema, value, path) {
   const id = `setting-${++helpTexts}`;
   Object.assign(control, { id, name: path.join(".") });
   control.setAttribute("aria-describedby", `${id}-help`);
-  const text = h("div", h("label", { for: id }, title(name)), h("small", { id: `${id}-help` }, about && withCode(about)));
+  const text = h(
+    "div",
+    h("label", { for: id }, title(name)),
+    h("small", { id: `${id}-help` }, about && withCode(about)),
+  );
   return { node: h(control.matches("textarea") ? ".setting.long" : ".setting", text, control), read };
 }
 
@@ -56,11 +60,17 @@ function controlFor(schema, value) {
   }
   if (type === "string") {
     const isLong = schema.maxLength > LONG_TEXT || value?.includes("\n");
-    return untouched(value, orNull(h(isLong ? "textarea" : "input", { value, placeholder: nullable && "Not set" }), String));
+    return untouched(
+      value,
+      orNull(h(isLong ? "textarea" : "input", { value, placeholder: nullable && "Not set" }), String),
+    );
   }
   if (type === "array" && schema.items?.type === "string") {
     const lines = h("textarea", { value: value?.join("\n"), placeholder: "One on each line" });
-    return untouched(value ?? (nullable ? null : []), orNull(lines, (text) => text.split("\n").filter((line) => line.trim())));
+    return untouched(
+      value ?? (nullable ? null : []),
+      orNull(lines, (text) => text.split("\n").filter((line) => line.trim())),
+    );
   }
   return jsonControl(value);
 }
@@ -108,7 +118,12 @@ function namedEntries({ entries: schema }, value, path) {
       newName.focus();
       changed();
     };
-    const node = h("fieldset.entry", { "aria-label": name }, h("header", h("code", name), button("Remove", remove, ".quiet")), entry.node);
+    const node = h(
+      "fieldset.entry",
+      { "aria-label": name },
+      h("header", h("code", name), button("Remove", remove, ".quiet")),
+      entry.node,
+    );
     editors.set(name, entry);
     list.append(node);
   };

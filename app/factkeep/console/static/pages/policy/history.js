@@ -10,7 +10,8 @@ import { changes } from "./patches.js";
 
 export function changeList(made) {
   const shown = (value) => (value == null ? "not set" : typeof value === "string" ? value : JSON.stringify(value));
-  const item = ({ path, from, to }) => h("li", h("code", path.join(".")), h("del", said(shown(from))), "→", h("ins", said(shown(to))));
+  const item = ({ path, from, to }) =>
+    h("li", h("code", path.join(".")), h("del", said(shown(from))), "→", h("ins", said(shown(to))));
   return h("ul.changes", made.map(item));
 }
 

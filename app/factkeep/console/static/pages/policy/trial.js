@@ -10,7 +10,10 @@ export function trialCard() {
   const result = h(".stack", { "aria-live": "polite" });
   const check = async () => {
     const { reply, question, passage, user } = filledIn(form);
-    const messages = [{ role: "system", content: passage }, { role: "user", content: question }].filter(({ content }) => content);
+    const messages = [
+      { role: "system", content: passage },
+      { role: "user", content: question },
+    ].filter(({ content }) => content);
     fill(result, outcome(await post("/verify", { reply, messages, user })));
   };
   const onsubmit = (event) => {
@@ -20,7 +23,10 @@ export function trialCard() {
   const form = h(
     "form.stack",
     { onsubmit },
-    field("The model's reply", h("textarea", { name: "reply", required: true, placeholder: "The Pro plan costs $39 per month." })),
+    field(
+      "The model's reply",
+      h("textarea", { name: "reply", required: true, placeholder: "The Pro plan costs $39 per month." }),
+    ),
     h(
       "details",
       h("summary", "Add context"),
@@ -33,7 +39,10 @@ export function trialCard() {
     ),
     h("button", "Check the reply"),
   );
-  const about = h("p.muted", "Checked against the saved policy and the current beliefs. Nothing is stored or sent upstream.");
+  const about = h(
+    "p.muted",
+    "Checked against the saved policy and the current beliefs. Nothing is stored or sent upstream.",
+  );
   return h(".sticky", card("Try a reply", about, form, result));
 }
 

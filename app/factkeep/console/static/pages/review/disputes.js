@@ -12,14 +12,22 @@ const ASSERTIONS_SHOWN = 3;
 
 export function disputesPanel() {
   const advice = "When equally reliable sources disagree and no date decides, both sides wait here.";
-  return pagedList((cursor) => get("/disputes", { cursor, limit: 20 }), dispute, card(null, empty("No disputes", advice)), ".cards");
+  return pagedList(
+    (cursor) => get("/disputes", { cursor, limit: 20 }),
+    dispute,
+    card(null, empty("No disputes", advice)),
+    ".cards",
+  );
 }
 
 function dispute({ id, user, sides }) {
   const bothTrue = () =>
     askReason({
       title: "They do not conflict",
-      about: [sides.map(({ statement }) => h("blockquote", said(statement))), h("p.muted", "Each of these becomes current.")],
+      about: [
+        sides.map(({ statement }) => h("blockquote", said(statement))),
+        h("p.muted", "Each of these becomes current."),
+      ],
       action: "Make them current",
       send: (body) => post(at`/disputes/${id}/both-true`, body),
       done: "The dispute is closed.",
@@ -34,13 +42,21 @@ function dispute({ id, user, sides }) {
 function side({ id, handle, statement, assertions }) {
   const decide = (verb) => () => previewPlan([{ belief_id: id, do: verb }]);
   const asserted = (each) =>
-    meta(provenance(each), each.as_of && `as of ${day(each.as_of)}`, ago(each.asserted_at), each.reference && reference(each.reference));
+    meta(
+      provenance(each),
+      each.as_of && `as of ${day(each.as_of)}`,
+      ago(each.asserted_at),
+      each.reference && reference(each.reference),
+    );
   return h(
     ".side",
     { role: "group", "aria-label": handle },
     h("h4", h("a", { href: link("beliefs", { id }) }, h("code", handle))),
     h("p", said(statement)),
-    assertions.filter(({ retracted }) => !retracted).slice(-ASSERTIONS_SHOWN).map(asserted),
+    assertions
+      .filter(({ retracted }) => !retracted)
+      .slice(-ASSERTIONS_SHOWN)
+      .map(asserted),
     h(".actions", writes(button("Adopt", decide("adopt"))), writes(button("Retract", decide("retract"), ".quiet"))),
   );
 }

@@ -8,15 +8,22 @@ import { button, card, empty, meta, pagedList, said, writes } from "../../lib/pa
 import { link } from "../../lib/route.js";
 
 export async function doubtsPanel() {
-  const advice = "A belief appears here when newer evidence challenges it, or when a reply relies on one that is old or weak.";
-  return card(null, await pagedList((cursor) => get("/doubts", { cursor, limit: 50 }), doubt, empty("Nothing to verify", advice)));
+  const advice =
+    "A belief appears here when newer evidence challenges it, or when a reply relies on one that is old or weak.";
+  return card(
+    null,
+    await pagedList((cursor) => get("/doubts", { cursor, limit: 50 }), doubt, empty("Nothing to verify", advice)),
+  );
 }
 
 function doubt({ id, kind, statement, reason, user, belief_id, rival_id, exchange_id, raised_at }) {
   const dismiss = () =>
     askReason({
       title: "Dismiss",
-      about: [h("blockquote", said(statement)), h("p.muted", "No belief changes, and the same evidence does not raise this again.")],
+      about: [
+        h("blockquote", said(statement)),
+        h("p.muted", "No belief changes, and the same evidence does not raise this again."),
+      ],
       action: "Dismiss",
       send: (body) => post(at`/doubts/${id}/dismiss`, body),
       done: "Dismissed.",

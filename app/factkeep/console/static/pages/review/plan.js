@@ -24,7 +24,10 @@ export async function previewPlan(decisions, notice) {
         showReceipt(await post(at`/plans/${plan_id}/apply`, { decisions, shown, reason }));
       } catch (error) {
         if (error.status !== 409) throw error;
-        await previewPlan(decisions, banner("note", "These beliefs changed after the preview, so nothing was applied. This is the plan now."));
+        await previewPlan(
+          decisions,
+          banner("note", "These beliefs changed after the preview, so nothing was applied. This is the plan now."),
+        );
       }
       refresh();
     },
