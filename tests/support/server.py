@@ -120,10 +120,10 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(upstream_url, folder, *flags, **settings):
+def serve(upstream_url, folder, *flags, python=sys.executable, **settings):
     """A server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named."""
     port = free_port()
-    command = [sys.executable, "-m", "factkeep", "serve", "--port", str(port), "--upstream", upstream_url]
+    command = [python, "-m", "factkeep", "serve", "--port", str(port), "--upstream", upstream_url]
     log = folder / f"server-{port}.log"
     with log.open("w") as output:
         process = subprocess.Popen(
