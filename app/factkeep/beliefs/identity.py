@@ -8,6 +8,7 @@ import hashlib
 import re
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
@@ -87,7 +88,7 @@ def _valued(claim: Claim, statement: Phrase, is_dated: bool) -> _Reading | None:
 
 
 def _from_fields(subject: str, attribute: str, value: Phrase, statement: Phrase) -> _Reading:
-    about = _slot_words(Phrase(subject)) | _slot_words(Phrase(attribute))
+    about = {*_field_words(subject), *_field_words(attribute)}
     given, typed = about | value.words, _typed(value)
     # The sentence's own verb is only another way to say the attribute.
     verb = {statement.tokens[statement.verb_at].term} if statement.verb_at is not None else set()
@@ -176,6 +177,12 @@ def _typed(phrase: Phrase) -> list[Value]:
 
 def _spelled(value: Value) -> str:
     return str(sorted(set(value.dates), key=str)) if value.dates else value.key
+
+
+@lru_cache(maxsize=4096)
+def _field_words(text: str) -> frozenset[str]:
+    """A table gives one subject, and one attribute, many times over."""
+    return frozenset(_slot_words(Phrase(text)))
 
 
 def _slot_words(phrase: Phrase) -> set[str]:

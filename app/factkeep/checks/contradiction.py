@@ -7,6 +7,7 @@ from dataclasses import replace
 from factkeep.checks.base import Check, Fault, Review, contradicts
 from factkeep.checks.derivation import follows_from
 from factkeep.checks.entailed import ruled_out
+from factkeep.checks.handbook import breaks_a_rule, is_plain_fact
 from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
 from factkeep.checks.subjects import as_hypothesis
 from factkeep.checks.switches import renamed, switched
@@ -39,7 +40,9 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
         facts = [
             fact for fact in review.near(clause) if fact.reliability >= least and (not fact.has_ended or clause.is_past)
         ]
-        if not facts:
+        if fault := await breaks_a_rule(clause, sentence, facts, review):
+            faults.append(fault)
+        if not (facts := list(filter(is_plain_fact, facts))):
             continue
         fault = await _wrong_value(clause, sentence, facts, review)
         if fault is None and (
@@ -139,7 +142,7 @@ def _has_evidence(dossier: Dossier) -> bool:
 
 def _has_strong_evidence(dossier: Dossier) -> bool:
     least = dossier.policy.block_reliability
-    return any(fact.reliability >= least for fact in dossier.beliefs) or any(
+    return dossier.beliefs.has_reliable(least) or any(
         f.reliability >= least for f in dossier.facts()
     )
 

@@ -4,7 +4,10 @@ import re
 
 # Text that already looks escaped is escaped again, so that reading it back is exact.
 _RUNS_AS_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f"))
+# Invisible marks go, and full-width digits and brackets become plain ones.
+_PLAIN = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f")) | {
+    ord(wide): chr(ord(wide) - 0xFEE0) for wide in "０１２３４５６７８９．％＄（）－／"
+}
 
 
 def safe_cell(text: str) -> str:
@@ -21,7 +24,7 @@ def original_cell(text: str) -> str:
 
 def tidy(text: str) -> str:
     """On one line, with single spaces and nothing invisible."""
-    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+    return " ".join((text if text.isascii() else text.translate(_PLAIN)).split())
 
 
 def column_key(header: str) -> str:

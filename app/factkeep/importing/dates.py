@@ -76,12 +76,16 @@ def _with_clock(day: date, parts: dict[str, str]) -> date:
     return day if clock == time() else datetime.combine(day, clock, clock.tzinfo or UTC).astimezone(UTC)
 
 
+def serial_date(text: str) -> date | None:
+    """Digits alone, where a date is expected: a spreadsheet's count of days, or 20260901."""
+    if re.fullmatch(r"[2-7]\d{4}(?:\.0+)?", text):
+        return _SPREADSHEET_EPOCH + timedelta(days=float(text))
+    return read_date(f"{text[:4]}-{text[4:6]}-{text[6:]}", None) if re.fullmatch(r"\d{8}", text) else None
+
+
 def read_bound(text: str, order: str | None = None, *, is_end: bool = False) -> datetime:
     """An `as_of` or a `valid_until`. A date that ends something includes that whole day."""
-    if re.fullmatch(r"[2-7]\d{4}(?:\.0+)?", text):
-        found: date | None = _SPREADSHEET_EPOCH + timedelta(days=float(text))
-    else:
-        found = read_date(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text), order, is_expected=True)
+    found = read_date(text, order, is_expected=True) or serial_date(text)
     if found is None:
         raise ValueError(f"{quoted(text)} is not a date such as 2026-09-01.")
     if isinstance(found, datetime):

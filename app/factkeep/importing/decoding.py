@@ -41,7 +41,12 @@ def decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
     if found := _CONTROL.search(text):
         message = f"The control character {found[0]!r} does not belong in a text file."
         raise unreadable(message, f"line {text.count(chr(10), 0, found.start()) + 1}")
-    return unicodedata.normalize("NFC", text)
+    return plain_text(text)
+
+
+def plain_text(text: str) -> str:
+    """One spelling for an accent, and ordinary spaces for those that do not break."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def _wide(data: bytes) -> str | None:

@@ -11,7 +11,7 @@ from factkeep.importing.entry import Entry, Format, Reading, quoted
 from factkeep.importing.grid import Row, Table
 from factkeep.importing.plain_table import cell_entries
 from factkeep.importing.spelling import is_figure
-from factkeep.language.headings import HEADING_JOINT
+from factkeep.language.provisions import HEADING_JOINT
 from factkeep.language.phrase import Phrase
 from factkeep.language.words import terms
 
@@ -83,7 +83,7 @@ class _Section:
                 yield from self._table(part)
                 continue
             # A paragraph that opens with "This" or "Otherwise" means nothing without the one before.
-            lead = f"{before} " if before and prose.leans_back(part.text.partition(". ")[0] + ".") else ""
+            lead = f"{before} " if before and prose.leans_back(part.text) else ""
             for number, (text, page) in enumerate(prose.statements(part)):
                 before = text
                 if _OF_THE_MOMENT.match(text):

@@ -35,9 +35,9 @@ def read_file(data: bytes, reading: Reading) -> None:
         if kind == "xlsx":
             _read_workbook(data, reading)
         elif kind == "jsonl":
-            _read_table(read_json_lines(decode(data, reading), reading), reading)
+            _read_table(read_json_lines(_unfenced(decode(data, reading)), reading), reading)
         elif kind in ("csv", "tsv"):
-            _read_table(read_delimited(decode(data, reading), reading), reading)
+            _read_table(read_delimited(_unfenced(decode(data, reading)), reading), reading)
         else:
             from factkeep.importing.documents import read_document
 
@@ -82,6 +82,13 @@ def _by_content(data: bytes, named: Format | None) -> Format:
     if named is None:
         raise unreadable(f"The file's name does not tell its format. Give --format: {', '.join(get_args(Format))}.")
     return named
+
+
+def _unfenced(text: str) -> str:
+    """A table copied from a chat comes inside a code fence. Its lines keep their numbers."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text.rstrip()[text.index("\n") : -3]
+    return text
 
 
 def _read_workbook(data: bytes, reading: Reading) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
 from factkeep.importing.cells import column_key, tidy
@@ -35,7 +36,7 @@ def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "poi
     if not rows:
         raise unreadable("The file is empty.")
     start = _header_at(rows)
-    header, body = rows[start], rows[start + 1 :]
+    start, header, body = _with_groups(rows, start)
     if start:
         reading.note(f"The header is {header.place}; what stands above it was taken as a title.")
     names = [tidy(cell) for cell in header.cells]
@@ -79,6 +80,22 @@ def _header_at(rows: Sequence[Row]) -> int:
         message = f"The first row must name the columns, but it holds the value {quoted(figure)}. Add a header row."
         raise unreadable(message, rows[found].place)
     return found
+
+
+def _with_groups(rows: Sequence[Row], at: int) -> tuple[int, Row, Sequence[Row]]:
+    """Joins a header of two rows, such as "Price" over "Monthly" and "Yearly". Also gives where the header starts."""
+    names = [cell.strip() for cell in rows[at].cells]
+    is_merged = any(name and name == beside for name, beside in pairwise(names))
+    if is_merged and at + 2 < len(rows) and not any(map(is_figure, rows[at + 1].cells)):
+        top = at
+    elif at and len(set(filter(None, names))) < sum(map(bool, names)) and sum(map(bool, rows[at - 1].cells[1:])) > 1:
+        top = at - 1
+    else:
+        return at, rows[at], rows[at + 1 :]
+    groups = accumulate(rows[top].cells, lambda group, cell: cell or group)
+    pairs = zip_longest(groups, rows[top + 1].cells, fillvalue="")
+    joined = [" ".join(dict.fromkeys(pair)).strip() if pair[1] or at == top else "" for pair in pairs]
+    return top, Row(rows[top].place, joined), rows[top + 2 :]
 
 
 def _figure_in(row: Row) -> str | None:

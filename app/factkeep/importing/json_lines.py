@@ -10,7 +10,7 @@ from factkeep.importing.entry import Reading, unreadable
 from factkeep.importing.fields import field_for
 from factkeep.importing.grid import Row, Table
 
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]++|(?:#|//).*+)*+")
 _MOST_KEYS = 1000
 
 

@@ -11,12 +11,14 @@ from factkeep.importing.spelling import Locale, is_blank, is_figure, locale_of, 
 from factkeep.importing.wording import cell_claim
 
 _SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
+_TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
 _COUNTERS = ("", "no", "nr", "row", "index", "unnamed0")
 
 
 def cell_entries(table: Table, reading: Reading, reference: str, in_document: bool = False) -> Iterator[Entry]:
     """A document cannot be mended for the sake of one table, so there a doubtful cell is kept as it is written."""
     table = _without_counter(table._replace(rows=[Row(row.place, list(map(tidy, row.cells))) for row in table.rows]))
+    table = table if in_document else _without_totals(_with_units_row(table), reading)
     headers = table.header.cells
     dated = {name: at for at, header in enumerate(headers) if (name := field_for(header)) in ("as_of", "valid_until")}
     keys = _subject_columns(table, reading, set(dated.values()), in_document)
@@ -46,13 +48,31 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
             continue
         for at in filled if earlier is row or in_document else ():
             try:
-                value = respelled(cells[at], locales[at])
+                value = respelled(cells[at], locales[at], headers[at])
             except ValueError as error:
                 value = cells[at]
                 if not in_document:
                     reading.fail(place, f"{headers[at]}: {error}")
             claim = cell_claim(subject, headers[keys[0]] if len(keys) == 1 else "", headers[at], value)
             yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=not as_of)
+
+
+def _with_units_row(table: Table) -> Table:
+    """A row under the header with no subject and no digits gives the units."""
+    units = table.rows[0].cells if table.rows else []
+    is_units = len(table.rows) > 1 and not units[0] and all(len(cell) <= 12 and not is_figure(cell) for cell in units)
+    if not is_units:
+        return table
+    pairs = zip(table.header.cells, (unit.strip("()[]") for unit in units), strict=True)
+    names = [f"{name} ({unit})" if not is_blank(unit) and "(" not in name else name for name, unit in pairs]
+    return table._replace(header=Row(table.header.place, names), rows=table.rows[1:])
+
+
+def _without_totals(table: Table, reading: Reading) -> Table:
+    totals = [row for row in table.rows[1:] if column_key(row.cells[0]) in _TOTALS]
+    for row in totals:
+        reading.note(f"{row.place} was taken for a total, and passed over.")
+    return table._replace(rows=[row for row in table.rows if row not in totals])
 
 
 def _without_counter(table: Table) -> Table:

@@ -58,8 +58,8 @@ def statements(item: Item, lead: str = "") -> Iterator[tuple[str, int]]:
         yield from statements(child, lead + _introducing(opener))
 
 
-def leans_back(text: str) -> bool:
-    return bool(_LEANS_BACK.match(text) or _POINTS_BACK.search(text))
+def leans_back(paragraph: str) -> bool:
+    return bool(_LEANS_BACK.match(paragraph))
 
 
 def _split_label(text: str) -> tuple[str, str]:
@@ -78,7 +78,7 @@ def _groups(parts: Sequence[str]) -> Iterator[str]:
     for sentence in parts:
         is_under_condition = group and _CONDITIONAL.match(group[0]) and not _STARTS_AFRESH.match(sentence)
         is_answer = group and group[0].endswith("?") and not sentence.endswith("?")
-        if group and not (is_under_condition or is_answer or leans_back(sentence)):
+        if group and not (is_under_condition or is_answer or leans_back(sentence) or _POINTS_BACK.search(sentence)):
             yield " ".join(group)
             group = []
         elif len(group) > 1 and sum(map(len, group)) > _LONGEST_GROUP:

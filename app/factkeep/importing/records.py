@@ -88,7 +88,7 @@ def _claim(record: Mapping[str, str], locale: Locale) -> Claim:
         return Claim(statement, subject, attribute, value)
     if not (subject and attribute and value):
         raise ValueError("There is no statement. Give one, or all of subject, attribute and value.")
-    return cell_claim(tidy(subject), "", tidy(attribute), respelled(tidy(value), locale))
+    return cell_claim(tidy(subject), "", tidy(attribute), respelled(tidy(value), locale, attribute))
 
 
 def _internal(text: str) -> bool | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from factkeep.importing.dates import Ambiguous, date_order, read_date
+from factkeep.importing.dates import Ambiguous, date_order, read_date, serial_date
 from factkeep.importing.entry import Options, quoted
 from factkeep.language.units import CURRENCY_CODES
 
@@ -21,6 +21,9 @@ _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?[eE][-+]\d\d?")
 _ACCOUNTING = re.compile(rf"\(({_CURRENCY}? ?\d[\d.,]*)\)|(\d[\d.,]*)-")
 _BLANKS = frozenset(("", "-", "–", "—", "--", "n/a", "#n/a", "null", "nan", "\\n"))
 _SWITCHES = {"true": "yes", "false": "no", "yes": "yes", "no": "no", "✓": "yes", "✔": "yes", "✗": "no", "✘": "no"}
+# In these columns 1.10, 2.0 and 12 345 are names, not amounts.
+_AS_WRITTEN = re.compile(r"(?<![a-z])(?:version|code|sku|id|zip|postcode|phone|telephone|fax|iban)$", re.I)
+_DATED = re.compile(r"(?<![a-z])(?:date|deadline|expiry|expires|since)(?![a-z])", re.I)
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|#{3,})")
 
 
@@ -55,13 +58,16 @@ def is_figure(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell) or re.fullmatch(r"\d[\d/.: -]{5,}", cell))
 
 
-def respelled(cell: str, locale: Locale) -> str:
+def respelled(cell: str, locale: Locale, header: str = "") -> str:
     """Raises ValueError where the cell has two readings, or none."""
     if switch := _SWITCHES.get(cell.lower()):
         return switch
     if _SPREADSHEET_ERROR.fullmatch(cell):
         raise ValueError(f"{cell} is a spreadsheet's error, not a value.")
-    if day := read_date(cell, locale.dates):
+    if _AS_WRITTEN.search(header):
+        return cell
+    is_dated = bool(_DATED.search(header))
+    if day := read_date(cell, locale.dates, is_dated) or (is_dated and serial_date(cell)):
         return f"{day:%Y-%m-%d %H:%M:%S}".removesuffix(":00") if isinstance(day, datetime) else day.isoformat()
     if _SCIENTIFIC.fullmatch(cell):
         return f"{Decimal(cell.replace(',', '.')).normalize():f}"
@@ -85,6 +91,6 @@ def _amount(found: re.Match[str], locale: Locale) -> str:
     whole, _, fraction = digits.partition("," if (marks[0] if len(marks) == 1 else locale.decimal) == "comma" else ".")
     whole = re.sub(r"\D", "", whole) or "0"
     is_symbol = unit not in ("", "%") and not unit.isalpha()
-    number = (f"{Decimal(whole):,}" if is_symbol else whole) + (f".{fraction}" if fraction else "")
+    number = (f"{Decimal(whole):,}" if is_symbol else whole) + (f".{fraction}" if fraction not in ("", "0") else "")
     written = unit + number if is_symbol else f"{number} {unit}" if unit.isalpha() else number + unit
     return ("-" if found["sign"] or found["inner"] else "") + written + (found["rest"] or "")

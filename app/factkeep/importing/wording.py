@@ -1,6 +1,7 @@
 """Words one cell of a table as a sentence that stands alone."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ _TRAILING_UNITS = {
     *"kg g km cm mm gb mb tb pct percent ms kwh ml lb lbs % $ € £".split(),
 }
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_STATE = re.compile(r"is (.+)|(\w+(?:able|ible|ive|ed)|in stock|on sale)")
+_POSSESSION = re.compile(r"(?:has|includes) (.+)|(.+) included|((?:.+ )?(?:\w{2,3}|support|access|\w+(?:ing|ion|ance|[^su]s)))")
 _PLURAL = re.compile(r"[^sui]s$")
 
 
@@ -59,6 +62,7 @@ def _heading(header: str) -> _Heading:
 def cell_claim(subject: str, subject_header: str, header: str, value: str) -> Claim:
     attribute, template = _heading(header)
     if _NUMBER.fullmatch(value):
+        value = f"{Decimal(value):,}" if template[0] != "{" else value
         value = template.replace("{}", value, 1)
     elif " per " in template and any(map(str.isdigit, value)) and not re.search(r"/| per ", value):
         value += template[template.index(" per ") :]
@@ -74,9 +78,20 @@ def _sentence(subject: str, attribute: str, value: str) -> str:
     opening = "The" + subject[3:] if subject.startswith("the ") else subject
     stop = "" if value.endswith((".", "!", "?")) else "."
     words = attribute.split()
+    if value in ("yes", "no") and (predicate := _predicate(attribute.rstrip("?"), value == "yes")):
+        return f"{opening} {predicate}."
     if value in ("yes", "no") or attribute.endswith(("?", "ed")) or not words or words[-1] in PREPOSITIONS:
         return f"{opening}, {attribute}: {value}{stop}"
     is_plural = _PLURAL.search(attribute) and not PREPOSITIONS.intersection(words)
     if is_plural and value.isdigit() and len(words) == 1 and attribute not in UNITS:
         return f"{opening} has {value} {attribute[:-1] if value == '1' and attribute[-2] != 'e' else attribute}."
     return f"The {attribute} of {subject} {'are' if is_plural else 'is'} {value}{stop}"
+
+
+def _predicate(attribute: str, holds: bool) -> str:
+    """A yes or a no in words, where the header's form shows which verb it takes."""
+    if found := _STATE.fullmatch(attribute):
+        return f"is {'' if holds else 'not '}{found[1] or found[2]}"
+    if found := _POSSESSION.fullmatch(attribute):
+        return f"{'includes' if holds else 'does not include'} {found[1] or found[2] or found[3]}"
+    return ""

@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
@@ -12,6 +11,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.cell import range_boundaries
 
+from factkeep.importing.decoding import plain_text
 from factkeep.importing.entry import Reading, quoted, unreadable
 from factkeep.importing.grid import Row
 
@@ -59,7 +59,7 @@ def _rows(sheet: Any, archive: zipfile.ZipFile, prefix: str, reading: Reading) -
 def _shown(cell: Any) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
-        return unicodedata.normalize("NFC", (value or "").replace("_x000D_", ""))
+        return plain_text((value or "").replace("_x000D_", ""))
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):

@@ -31,6 +31,8 @@ _DATE_FORMS = [
         r"(?=\s*(?:[.,;?!]|$|at\b|and\b|to\b|for\b|in\b|from\b))",
     )
 ]
+# Every form needs one of these, and looking for them first is several times cheaper than trying the forms.
+_ANY_DATE = re.compile(rf"\d[-/.]\d\d?[-/.]\d|tháng|\d(?:st|nd|rd|th)|{'|'.join(month[:3] for month in MONTHS)}")
 
 _HOUR = rf"(?:2[0-4]|[01]?\d|{SMALL_WORD})"
 _MERIDIEM = r"(?:[ap]\.m\.?|[ap]m\b|(?:in the|this) (?:morning|afternoon|evening|night)|at night|tonight)"
@@ -43,11 +45,12 @@ _TIME = re.compile(
     r"|\b(?P<word>noon|midday|midnight)\b",
     re.I,
 )
+_ANY_TIME = re.compile(r":\d|[ap]\.?m|noon|mid|morning|evening|night|clock|half|quarter")
 
 
 def find_dates(text: str) -> Iterator[Value]:
     """Dates, most specific spelling first; a later one may overlap an earlier one."""
-    for form in _DATE_FORMS:
+    for form in _DATE_FORMS if _ANY_DATE.search(text.lower()) else ():
         for found in form.finditer(text):
             parts = found.groupdict()
             name = parts.get("name") or ""
@@ -78,7 +81,7 @@ def _number(text: str | None) -> int | None:
 
 
 def find_times(text: str) -> Iterator[Value]:
-    for found in _TIME.finditer(text):
+    for found in _TIME.finditer(text) if _ANY_TIME.search(text.lower()) else ():
         if found["word"]:
             minutes: tuple[float, ...] = (0,) if found["word"].lower() == "midnight" else (720,)
         else:

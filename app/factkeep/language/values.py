@@ -25,6 +25,7 @@ _CODES = [
         ),
     ),
 ]
+_ANY_CODE = re.compile(r"://|www\.|@|\+\d|\d{3}[ .-]\d{4}")
 _VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+){2,}(?!\w)")
 _IDENTIFIER = re.compile(
     r"(?<![\w-])(?:[A-Za-z][A-Za-z_]*\d\w*|[A-Z]+-\d\w*|\d+[A-Z]+\d\w*|\d+[A-Z]{4,}\b)(?:-[A-Z\d]+\b)*"
@@ -91,7 +92,7 @@ def find_values(text: str) -> tuple[Value, ...]:
 
 
 def _find_codes(text: str) -> Iterator[Value]:
-    for unit, form in _CODES:
+    for unit, form in _CODES if _ANY_CODE.search(text) else ():
         for found in form.finditer(text):
             code = re.sub(r"\D", "", found[0])[-10:] if unit == "phone" else found[0].lower()
             code = re.sub(r"^(?:https?://)?(?:www\.)?|#.*$", "", code).rstrip("/")
