@@ -1,4 +1,5 @@
 import io
+import textwrap
 
 import docx
 import pytest
@@ -46,11 +47,9 @@ HTML = f"""<title>Shop</title><nav><a href="/">Home page of the shop</a></nav><s
 TEXT = f"""Shop handbook
 =============
 
-RETURNS
-
-{RETURNS[:69]}
-{RETURNS[70:139]}
-{RETURNS[140:]}
+Returns
+-------
+{textwrap.fill(RETURNS, 70)}
 
 Warranty
 --------
@@ -63,7 +62,7 @@ Workshop
 Service         Price
 Brake bleed     $45
 Wheel truing    $30
-""".replace("RETURNS", "Returns")
+"""
 
 
 def as_docx():

@@ -82,7 +82,11 @@ def test_what_is_ambiguous_is_refused_with_the_option_that_settles_it(content, p
         ("t.csv", "Pro,$49\nTeam,$99\n", ["line 1"]),
         ("t.csv", "statement,intenral\nThe margin is 40%.,yes\n", ["line 2"]),
         ("t.csv", "statement,as_of,valid_until\nIt is on.,2026-02-01,2026-01-01\n", ["line 2"]),
-        ("t.jsonl", '{"statement": "A."}\n{"statement": \n\n[1]\n{"statement": "\\u0000"}', ["line 2", "line 4", "line 5"]),
+        (
+            "t.jsonl",
+            '{"statement": "A."}\n{"statement": \n\n[1]\n{"statement": "\\u0000"}',
+            ["line 2", "line 4", "line 5"],
+        ),
         ("t.jsonl", '{"statement": "%s"}' % ("x" * 4001), ["line 1"]),
     ],
 )
@@ -95,7 +99,9 @@ def test_each_error_names_its_line(filename, content, places):
 def test_a_belief_s_fields_are_read_from_columns_and_fall_back_on_the_options():
     content = "Statement;Valid Until;User;Internal\nYes, it ships; always.;31.12.2030;u-1;TRUE\nIt is blue.;;;\n"
     later = datetime(2040, 1, 1, tzinfo=UTC)
-    first, second = read("t.csv", content.replace("Yes, it ships; always.", '"Yes; it ships."'), valid_until=later).entries
+    first, second = read(
+        "t.csv", content.replace("Yes, it ships; always.", '"Yes; it ships."'), valid_until=later
+    ).entries
     assert (first.claim.statement, first.scope.user, first.internal) == ("Yes; it ships.", "u-1", True)
     assert (first.valid_until, second.valid_until) == (datetime(2030, 12, 31, 23, 59, 59, 999999, UTC), later)
 
@@ -115,7 +121,12 @@ def test_columns_with_one_meaning_to_the_rules_are_not_made_rivals():
 def test_a_workbook_is_read_as_it_is_shown():
     book = openpyxl.Workbook()
     sheet = book.active
-    rows = [["Rates"], ["Room", "Price", None, "Opens"], [None, "Night", "Discount"], ["Attic", 80.5, 0.125, date(2027, 5, 1)]]
+    rows = [
+        ["Rates"],
+        ["Room", "Price", None, "Opens"],
+        [None, "Night", "Discount"],
+        ["Attic", 80.5, 0.125, date(2027, 5, 1)],
+    ]
     for row in (*rows, ["Cellar", 60, 0.1]):
         sheet.append(row)
     for area in ("A1:D1", "B2:C2", "A2:A3", "D2:D3", "D4:D5"):

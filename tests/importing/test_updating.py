@@ -134,7 +134,9 @@ async def test_a_replaced_price_does_not_return_when_its_successor_lapses(projec
 async def test_a_file_retires_only_its_own_word(project):
     async with project.store.change(project.name, "tester") as change:
         posted = beliefs.Testimony(Claim("The price of the Team plan is $99.", "Team", "price", "$99"), "operator")
-        await beliefs.assert_claim(change, await configuration.read_sources(change.connection, project.name), posted, "")
+        await beliefs.assert_claim(
+            change, await configuration.read_sources(change.connection, project.name), posted, ""
+        )
     await project.prices("web.csv", Pro=49, Duo=19)
     await project.prices(Pro=49, Team=99, Solo=9)
     await project.prices(Solo=9)
@@ -146,7 +148,9 @@ async def test_a_file_retires_only_its_own_word(project):
 async def test_a_line_that_was_retracted_as_wrong_stays_so(project):
     await project.prices(Pro=49)
     async with project.store.change(project.name, "tester") as change:
-        await beliefs.retract(change, await configuration.read_sources(change.connection, project.name), "m101", "Typo.")
+        await beliefs.retract(
+            change, await configuration.read_sources(change.connection, project.name), "m101", "Typo."
+        )
     await project.prices(Pro=49, options={"as_of": MARCH})
     assert await project.statuses() == {"Pro $49": "retracted"}
 
@@ -168,7 +172,7 @@ async def test_an_export_imports_as_the_same_beliefs(new_project, form):
     assert await second.take(exported, f"all.{form}") == {"added": 6}
     assert await second.export(form) == exported
     assert await first.take(exported, f"all.{form}") == {}
-    assert form != "csv" or (b'"\'=1+1' in exported and b'"\'@ann"' in exported)
+    assert form != "csv" or (b"\"'=1+1" in exported and b'"\'@ann"' in exported)
 
 
 async def test_whatever_came_before_the_latest_edition_is_what_is_believed(project):

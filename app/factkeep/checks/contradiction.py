@@ -142,9 +142,7 @@ def _has_evidence(dossier: Dossier) -> bool:
 
 def _has_strong_evidence(dossier: Dossier) -> bool:
     least = dossier.policy.block_reliability
-    return dossier.beliefs.has_reliable(least) or any(
-        f.reliability >= least for f in dossier.facts()
-    )
+    return dossier.beliefs.has_reliable(least) or any(f.reliability >= least for f in dossier.facts())
 
 
 CHECK = Check("contradiction", _has_evidence, _has_strong_evidence, _run)

@@ -22,7 +22,9 @@ from factkeep.language.words import terms
 _SAME_RULE = 0.9
 _OPPOSITE = 0.97
 _MOST_ASKED = 2
-_STATES_A_RULE = re.compile(r"\b(?:can(?:not|'t)?|may|must|allow\w*|permit\w*|possible|able|each|every|per|all|any)\b", re.I)
+_STATES_A_RULE = re.compile(
+    r"\b(?:can(?:not|'t)?|may|must|allow\w*|permit\w*|possible|able|each|every|per|all|any)\b", re.I
+)
 _WHOSE = re.compile(r"\b(?:on|in|to|from) (?:your|an?|one) (\w+)\W*$")
 _ONE_CASE = re.compile(r"\b(?:your|this|these|total|altogether|both|I|we|will|would|was|were|been)\b|'ll\b", re.I)
 
@@ -91,7 +93,9 @@ async def _other_value(
     fewest = min((len(each.unexplained) for each in found), default=0)
     found = [each for each in found if len(each.unexplained) == fewest]
     # "Economy" alone is not "basic economy", where there is a rule for each.
-    found = [each for each in found if not any(other.unsaid < each.unsaid and _are_siblings(each, other) for other in found)]
+    found = [
+        each for each in found if not any(other.unsaid < each.unsaid and _are_siblings(each, other) for other in found)
+    ]
     for each in found:
         if each.provision.value and agrees(value, each.provision.value):
             review.grounds[each.fact] = None
@@ -190,9 +194,7 @@ async def _opposite(
     return None
 
 
-def _has_exception(
-    match: _Match, said: frozenset[str], facts: Sequence[Fact], clause: Clause
-) -> bool:
+def _has_exception(match: _Match, said: frozenset[str], facts: Sequence[Fact], clause: Clause) -> bool:
     """The same statement goes on to take some of it back, or something else as reliable says what the clause says."""
     others = (fact for fact in facts if not is_from_document(fact) and fact.reliability >= match.fact.reliability)
     return bool(re.search(r"\b(?:except\w*|however|unless)\b", match.fact.text, re.I)) or any(

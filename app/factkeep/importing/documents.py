@@ -11,8 +11,8 @@ from factkeep.importing.entry import Entry, Format, Reading, quoted
 from factkeep.importing.grid import Row, Table
 from factkeep.importing.plain_table import cell_entries
 from factkeep.importing.spelling import is_figure
-from factkeep.language.provisions import HEADING_JOINT
 from factkeep.language.phrase import Phrase
+from factkeep.language.provisions import HEADING_JOINT
 from factkeep.language.words import terms
 
 _NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]) +", re.I)
@@ -77,19 +77,15 @@ class _Section:
         self._context = names[1:] if is_mere_title else names
 
     def entries(self, body: Sequence[Block]) -> Iterator[Entry]:
-        before = ""
         for part in _nested(body):
             if isinstance(part, Block):
                 yield from self._table(part)
                 continue
-            # A paragraph that opens with "This" or "Otherwise" means nothing without the one before.
-            lead = f"{before} " if before and prose.leans_back(part.text) else ""
-            for number, (text, page) in enumerate(prose.statements(part)):
-                before = text
+            for text, page in prose.statements(part):
                 if _OF_THE_MOMENT.match(text):
                     self._reading.note(f"{quoted(text)} will not stay true, and was left out.")
                 elif re.search(r"\w", text) and not text.endswith("?"):
-                    yield self._entry(Claim(text if number else lead + text, self.subject), page)
+                    yield self._entry(Claim(text, self.subject), page)
 
     def _table(self, block: Block) -> Iterator[Entry]:
         rows = [row for row in block.rows if any(row)]
@@ -150,6 +146,11 @@ def _nested(body: Sequence[Block]) -> list[prose.Item | Block]:
         if block.kind == "paragraph" and opener and introduces and not opener.children and block.text[-1] not in ":?":
             opener.children.append(item)
             open_items = []
+            continue
+        last = opener if len(open_items) == 1 else None
+        if last and block.kind == "paragraph" and last.text.endswith(".") and prose.leans_back(block.text):
+            # One that opens with "However" or "Otherwise" is the rest of the rule before it.
+            last.text += f" {block.text}"
             continue
         # A list belongs to the paragraph above it only where that leads up to it.
         leads_up = opener and (introduces or not opener.text.endswith((".", "!")) or "following" in opener.text)

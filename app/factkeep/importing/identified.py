@@ -31,9 +31,11 @@ def identified(reading: Reading) -> Iterator[Entry]:
             value_key=value_key,
         )
         first = first_in_slot.setdefault((slot, entry.scope), entry)
-        if first is not entry and _must_stand_beside(entry, first):
-            entry = entry._replace(slot=hashlib.sha256(repr((slot, _wording(entry))).encode()).hexdigest()[:32])
-        elif first.value_key != value_key and (first.source, first.as_of) == (entry.source, entry.as_of):
+        for wording in (_fields(entry), entry.claim.statement) if first is not entry else ():
+            if _must_stand_beside(entry, first):
+                entry = entry._replace(slot=hashlib.sha256(repr((slot, wording)).encode()).hexdigest()[:32])
+                first = first_in_slot.setdefault((entry.slot, entry.scope), entry)
+        if first.value_key != value_key and (first.source, first.as_of) == (entry.source, entry.as_of):
             reading.note(f"{entry.place} gives another value for the same thing as {first.place}.")
         yield entry
 
@@ -42,12 +44,12 @@ def _must_stand_beside(entry: Entry, first: Entry) -> bool:
     """Slots see through synonyms and word order, so a "price" and a "fee" column would otherwise be rivals."""
     if entry.has_no_rival and first.has_no_rival:
         return entry.claim.statement != first.claim.statement
-    return bool(entry.claim.attribute and first.claim.attribute) and _wording(entry) != _wording(first)
+    return bool(entry.claim.attribute and first.claim.attribute) and _fields(entry) != _fields(first)
 
 
-def _wording(entry: Entry) -> str:
+def _fields(entry: Entry) -> str:
     claim = entry.claim
-    return claim.statement if entry.has_no_rival else f"{claim.subject}\n{claim.attribute}".casefold()
+    return f"{claim.subject}\n{claim.attribute}".casefold() if claim.attribute else claim.statement
 
 
 def _unstorable(entry: Entry) -> str:

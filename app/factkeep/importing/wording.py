@@ -21,7 +21,9 @@ _TRAILING_UNITS = {
 }
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _STATE = re.compile(r"is (.+)|(\w+(?:able|ible|ive|ed)|in stock|on sale)")
-_POSSESSION = re.compile(r"(?:has|includes) (.+)|(.+) included|((?:.+ )?(?:\w{2,3}|support|access|\w+(?:ing|ion|ance|[^su]s)))")
+_POSSESSION = re.compile(
+    r"(?:has|includes) (.+)|(.+) included|((?:.+ )?(?:\w{2,3}|support|access|\w+(?:ing|ion|ance|[^su]s)))"
+)
 _PLURAL = re.compile(r"[^sui]s$")
 
 
