@@ -233,3 +233,13 @@ def test_it_reads_postgresql_too(upstream, tmp_path):
         assert moves(report_of(tmp_path, *ENFORCE, FACTKEEP_DATABASE_URL=url)) == {
             exchange["id"]: ("logged", "blocked")
         }
+
+
+def test_a_stored_exchange_is_resent_with_its_tools_as_they_were_offered(own_server, upstream, tmp_path):
+    schema = {"type": "object", "properties": {"id": {"type": "integer", "maximum": 10**30}}}
+    tools = [{"type": "function", "function": {"name": "get_order", "description": "Finds it.", "parameters": schema}}]
+    own_server.policy(keep_text=True)
+    exchange = own_server.chat("Hello", tools=[*tools, {"type": "mcp", "authorization": "sk-secret"}]).exchange
+    assert "sk-secret" not in json.dumps(exchange)
+    backtest(tmp_path / "data", "--replay", "--guidance", GUIDANCE, "--upstream", upstream.url)
+    assert [request.body["tools"] for request in upstream.received[1:]] == [tools, tools]
