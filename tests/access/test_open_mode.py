@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.server import serve
-from tests.support.services import eventually, run_sql
+from tests.support.services import eventually
 from tests.support.tenants import ask
 from tests.support.upstream import plain
 
@@ -35,7 +35,8 @@ def test_the_first_key_closes_the_server_for_good(upstream, tmp_path):
         assert ask(server, "anything").status_code == 200
         secret = server.admin("POST", "/keys", {"user": "ann"}).json()["key"]
         assert (ask(server, "anything").status_code, ask(server, secret).status_code) == (401, 200)
-        run_sql(tmp_path / "data" / "factkeep.db", "DELETE FROM api_keys")
+        server.admin("DELETE", "/users/ann").raise_for_status()
+        assert server.read("/keys")["data"] == []
         eventually(lambda: ask(server, secret).status_code == 401)
     with serve(upstream.url, tmp_path) as server:
         assert (ask(server, "anything").status_code, ask(server, None).status_code) == (401, 401)

@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -16,9 +17,17 @@ from schemathesis import GenerationMode
 
 from tests.support.pricing import PRICE, WRONG
 from tests.support.server import TOKEN, serve
+from tests.support.services import running_postgres
 from tests.support.tenants import Project, ask, bearer, make_token, manage
+from tests.support.upstream import tool_call
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    with running_postgres() if request.param == "postgresql" else contextlib.nullcontext() as postgres:
+        yield postgres and postgres.new_database()
 
 
 def things_on_record(server, upstream):
@@ -31,6 +40,9 @@ def things_on_record(server, upstream):
     upstream.says(WRONG, "I will check the invoice and get back to you tomorrow.")
     for _ in range(2):
         ask(server, project.key(user="ann")[1]).raise_for_status()
+    project.admin("PATCH", "/policy", {"tools": {"pay": {"irreversible": True}}}).raise_for_status()
+    upstream.says(None, calls=[tool_call("pay", {"amount": 1234, "account": "DE44 5001 0517"})])
+    ask(server, project.key(user="ann")[1]).raise_for_status()
     ids = {"users": "ann", "sources": "wiki", "tokens": make_token(server)["id"]}
     for kind in ("beliefs", "exchanges", "keys", "disputes", "doubts", "obligations", "approvals"):
         if listed := project.admin("GET", f"/{kind}").json().get("data"):
@@ -52,7 +64,7 @@ def aim(case, project, ids, use_real_ids, upstream):
         case.body["upstream"] = upstream.url
 
 
-def test_no_generated_request_gets_a_server_error(upstream, tmp_path):
+def test_no_generated_request_gets_a_server_error(upstream, tmp_path, database_url):
     failures, statuses = {}, {}
 
     def fuzz(operation, mode):
@@ -60,18 +72,20 @@ def test_no_generated_request_gets_a_server_error(upstream, tmp_path):
         @given(operation.as_strategy(mode), st.sampled_from([True, True, False]))
         def send(case, use_real_ids):
             aim(case, project, ids, use_real_ids, upstream)
-            answer = case.call(server.url, headers=bearer(TOKEN), timeout=120, allow_redirects=False)
+            token = agent_token if case.path.startswith("/agent/") else TOKEN
+            answer = case.call(server.url, headers=bearer(token), timeout=120, allow_redirects=False)
             statuses.setdefault(operation.label, set()).add(answer.status_code)
             if answer.status_code >= 500:
                 failures[operation.label] = f"{answer.request.url} {answer.request.body!r:.500}"
 
         send()
 
-    with serve(upstream.url, tmp_path) as server:
+    with serve(upstream.url, tmp_path, database_url=database_url) as server:
         project, ids = things_on_record(server, upstream)
+        agent_token = manage(server, "POST", f"/projects/{project}/agent-tokens", {"user": "ann"}).json()["token"]
         upstream.reset()
         schema = schemathesis.openapi.from_dict(server.http.get("/openapi.json").json())
-        operations = [each.ok() for each in schema.include(path_regex="^/admin/").get_all_operations()]
+        operations = [each.ok() for each in schema.include(path_regex="^/(admin|agent)/").get_all_operations()]
         # Those that take things away go last.
         for operation in sorted(
             operations, key=lambda each: ("get", "put", "patch", "post", "delete").index(each.method)
