@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Examples:
+# Needs only Python 3.11+ and make; test-clients also needs Node and npm. Examples:
 #   make run ARGS="--upstream http://localhost:11434/v1"
 #   make run FACTKEEP_MODEL=none
 #   make test ARGS="tests/store -x"
@@ -8,16 +8,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 READY_DEV := $(VENV)/.ready-dev
+CLIENTS := $(VENV)-clients
+NODE_APPS := tests/clients/node
 UV ?= $(BIN)/python -m uv
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint bench lock
+.PHONY: run test test-clients lint bench lock
 
 run: $(READY)
 	@exec $(BIN)/factkeep serve $(ARGS)
 
 test: $(READY_DEV)
 	$(BIN)/python -m pytest $(ARGS)
+
+# The client packages have an environment of their own, so that their pins never meet Factkeep's.
+test-clients: $(READY) $(CLIENTS)/.ready $(NODE_APPS)/node_modules/.ready
+	SERVER_PYTHON="$(abspath $(BIN))/python" $(CLIENTS)/bin/python -m pytest tests/clients $(ARGS)
 
 lint: $(READY_DEV)
 	$(BIN)/ruff check .
@@ -36,6 +42,7 @@ lock: | $(BIN)/pip
 	$(UV) --version 2>/dev/null || $(BIN)/python -m pip install --quiet uv
 	$(COMPILE) $(ARGS) pyproject.toml -o requirements.lock
 	$(COMPILE) $(ARGS) pyproject.toml --extra dev -c requirements.lock -o requirements-dev.lock
+	$(COMPILE) $(ARGS) --group clients -o requirements-clients.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -53,4 +60,14 @@ $(READY): requirements.lock pyproject.toml | $(BIN)/pip
 $(READY_DEV): requirements-dev.lock $(READY)
 	@echo "Installing the test and lint tools into $(VENV)."
 	@$(BIN)/python -m pip install --quiet --no-deps -r requirements-dev.lock
+	@touch $@
+
+$(CLIENTS)/.ready: requirements-clients.lock
+	@echo "Installing the client packages into $(CLIENTS)."
+	@$(PYTHON) -m venv $(CLIENTS)
+	@$(CLIENTS)/bin/python -m pip install --quiet --no-deps --no-compile -r requirements-clients.lock
+	@touch $@
+
+$(NODE_APPS)/node_modules/.ready: $(NODE_APPS)/package-lock.json
+	cd $(NODE_APPS) && npm ci
 	@touch $@
