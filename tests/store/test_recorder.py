@@ -13,6 +13,7 @@ from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
 from factkeep.store.spool import Entry, Spool
 from factkeep.store.store import Store
+from tests.support.services import run_sql
 
 
 @pytest.fixture
@@ -46,9 +47,11 @@ async def test_a_full_spool_refuses_more_and_a_bad_entry_holds_up_no_other(tmp_p
     spool, written = Spool(tmp_path, MEBIBYTE), []
     spool.writers["test"] = write
     payloads = [("ada", {"number": 1}), ("ada", {}), ("bob", {"number": 2, "said": "Hexham"}), ("cy", {"number": 3})]
+    payloads.append(("dee", {"number": 4}))
     assert await spool.put([Entry("test", "default", name, payload) for name, payload in payloads])
     assert not await spool.put([Entry("test", "default", "", {"number": "x" * MEBIBYTE})])
     await spool.forget("default", "bob")
     assert b"Hexham" not in (tmp_path / "spool.db").read_bytes()
+    run_sql(tmp_path / "spool.db", "UPDATE entries SET at = at - 31 * 86400 WHERE user_name = 'dee'")
     await spool.draining.start()
     assert (written, spool.size) == ([1, 3], 0)

@@ -28,6 +28,11 @@ def eventually(condition, patience_s=60):
     return value
 
 
+def answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def children_of(pid):
     listing = Path(f"/proc/{pid}/task/{pid}/children")
     if listing.exists():
@@ -126,7 +131,7 @@ class Redis:
     def start(self):
         command = [self._program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
-        eventually(self._answers)
+        eventually(lambda: answers(self.port))
 
     def stop(self):
         self._process.kill()
@@ -134,10 +139,6 @@ class Redis:
 
     def hanging(self):
         return frozen([self._process.pid])
-
-    def _answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 def run_sql(database, statement):

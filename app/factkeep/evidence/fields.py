@@ -12,7 +12,9 @@ from factkeep.language.value import Value
 from factkeep.language.values import find_values
 
 # How such a number is read depends on its shape alone. Not so for 1999 (a year) or 1.234 (thousands).
-_PLAIN = re.compile(r"(?P<number>-?(?:[0-9]{1,3}|[0-9]{5,15}|[0-9]{1,15}\.(?:[0-9]{1,2}|[0-9]{4,10})))(?: (?P<unit>\S+))?")
+_PLAIN = re.compile(
+    r"(?P<number>-?(?:[0-9]{1,3}|[0-9]{5,15}|[0-9]{1,15}\.(?:[0-9]{1,2}|[0-9]{4,10})))(?: (?P<unit>\S+))?"
+)
 _SHAPE = str.maketrans("023456789", "1" * 9)
 _values_in = lru_cache(maxsize=4096)(find_values)
 

@@ -221,7 +221,9 @@ class Result:
                 yield from (Fact(text, source, reliability, position=self.position) for text in sentences(field.value))
             else:
                 text, attribute = f"{field.attribute}: {field.value}", field.attribute
-                yield FieldFact(text, source, reliability, about=record.subject, attribute=attribute, position=self.position)
+                yield FieldFact(
+                    text, source, reliability, about=record.subject, attribute=attribute, position=self.position
+                )
 
 
 def is_lookup_name(tool: str) -> bool:

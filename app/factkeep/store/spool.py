@@ -7,6 +7,7 @@ so every writer must take a repeat as done.
 import asyncio
 import contextlib
 import sqlite3
+import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,8 +21,10 @@ from factkeep.wire import codec
 SPOOL_FILE = "spool.db"
 _AT_ONCE = 200
 _PAGE_BYTES = 4096
+# An erasure is remembered for little longer, and an older entry could bring its user back.
+_LONGEST_WAIT_S = 30 * 86_400
 _SCHEMA = """CREATE TABLE IF NOT EXISTS entries
-    (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, project TEXT, user_name TEXT, payload BLOB)"""
+    (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, project TEXT, user_name TEXT, payload BLOB, at REAL)"""
 
 
 class Entry(NamedTuple):
@@ -43,13 +46,11 @@ class Spool:
 
     async def put(self, entries: Sequence[Entry]) -> bool:
         """Whether they are now on disk."""
-        rows = [(each.kind, each.project, each.user, codec.dumps(each.payload)) for each in entries]
+        rows = [(each.kind, each.project, each.user, codec.dumps(each.payload), time.time()) for each in entries]
         try:
-            await asyncio.to_thread(self._run, "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", rows)
+            await asyncio.to_thread(self._run, "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?)", rows)
         except (sqlite3.Error, OSError) as error:
-            if not self._failing:
-                logs.failure("spool_failed", error)
-            self._failing = True
+            self._failed(error)
             return False
         self._failing = False
         self.size += len(rows)
@@ -62,16 +63,29 @@ class Spool:
 
     async def run(self) -> None:
         while True:
-            with contextlib.suppress(StoreUnavailable):
+            try:
                 await asyncio.shield(self.draining.start())
+            except StoreUnavailable:
+                pass
+            except (sqlite3.Error, OSError) as error:
+                self._failed(error)
             await asyncio.sleep(0.5)
+
+    def _failed(self, error: Exception) -> None:
+        if not self._failing:
+            logs.failure("spool_failed", error)
+        self._failing = True
 
     async def _drain(self) -> None:
         drained = 0
         while self._path.exists() and (rows := await asyncio.to_thread(self._oldest)):
             entries = [
-                Entry(kind, project, user, codec.loads(data, lenient=True)) for _, kind, project, user, data in rows
+                Entry(kind, project, user, codec.loads(data, lenient=True))
+                for _, kind, project, user, data, at in rows
+                if time.time() - at < _LONGEST_WAIT_S
             ]
+            if len(entries) < len(rows):
+                logs.info("spool_entries_expired", count=len(rows) - len(entries))
             for kind in dict.fromkeys(each.kind for each in entries):
                 await self._hand_over(kind, [each for each in entries if each.kind == kind])
             await asyncio.to_thread(self._run, "DELETE FROM entries WHERE id = ?", [row[:1] for row in rows])
