@@ -6,6 +6,7 @@ Run from a checkout with the test tools installed: python -m benchmarks.faults. 
 import argparse
 import contextlib
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -89,6 +90,7 @@ class Fleet:
             lasting("PostgreSQL killed")
             self.replicas[0].kill()
             lasting("and a replica, kill -9")
+        self.load.phase = "draining"
         self.start_replica(0)
         lasting("draining")
         self.load.epoch += 1
@@ -154,6 +156,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10, help="how long each fault lasts")
     seconds = parser.parse_args().seconds
+    # PostgreSQL detaches itself, and would outlive a run that is ended without cleaning up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         fleet = Fleet(stack, Path(folder))
         load = fleet.load

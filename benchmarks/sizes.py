@@ -1,6 +1,7 @@
 """CPU time and memory of one exchange at a usual size, and at ten and a hundred times that. Linux only.
 
-Run: python -m benchmarks.sizes. Each request meets a server that has not seen its text.
+Run: python -m benchmarks.sizes. Each request meets a server that has not seen its text. At a hundred times,
+prompts and results pass the limit on text that is read as evidence, and so cost less.
 """
 
 import argparse
