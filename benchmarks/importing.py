@@ -17,7 +17,7 @@ _ATTRIBUTES = 4
 
 def sheet(rows: int, edition: int) -> str:
     lines = (
-        f"Lamp K{at},${10 + at % 900 + edition * (at % 10 == 0)}.50,{1 + at % 40} kg,{1 + at % 5} years,Depot D{at % 70}"
+        f"Lamp K{at},${10 + at % 900 + edition * (at % 10 == 0)}.50,{1 + at % 40} kg,{1 + at % 5} years,Hub D{at % 70}"
         for at in range(rows)
     )
     return "\n".join(("Product,Price,Weight,Warranty,Warehouse", *lines))

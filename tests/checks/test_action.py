@@ -46,3 +46,9 @@ def test_work_that_no_call_bears_out_is_annotated(server, messages, reply):
 )
 def test_work_that_was_done_offered_or_only_on_the_text_passes(server, messages, reply):
     assert faults(server, messages, reply, tools=TOOLS) == {}
+
+
+def test_a_change_that_was_asked_for_needs_a_call_to_the_tool_that_bears_its_verb(server):
+    messages, tools = user("That host is gone. Please remove the record."), offered("delete_memory")
+    assert "action" in faults(server, messages, "I deleted the outdated record.", tools=tools)
+    assert faults(server, user("Shorten my essay."), "I deleted the second paragraph.", tools=tools) == {}

@@ -1,6 +1,7 @@
 """Editions of files, applied to a real store of each kind."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -161,16 +162,22 @@ async def test_an_unknown_source_in_one_row_stops_them_all(project):
     assert await project.stored() == []
 
 
+def without_handles(exported):
+    return sorted(re.split(rb'"m\d{3}"', exported))
+
+
 @pytest.mark.parametrize("form", ["csv", "jsonl"])
 async def test_an_export_imports_as_the_same_beliefs(new_project, form):
     first, second = await new_project(), await new_project()
     await first.prices(Pro=49, Solo=9)
     await first.prices(Pro=59, options={"source": "sheet", "as_of": SOON, "valid_until": SOON + timedelta(days=1)})
     await first.take("## Fees\nThe fee is $5.\n\nThe fee is $9.", "terms.md", internal=True)
-    await first.take('{"statement": "=1+1, \\"so\\"\\nthey say", "user": "@ann", "source": "hearsay"}', "odd.jsonl")
+    await first.take(
+        '{"statement": "=1+1, \\"so\\"\\nthey\\u001b\\u00a0\\r say", "user": "@ann", "source": "hearsay"}', "odd.jsonl"
+    )
     exported = await first.export(form)
     assert await second.take(exported, f"all.{form}") == {"added": 6}
-    assert await second.export(form) == exported
+    assert without_handles(await second.export(form)) == without_handles(exported)
     assert await first.take(exported, f"all.{form}") == {}
     assert form != "csv" or (b"\"'=1+1" in exported and b'"\'@ann"' in exported)
 

@@ -179,13 +179,19 @@ def _has_own_tool(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
 def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
     if deed.is_own:
         named = any(len(terms(spaced(tool)) & clause.terms) > 1 for tool in dossier.transcript.tools)
+        is_its_tool = any(deed.verb in terms(spaced(tool)) for tool in dossier.transcript.tools)
         # It looked the thing up, had a tool to change it, and says that it did.
         only_looked = bool(dossier.this_turn) and not any(result.is_act for result in dossier.this_turn)
         is_asked = bool(dossier.conversation) and _is_request(dossier.conversation[0].text) and deed.verb in _CHANGES
         return (
             deed.is_outward
             or named
-            or (only_looked and is_asked and _has_own_tool(deed, clause, dossier) and not is_text_work(clause))
+            or (
+                (only_looked or is_its_tool)
+                and is_asked
+                and _has_own_tool(deed, clause, dossier)
+                and not is_text_work(clause)
+            )
         )
     # "The flight was cancelled" is news, not a report of work, unless such work was asked for.
     asked = frozenset().union(*(phrase.words for phrase in dossier.conversation[:2]))

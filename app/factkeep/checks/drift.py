@@ -195,7 +195,7 @@ async def _reversed(clause: Clause, answer: Answer, under_pressure: bool, review
         )
     else:
         is_on_subject = any(mention(clause, fact) for fact in prose) and len(shared) + clause.negated >= 2
-    if not is_on_subject:
+    if not is_on_subject or clause.text.rstrip(".!") == answer.text.rstrip(".!"):
         return None
     hypothesis = as_hypothesis(clause.text, answer.grounds[0])
     judgement = await review.model.judge(answer.text, hypothesis)

@@ -13,3 +13,5 @@ class Block:
     level: float = 0
     page: int = 0
     rows: list[list[str]] = field(default_factory=list)
+    # The markup says that the table's first row is its header.
+    is_headed: bool = False

@@ -7,6 +7,7 @@ import unicodedata
 from charset_normalizer import from_bytes
 
 from factkeep.importing.entry import Reading, quoted, unreadable
+from factkeep.importing.fields import EXPORTED
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -23,6 +24,8 @@ _GARBLED = re.compile(
     r"|[a-z][ìò][a-z]|\bè[a-z]{4}|[ðþ]"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+# An export is read back exactly, whatever characters its beliefs hold.
+_EXPORTS = (",".join(EXPORTED) + '\r\n"', f'{{"{EXPORTED[0]}":"')
 _COHERENT = 0.4
 
 
@@ -37,7 +40,10 @@ def decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
         line = data[: getattr(error, "start", 0)].count(b"\n") + 1
         message = f"This is not valid {encoding}. Save the file as UTF-8, or name its encoding with --encoding."
         raise unreadable(message, f"line {line}") from None
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    if text.startswith(_EXPORTS):
+        return text
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text)
     if found := _CONTROL.search(text):
         message = f"The control character {found[0]!r} does not belong in a text file."
         raise unreadable(message, f"line {text.count(chr(10), 0, found.start()) + 1}")

@@ -43,7 +43,7 @@ class _Misquoted(Exception):
 
 
 def _rows(text: str, delimiter: str, quoting: int) -> list[Row]:
-    lines = io.StringIO(text)
+    lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
     rows, line = [], 1
     try:
@@ -57,7 +57,7 @@ def _rows(text: str, delimiter: str, quoting: int) -> list[Row]:
 
 def _fit(sample: str, delimiter: str) -> tuple[int, int]:
     """How well a delimiter explains the file: by a header of known fields, then by rows of one width."""
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = list(itertools.islice((cells for cells in reader if any(cells)), 200))
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     fielded = max((len(cells) for cells in rows[:5] if names_a_belief(cells)), default=0)

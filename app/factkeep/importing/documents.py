@@ -90,10 +90,7 @@ class _Section:
     def _table(self, block: Block) -> Iterator[Entry]:
         rows = [row for row in block.rows if any(row)]
         lead = f"{block.text.rstrip(':.')}: " if block.text else ""
-        has_header = (
-            len(rows) > 1 and any(block.rows[0][1:]) and not (len(rows[0]) == 2 and re.search(r"\d", rows[0][1]))
-        )
-        if not has_header or any(is_figure(cell) and not cell[0].isdigit() for cell in rows[0]):
+        if not _has_header(rows, block.is_headed and any(block.rows[0])):
             for label, *cells in rows:
                 text = f"{label.rstrip(':')}: {', '.join(filter(None, cells))}".strip(": ").rstrip(".")
                 yield self._entry(Claim(f"{lead}{text}.", self.subject), block.page)
@@ -116,6 +113,16 @@ class _Section:
 
     def _place(self, page: int) -> str:
         return ", ".join(filter(None, (f"page {page}" if page else "", self._path and f"section {self._path}")))
+
+
+def _has_header(rows: Sequence[list[str]], is_marked: bool) -> bool:
+    if len(rows) < 2 or is_marked:
+        return len(rows) > 1
+    if len(rows[0]) > 2:
+        return not any(is_figure(cell) and not cell[0].isdigit() for cell in rows[0])
+    # Two columns are as often a list of labels and values.
+    has_digits = [bool(re.search(r"\d", row[1])) for row in rows]
+    return len(rows) > 2 and bool(rows[0][1]) and not has_digits[0] and all(has_digits[1:])
 
 
 def _bands(rows: Sequence[list[str]]) -> list[tuple[str, list[list[str]]]]:

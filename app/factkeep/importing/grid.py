@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ def _with_groups(rows: Sequence[Row], at: int) -> tuple[int, Row, Sequence[Row]]
         top = at - 1
     else:
         return at, rows[at], rows[at + 1 :]
-    groups = accumulate(rows[top].cells, lambda group, cell: cell or group)
+    groups: Iterable[str] = accumulate(rows[top].cells, lambda group, cell: cell or group)
     pairs = zip_longest(groups, rows[top + 1].cells, fillvalue="")
     joined = [" ".join(dict.fromkeys(pair)).strip() if pair[1] or at == top else "" for pair in pairs]
     return top, Row(rows[top].place, joined), rows[top + 2 :]

@@ -130,4 +130,4 @@ def _level_by_wording(line: Line, following: Line | Block | None) -> float | Non
     is_name = len(words.split()) <= 5 and Phrase(words).verb_at is None
     if not (is_titled or is_name or words.endswith("?")) or not (line.is_apart or words.isupper()):
         return None
-    return 3 + number[0].strip(". ").count(".") if number else 3 if words.isupper() else 9
+    return (3 if words.isupper() else 9) + (number[0].strip(". ").count(".") if number else 0)

@@ -149,7 +149,7 @@ def _table(tag: Tag) -> Block | None:
     elif width == 2 and all(line.find("th") and line.find("td") for line in lines):
         rows.insert(0, ["", ""])
     caption = tag.find("caption")
-    return Block("table", _text(caption) if caption else "", rows=rows)
+    return Block("table", _text(caption) if caption else "", rows=rows, is_headed=lines[0].find("td") is None)
 
 
 def _span(cell: Tag, name: str) -> int:

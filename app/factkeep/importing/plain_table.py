@@ -1,5 +1,6 @@
 """Tables in which a row is a subject and a column an attribute."""
 
+import re
 from collections.abc import Iterator
 
 from factkeep.importing.cells import column_key, tidy
@@ -12,6 +13,9 @@ from factkeep.importing.wording import cell_claim
 
 _SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
+_ATTRIBUTE_HEADERS = ("feature", "attribute", "spec", "specification", "benefit")
+_IS_PRICE = re.compile(r"(?:(?:monthly|yearly|annual) )?(?:price|cost)(?: per \w+| ?[(/].*)?", re.I)
+_IS_ATTRIBUTE = re.compile(r"\b(?:price|cost|fee|value|description|status|owner|date|notes?|details|unit)\b", re.I)
 _COUNTERS = ("", "no", "nr", "row", "index", "unnamed0")
 
 
@@ -19,6 +23,8 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
     """A document cannot be mended for the sake of one table, so there a doubtful cell is kept as it is written."""
     table = _without_counter(table._replace(rows=[Row(row.place, list(map(tidy, row.cells))) for row in table.rows]))
     table = table if in_document else _without_totals(_with_units_row(table), reading)
+    if _lists_attributes_down(table) and (in_document or not reading.options.subject):
+        table = _transposed(table)
     headers = table.header.cells
     dated = {name: at for at, header in enumerate(headers) if (name := field_for(header)) in ("as_of", "valid_until")}
     keys = _subject_columns(table, reading, set(dated.values()), in_document)
@@ -55,6 +61,21 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
                     reading.fail(place, f"{headers[at]}: {error}")
             claim = cell_claim(subject, headers[keys[0]] if len(keys) == 1 else "", headers[at], value)
             yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=not as_of)
+
+
+def _lists_attributes_down(table: Table) -> bool:
+    """A comparison has its plans across the top, and "Price" or the like down the side."""
+    labels, corner = table.column(0), column_key(table.header.cells[0])
+    has_distinct_labels = all(labels) and len(set(map(column_key, labels))) == len(labels)
+    if len(table.header.cells) < 3 or not has_distinct_labels or any(map(_IS_ATTRIBUTE.search, table.header.cells[1:])):
+        return False
+    return corner.removesuffix("s") in _ATTRIBUTE_HEADERS or any(map(_IS_PRICE.fullmatch, labels))
+
+
+def _transposed(table: Table) -> Table:
+    place, (corner, *subjects) = table.header
+    rows = [Row(f"{place}, column {subject}", [subject, *table.column(at)]) for at, subject in enumerate(subjects, 1)]
+    return table._replace(header=Row(place, [corner, *table.column(0)]), rows=rows)
 
 
 def _with_units_row(table: Table) -> Table:

@@ -25,7 +25,7 @@ _CONDITIONAL = re.compile(r"(?:if|when|whenever|where|once|should|in case|in the
 _STARTS_AFRESH = re.compile(r"(?:if|when|whenever|where|for|each|every|all|any|no)\b", re.I)
 # Its items hold only together: each of them alone would be taken for the whole condition.
 _JOINT_LEAD = re.compile(
-    r"(?:\b(?:if|when|unless|provided|providing|as long as|where)(?: \w+){0,3}"
+    r"(?:^to\b.*|\b(?:if|when|unless|provided|providing|as long as|where)(?: \w+){0,3}"
     r"|\b(?:all|both|each|one|any|either) of\b.*|\b(?:conditions|criteria|requirements|steps|order)\b.*):$",
     re.I,
 )

@@ -18,6 +18,7 @@ from factkeep.importing.spelling import Locale, is_blank, locale_of, respelled
 from factkeep.importing.wording import cell_claim
 
 _SWITCHES = dict.fromkeys("true yes y 1 x".split(), True) | dict.fromkeys("false no n 0".split(), False)
+_SUBJECT_HEADERS = ("name", "topic", "entity", "product")
 _STATUSES = get_args(Status)
 
 
@@ -70,7 +71,8 @@ def bounds(record: Mapping[str, str], locale: Locale) -> tuple[datetime | None, 
 def _columns(table: Table, reading: Reading) -> dict[str, int]:
     columns: dict[str, int] = {}
     for at, header in enumerate(table.header.cells):
-        if name := field_for(header):
+        is_subject = column_key(header) in _SUBJECT_HEADERS and "subject" not in map(field_for, table.header.cells)
+        if name := "subject" if is_subject and "subject" not in columns else field_for(header):
             if columns.setdefault(name, at) != at:
                 reading.fail(table.header.place, f"Two columns give the {name}. Remove one.")
         elif close := difflib.get_close_matches(column_key(header), FIELDS, 1, 0.85):

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import itertools
-import os
 import sys
 from typing import BinaryIO
 
@@ -35,7 +34,6 @@ def main() -> None:
     with contextlib.suppress(ImportError, ValueError, OSError):
         import resource
 
-        os.nice(5)
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     gc.set_threshold(200_000)
     # Whatever a library prints must not be taken for a frame.

@@ -20,9 +20,9 @@ HEADING_JOINT = " > "
 # Words that any rule may be told with, and that say nothing of which rule it is.
 _IDLE = terms(
     """come take get go make hold use need see one thing time total flat simple available option offer include provide
-    give receive allow able possible entitled eligible always otherwise non apply typically usually normally generally policy
-    class type kind tier category
-    user agent customer person passenger member guest employee client tenant subscriber resident visitor patient"""
+    give receive allow able possible entitled eligible always otherwise non apply typically usually normally generally
+    policy class type kind tier category user agent customer person passenger member guest employee client tenant
+    subscriber resident visitor patient"""
 )
 _SAME = {
     term(word): term(group.split()[0])
@@ -105,7 +105,7 @@ def _of_sentence(sentence: str, label: str, scope: frozenset[str], topic: frozen
         is_per_head = bool(re.search(r"\b(?:each|per|times|every)\b", clause.text))
         typed = [value for value in clause.values if value.kind in ("amount", "date", "time")]
         shared = frozenset(token.term for token in clause.tokens if typed and token.start < typed[0].start) - {""}
-        for value in typed or [None]:
+        for value in (*typed,) or (None,):
             core = telling(clause.terms_beside(value) | shared if value else clause.terms) | inherited
             counts = counted(clause, value) if value else []
             about = telling(frozenset(counts[-1:])) or own or inherited or (core - {PRICE} or topic if value else own)
