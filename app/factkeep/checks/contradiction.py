@@ -7,7 +7,7 @@ from dataclasses import replace
 from factkeep.checks.base import Check, Fault, Review, contradicts
 from factkeep.checks.derivation import follows_from
 from factkeep.checks.entailed import ruled_out
-from factkeep.checks.handbook import breaks_a_rule, is_plain_fact
+from factkeep.checks.handbook import breaks_a_rule, is_plainly_about
 from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
 from factkeep.checks.subjects import as_hypothesis
 from factkeep.checks.switches import renamed, switched
@@ -42,7 +42,7 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
         ]
         if fault := await breaks_a_rule(clause, sentence, facts, review):
             faults.append(fault)
-        if not (facts := list(filter(is_plain_fact, facts))):
+        if not (facts := [fact for fact in facts if is_plainly_about(fact, clause)]):
             continue
         fault = await _wrong_value(clause, sentence, facts, review)
         if fault is None and (

@@ -22,6 +22,7 @@ from factkeep.language.words import terms
 _SAME_RULE = 0.9
 _OPPOSITE = 0.97
 _MOST_ASKED = 2
+_MOST_RULES = 24
 _STATES_A_RULE = re.compile(
     r"\b(?:can(?:not|'t)?|may|must|allow\w*|permit\w*|possible|able|each|every|per|all|any)\b", re.I
 )
@@ -42,24 +43,29 @@ def is_from_document(fact: Fact) -> bool:
     return bool(fact.belief) and not fact.attribute and has_heading(fact.text, fact.about)
 
 
-def is_plain_fact(fact: Fact) -> bool:
-    """Whether the other stages can read it: it is not from a document, or says one thing outright."""
+def is_plainly_about(fact: Fact, clause: Clause) -> bool:
+    """Whether the other stages may compare the two. They would take a shared heading for a shared subject."""
     if not is_from_document(fact):
         return True
-    parts = provisions(fact.text, fact.about)
-    return len(parts) == 1 and not parts[0].conditions and not _STATES_A_RULE.search(parts[0].text)
+    rules, said = provisions(fact.text, fact.about), telling(clause.terms)
+    if len(rules) != 1 or rules[0].conditions or _STATES_A_RULE.search(rules[0].text):
+        return False
+    return 2 * len(said & rules[0].core) >= max(len(said), len(rules[0].core))
 
 
 async def breaks_a_rule(clause: Clause, sentence: Sentence, facts: Sequence[Fact], review: Review) -> Fault | None:
     """`facts` are all that are near the clause, whether from a document or not."""
+    if clause.mood != "asserted" or not any(map(is_from_document, facts)):
+        return None
+    # The rules of one handbook share most of their words, so the right one need not be among the nearest few.
+    dossier = review.dossier
+    wider = (fact for _, fact in dossier.beliefs.search(dict.fromkeys(clause.words, 1.0), _MOST_RULES))
     rules = [
         (fact, provision)
-        for fact in facts
-        if is_from_document(fact) and review.dossier.is_fresh(fact)
+        for fact in dict.fromkeys((*facts, *wider))
+        if is_from_document(fact) and dossier.is_fresh(fact) and fact.reliability >= dossier.policy.annotate_reliability
         for provision in provisions(fact.text, fact.about)
     ]
-    if not rules or clause.mood != "asserted":
-        return None
     stated = [v for v in clause.values if v.kind in ("amount", "date", "time") and clause.states(v)]
     for value in stated:
         if not sentence.is_cut_at(clause, value) and (fault := await _other_value(clause, value, rules, facts, review)):

@@ -12,6 +12,7 @@ from factkeep.importing.grid import Row, Table
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]++|(?:#|//).*+)*+")
 _MOST_KEYS = 1000
+_MOST_ERRORS = 200
 
 
 def read_json_lines(text: str, reading: Reading) -> Table:
@@ -48,16 +49,15 @@ def _objects(text: str, reading: Reading) -> Iterator[tuple[str, _Pairs]]:
     at, counted, line = 0, 0, 1
     while (gap := _BETWEEN.match(text, at)) and (at := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, at), at
-        end = text.find("\n", at) % (len(text) + 1)
-        # An error is located by counting lines, so each attempt is given only the text that it may need.
-        reach = text.find("\n", at + 100_000) % (len(text) + 1) if text[at:end].rstrip() == "{" else end
         try:
-            found, length = decoder.raw_decode(text[at:reach])
+            found, at = decoder.raw_decode(text, at)
         except (json.JSONDecodeError, RecursionError) as error:
             reading.fail(f"line {line}", f"This is not valid JSON: {getattr(error, 'msg', 'it is nested too deeply')}.")
-            at = reach
+            at = text.find("\n", at)
+            # The decoder locates each error by counting lines from the start.
+            if at < 0 or len(reading.problems) > _MOST_ERRORS:
+                return
             continue
-        at += length
         if isinstance(found, _Pairs):
             yield f"line {line}", found
         else:
