@@ -59,7 +59,7 @@ def test_the_spool_survives_kill_9_drains_once_and_displaces_no_later_word(postg
     with site.replicas() as (first, second):
         first.believe(PRICE)
         with postgres.down():
-            for name in ("ada", "bob"):
+            for name in ("ada", "bob", "erased"):
                 say(first, "I live in Hexham.", name)
                 say(first, "I live in Oslo.", name)
             say(first, history, "cy", "one")
@@ -69,6 +69,7 @@ def test_the_spool_survives_kill_9_drains_once_and_displaces_no_later_word(postg
             first.process.wait()
         site.upstream.says("Noted.")
         say(second, "I live in Leeds.", "bob")
+        second.admin("DELETE", "/users/erased").raise_for_status()
     assert spool.stat().st_mode & 0o077 == 0
     # Two holders of the same entries, as after a crash between storing them and deleting them.
     shutil.copy(spool, site.folder / "b" / "data")
@@ -80,6 +81,7 @@ def test_the_spool_survives_kill_9_drains_once_and_displaces_no_later_word(postg
         assert "Posten" in last_block(site.upstream)
     assert homes(site, "ada") == [("Hexham", "superseded"), ("Oslo", "current")]
     assert homes(site, "bob") == [("Leeds", "current")]
+    assert homes(site, "erased") == []
     assert b"Hexham" not in spool.read_bytes()
     assert_ledger_is_whole(site)
 
