@@ -96,7 +96,8 @@ def _find_codes(text: str) -> Iterator[Value]:
         for found in form.finditer(text):
             code = re.sub(r"\D", "", found[0])[-10:] if unit == "phone" else found[0].lower()
             code = re.sub(r"^(?:https?://)?(?:www\.)?|#.*$", "", code).rstrip("/")
-            yield Value("code", found[0], found.start(), found.end(), unit=unit, code=code)
+            if code:
+                yield Value("code", found[0], found.start(), found.end(), unit=unit, code=code)
 
 
 def _find_long_durations(text: str) -> Iterator[Value]:
