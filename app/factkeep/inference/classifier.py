@@ -52,6 +52,9 @@ class Classifier:
         # Idle threads that spin would take the CPU from the event loop.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        # The session would keep this second copy of the weights for good, in case it must change providers.
+        self._session.disable_fallback()
+        self._session._model_bytes = None
 
     def judge(self, premise: str, hypothesis: str) -> Judgement:
         """Reads all of both texts or raises CannotCheck, since a verdict on a part would pass for one on the whole."""

@@ -87,10 +87,13 @@ class _Graph:
                 helper.make_tensor_value_info("buckets", TensorProto.INT64, ["tokens", "tokens"]),
             ],
             [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "labels"])],
-            self._constants,
         )
         operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
+        model = helper.make_model(graph, opset_imports=operators, ir_version=8)
+        # Moved one by one, since each helper above would copy all the weights.
+        while self._constants:
+            model.graph.initializer.append(self._constants.pop(0))
+        return bytes(model.SerializeToString())
 
     def _attend(
         self, asking: str, hidden: str, name: str, positions: Array, band: tuple[str, str], buckets: str
