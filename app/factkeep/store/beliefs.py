@@ -1,10 +1,11 @@
 """Changes to beliefs. Each one adds to or marks the assertions, then lets the resolution rule settle the slot."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import insert, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
 from factkeep.beliefs.identity import identify
@@ -15,6 +16,7 @@ from factkeep.store import doubts, retraction, rows, tables
 from factkeep.store.change import Change
 from factkeep.store.database import new_id
 
+_SLOTS_AT_ONCE = 500
 _BELIEFS = tables.beliefs.c
 
 
@@ -127,8 +129,10 @@ async def settle_source(change: Change, sources: Sources, name: str) -> None:
 
 
 async def settle_all(change: Change, sources: Sources, slots: Iterable[str]) -> None:
-    for slot in sorted(set(slots)):
-        await settle(change, sources, slot, Scope())
+    """In batches, since a whole imported file may lapse at once."""
+    ordered = sorted(set(slots))
+    for start in range(0, len(ordered), _SLOTS_AT_ONCE):
+        await _settle_where(change, sources, [_BELIEFS.slot.in_(ordered[start : start + _SLOTS_AT_ONCE])])
 
 
 async def settle(
@@ -140,18 +144,29 @@ async def settle(
         conditions.append(
             or_(_BELIEFS.user_name == scope.user, (_BELIEFS.user_name == "") & (_BELIEFS.conversation == ""))
         )
-    beliefs = await rows.beliefs_where(change.connection, change.project, *conditions)
+    await _settle_where(change, sources, conditions, withdrawn)
+
+
+async def _settle_where(
+    change: Change, sources: Sources, conditions: list[ColumnElement[bool]], withdrawn: Mapping[str, str] | None = None
+) -> None:
+    by_slot, changed = defaultdict[str, list[Belief]](list), []
+    for belief in await rows.beliefs_where(change.connection, change.project, *conditions):
+        by_slot[belief.slot].append(belief)
     assertions = await rows.assertions_where(change.connection, _BELIEFS.project == change.project, *conditions)
-    standings = resolve(beliefs, assertions, sources, change.tick())
-    for belief in beliefs:
-        new = explained(belief, beliefs, standings)
-        if withdrawn and belief.id in withdrawn and new.status == "retracted":
-            new = replace(new, reason=withdrawn[belief.id])
-        if new != belief.standing:
-            await _update(change, belief, **rows.columns(new))
-            log_settled(change, belief, new)
-    settled = [replace(belief, standing=standings[belief.id]) for belief in beliefs]
-    await doubts.review(change, sources, slot, settled, assertions)
+    for slot, beliefs in by_slot.items():
+        standings = resolve(beliefs, assertions, sources, change.tick())
+        for belief in beliefs:
+            new = explained(belief, beliefs, standings)
+            if withdrawn and belief.id in withdrawn and new.status == "retracted":
+                new = replace(new, reason=withdrawn[belief.id])
+            if new != belief.standing:
+                changed.append({"which": belief.id, "revision": change.revision, **rows.columns(new)})
+                log_settled(change, belief, new)
+        by_slot[slot] = [replace(belief, standing=standings[belief.id]) for belief in beliefs]
+    if changed:
+        await change.connection.execute(update(tables.beliefs).where(_BELIEFS.id == bindparam("which")), changed)
+    await doubts.review(change, sources, by_slot, assertions)
 
 
 def explained(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> Standing:

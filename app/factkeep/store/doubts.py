@@ -83,16 +83,17 @@ async def take_next(database: Database, tried_before: datetime) -> tuple[str, st
 
 
 async def review(
-    change: Change, sources: Sources, slot: str, beliefs: Sequence[Belief], said: Mapping[str, Sequence[Assertion]]
+    change: Change, sources: Sources, by_slot: Mapping[str, Sequence[Belief]], said: Mapping[str, Sequence[Assertion]]
 ) -> None:
-    """Close what a newly settled slot answers, and raise what it puts in doubt."""
-    waiting = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.status == "open", _DOUBTS.slot == slot)
-    for row in (await change.connection.execute(waiting)).all():
-        if reason := answer_to(doubt_from(row), row.raised_at, beliefs, said, sources):
+    """Close what newly settled slots answer, and raise what they put in doubt."""
+    waiting = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.status == "open")
+    for row in (await change.connection.execute(waiting.where(_DOUBTS.slot.in_(by_slot)))).all():
+        if reason := answer_to(doubt_from(row), row.raised_at, by_slot[row.slot], said, sources):
             # Giving up the key lets later evidence raise the same doubt again.
             await _close(change, row, reason, status="settled", key=row.id)
-    for doubt in challenges(beliefs, said, sources):
-        await add(change, doubt)
+    for beliefs in by_slot.values():
+        for doubt in challenges(beliefs, said, sources):
+            await add(change, doubt)
 
 
 async def dismiss(change: Change, doubt_id: str, reason: str) -> None:

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Table, select
+from sqlalchemy import Table
 
-from factkeep.beliefs.doubt import challenges
 from factkeep.beliefs.source import Sources
 from factkeep.importing.reconcile import Edit, Outcome
 from factkeep.store import beliefs, doubts, rows, tables
 from factkeep.store.change import Change
-from factkeep.store.followup_tables import doubts as doubt_table
 from factkeep.store.import_tables import imported
 
 
@@ -57,16 +55,10 @@ async def _put(change: Change, table: Table, records: list[dict[str, Any]]) -> N
 
 
 async def _follow_up(change: Change, sources: Sources, changed: Sequence[Outcome]) -> None:
-    """What posting each belief would also have done. Few slots need it, so these go one by one."""
-    by_slot = {next(iter(outcome.slot.beliefs.values())).slot: outcome for outcome in changed}
-    columns = doubt_table.c
-    waiting = select(columns.slot).where(columns.project == change.project, columns.status == "open")
-    doubted = set((await change.connection.execute(waiting.where(columns.slot.in_(by_slot)))).scalars())
-    for name, (_, slot, _) in by_slot.items():
-        if name in doubted or len(slot.beliefs) > 1:
-            settled, said = list(slot.beliefs.values()), {key: list(each.values()) for key, each in slot.said.items()}
-            if name in doubted or any(challenges(settled, said, sources)):
-                await doubts.review(change, sources, name, settled, said)
+    """What posting each belief would also have done."""
+    settled = (list(outcome.slot.beliefs.values()) for outcome in changed)
+    said = {key: list(each.values()) for outcome in changed for key, each in outcome.slot.said.items()}
+    await doubts.review(change, sources, {rivals[0].slot: rivals for rivals in settled}, said)
     for before, slot, _ in changed:
         for belief in before.values():
             if belief.standing.status == "retracted" != slot.beliefs[belief.id].standing.status:
