@@ -14,6 +14,7 @@ from factkeep.wire.items import is_unread, messages_in
 from factkeep.wire.own_items import is_own
 from factkeep.wire.responses_reply import Delivery
 from factkeep.wire.responses_request import Past, ResponsesRequest
+from factkeep.wire.storing import storable_json
 
 
 class Thread:
@@ -37,7 +38,9 @@ class Thread:
                 known = await database.promptly(threads.entries(database, self._project, self._user, named))
                 self._root = known[request.previous].thread if request.previous in known else self._root
             if self._root:
-                chain = self._chain(await database.promptly(threads.turns(database, self._project, self._user, self._root)))
+                chain = self._chain(
+                    await database.promptly(threads.turns(database, self._project, self._user, self._root))
+                )
         except StoreUnavailable:
             if only_own_ids or is_own(request.previous):
                 raise
@@ -80,7 +83,11 @@ class Thread:
         found = {key: Entry(self._user, "", note) for key, note in notes.items()}
         if ended.id and not is_broken_off:
             found[ended.id] = Entry(self._user, self._root or ended.id, self._turn(ended, conversation))
-        if found:
+        elif ended.id and ended.delivered != ended.written:
+            # It is no turn of the history, but the upstream may still give it to whoever asks by id.
+            turn = {"messages": [], "is_first": False, "is_whole": False, "output": list(ended.delivered.values())}
+            found[ended.id] = Entry(self._user, ended.id, turn)
+        if found := {key: entry._replace(document=storable_json(entry.document)) for key, entry in found.items()}:
             with contextlib.suppress(StoreUnavailable):
                 await self._store.database.promptly(threads.save(self._store.database, self._project, found))
 

@@ -7,26 +7,38 @@ from factkeep.wire.codec import Json
 from factkeep.wire.content import is_text_part, objects, string
 from factkeep.wire.items import kind_of
 
+# The second is OpenRouter's name for the first.
+TEXT_DELTAS = ("response.output_text.delta", "response.content_part.delta")
+
 
 @dataclass(slots=True)
 class Progress:
     """What a client has been sent of one item."""
 
     is_open: bool = False
-    # By part: the characters sent, and the parts that have been ended.
+    # The `output_index` that the client knows it by.
+    place: int | None = None
+    # By part: the characters sent, and the parts whose text has been ended, and those that are closed too.
     lengths: dict[int, int] = field(default_factory=dict)
     ended: set[int] = field(default_factory=set)
+    closed: set[int] = field(default_factory=set)
     is_done: bool = False
 
     def note(self, event: Json) -> None:
-        kind, part = event.get("type"), event.get("content_index")
-        part = part if isinstance(part, int) else 0
+        kind, part, place = event.get("type"), part_of(event), event.get("output_index")
         self.is_open = True
+        self.place = place if isinstance(place, int) else self.place
         self.is_done |= kind == "response.output_item.done"
-        if kind in ("response.content_part.added", "response.output_text.delta"):
+        if kind in ("response.content_part.added", "response.refusal.delta", *TEXT_DELTAS):
             self.lengths[part] = self.lengths.get(part, 0) + len(string(event.get("delta")))
-        elif kind in ("response.output_text.done", "response.content_part.done"):
+        elif kind in ("response.output_text.done", "response.refusal.done", "response.content_part.done"):
             self.ended.add(part)
+            self.closed |= {part} if kind == "response.content_part.done" else set()
+
+
+def part_of(event: Json) -> int:
+    part = event.get("content_index")
+    return part if isinstance(part, int) else 0
 
 
 def remaining_events(index: int, item: Json, progress: Progress) -> Iterator[Json]:
@@ -38,12 +50,15 @@ def remaining_events(index: int, item: Json, progress: Progress) -> Iterator[Jso
         opened = {**item, **empty, "status": "in_progress"}
         yield {"type": "response.output_item.added", "output_index": index, "item": opened}
     if kind == "function_call":
-        yield {"type": "response.function_call_arguments.delta", **where, "delta": item["arguments"]}
-        done = {"name": item.get("name"), "arguments": item["arguments"]}
+        yield {"type": "response.function_call_arguments.delta", **where, "delta": item.get("arguments")}
+        done = {"name": item.get("name"), "arguments": item.get("arguments")}
         yield {"type": "response.function_call_arguments.done", **where, **done}
     for at, part in enumerate(objects(item.get("content")) if kind == "message" else ()):
+        here = {**where, "content_index": at}
         if at not in progress.ended:
-            yield from _part_events({**where, "content_index": at}, part, progress.lengths.get(at))
+            yield from _part_events(here, part, progress.lengths.get(at))
+        if at not in progress.closed:
+            yield {"type": "response.content_part.done", **here, "part": part}
     yield {"type": "response.output_item.done", "output_index": index, "item": item}
 
 
@@ -58,4 +73,3 @@ def _part_events(where: Json, part: Json, sent: int | None) -> Iterator[Json]:
     if rest := text[sent or 0 :]:
         yield {"type": f"response.{name}.delta", **where, "delta": rest, **extra}
     yield {"type": f"response.{name}.done", **where, field: text, **extra}
-    yield {"type": "response.content_part.done", **where, "part": part}

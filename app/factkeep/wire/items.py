@@ -51,7 +51,8 @@ def app_call(item: Json) -> Call:
 
 def parts_of(item: Json) -> list[Json]:
     content = item.get("content")
-    return [{"type": "output_text", "text": content}] if isinstance(content, str) else objects(content)
+    parts = content if isinstance(content, list) else [content]
+    return objects([{"type": "output_text", "text": part} if isinstance(part, str) else part for part in parts])
 
 
 def provider_step(item: Json) -> tuple[Message, Message]:

@@ -8,7 +8,7 @@ from factkeep.wire import codec
 from factkeep.wire.chat_reply import without_echo
 from factkeep.wire.codec import Json
 from factkeep.wire.content import objects, string
-from factkeep.wire.output import Output
+from factkeep.wire.output import Output, text_in
 from factkeep.wire.transcript import Edit
 from factkeep.wire.usage import added
 
@@ -26,7 +26,10 @@ class Delivery:
 
 def restored(response: Json, callers: Json) -> Json:
     """`response` with the caller's own value for each request field that was changed on the way up."""
-    return {**response, **{name: value for name, value in callers.items() if name in response}}
+    response = {**response, **{name: value for name, value in callers.items() if name in response}}
+    if callers and response.get("error"):
+        response |= codec.loads(without_echo(codec.dumps({"error": response["error"]})), lenient=True)
+    return response
 
 
 class ResponsesReply:
@@ -39,9 +42,9 @@ class ResponsesReply:
         self._body: Json = body if isinstance(body, dict) else {}
         self._output = Output()
         self.usage: Any = self._body.get("usage")
-        self.readable = isinstance(self._body.get("output"), list)
         self._output.see_response(self._body, string(self._body.get("status")))
-        self.drafts = {0: self._output.draft} if self.readable else {}
+        self.drafts = {0: self._output.draft} if isinstance(self._body.get("output"), list) else {}
+        self.readable = bool(self.drafts) and self._output.readable
         self.failed = bool(self._body.get("error")) and not objects(self._body.get("output"))
         self.delivery = Delivery(string(self._body.get("id")), self._output.items)
 
@@ -64,8 +67,7 @@ def with_output(response: Json, items: Mapping[int, Json], edit: Edit) -> Json:
     response = {**response, "output": list(items.values())}
     # Some providers send the SDKs' convenience field themselves.
     if "output_text" in response:
-        parts = (part for item in items.values() if item.get("type") == "message" for part in item["content"])
-        response["output_text"] = "".join(string(part.get("text")) for part in parts)
+        response["output_text"] = text_in(items)
     if edit.notice and response.get("status") != "failed":
         is_filtered = edit.finish_reason == "content_filter"
         response["status"] = "incomplete" if is_filtered else "completed"

@@ -114,8 +114,7 @@ class ResponsesRequest:
             body["input"] = items
         if self.previous and self.past.upstream_id != self.previous:
             body["previous_response_id"] = self.past.upstream_id or None
-        changed = (name for name in ("instructions", "previous_response_id") if body.get(name) != self._body.get(name))
-        self.callers = {name: self._body.get(name) for name in changed}
+        self.callers = {name: self._body.get(name) for name in body if body[name] != self._body.get(name)}
         return self._raw if body == self._body else codec.dumps(body)
 
     def unsent(self, items: Sequence[Json]) -> list[Json]:

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Self
 
 from factkeep.errors import FactkeepError
@@ -11,19 +12,23 @@ from factkeep.wire.chat_reply import without_echo
 from factkeep.wire.codec import Json
 from factkeep.wire.content import string
 from factkeep.wire.cuts import Cut, CutIndex
-from factkeep.wire.item_events import Progress, remaining_events
-from factkeep.wire.items import arguments_field, is_app_call, kind_of
+from factkeep.wire.item_events import TEXT_DELTAS, Progress, part_of, remaining_events
+from factkeep.wire.items import is_app_call, kind_of
 from factkeep.wire.output import Output, Sent
+from factkeep.wire.pieces import read_piece
 from factkeep.wire.responses_reply import Delivery, restored, with_output
-from factkeep.wire.transcript import Edit, without
+from factkeep.wire.transcript import EVERYTHING, Edit, without
 from factkeep.wire.usage import added
 
 _ENDINGS = {f"response.{status}": status for status in ("completed", "incomplete", "failed", "cancelled")} | {
     "response.done": "completed"
 }
-_DELTA = "response.output_text.delta"
-_TEXT_ENDS = ("response.output_text.done", "response.content_part.done", "response.output_item.done")
-_ARGUMENTS = ("response.function_call_arguments.", "response.custom_tool_call_input.")
+_TEXT_ENDS = (
+    "response.output_text.done",
+    "response.refusal.done",
+    "response.content_part.done",
+    "response.output_item.done",
+)
 # Some clients do not count comments as signs of life, so every so many keep-alives one is an event.
 _COMMENTS_IN_A_ROW = 10
 
@@ -35,7 +40,8 @@ class _Held:
     # The item that it belongs to, and the text that must be cleared before it goes.
     index: int | None = None
     span: Cut = (0, 0)
-    is_call: bool = False
+    # It waits for the verdict, as a call does.
+    waits: bool = False
     unread: bool = False
 
 
@@ -100,7 +106,7 @@ class ResponsesStream:
         while self._held:
             held = self._held[0]
             is_uncleared = held.span[0] < held.span[1] > cleared.get(0, 0)
-            if is_uncleared or (held.is_call and not calls) or (held.unread and not unread):
+            if is_uncleared or (held.waits and not calls) or (held.unread and not unread):
                 break
             if not closing and self._ends_last_text(held):
                 break
@@ -119,8 +125,7 @@ class ResponsesStream:
     def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
         edit = edits.get(0, Edit())
         self._use(edit.cuts)
-        closed = [index for index, sent in self._progress.items() if sent.is_done or self._has_ended_text(index)]
-        sent = Sent(self._text_sent, set(self._progress), closed)
+        sent = Sent(self._text_sent, dict(self._progress))
         items = self.delivery.delivered = self._output.edited(edit, wants_json, sent) if edit else self._output.items
         if not speak:
             out = []
@@ -147,61 +152,40 @@ class ResponsesStream:
         elif (event := frame.payload()) is None or not (event.get("type") or event.get("error")):
             self.readable = False
             self._held.append(_Held(frame.raw, {}, unread=True))
+        elif string(event.get("type")) in _ENDINGS and isinstance(event.get("response"), dict):
+            self._read_response(_Held(frame.raw, event))
         elif event.get("type") == "error" or frame.event == b"error" or event.get("error"):
             self.error = without_echo(frame.raw.rstrip(b"\r\n")) + b"\n\n"
         elif isinstance(event.get("response"), dict):
             self._read_response(_Held(frame.raw, event))
         else:
-            self._held.append(self._read_piece(_Held(frame.raw, event)))
+            self._read_piece(frame.raw, event)
+        self.readable &= self._output.readable
 
     def _read_response(self, held: _Held) -> None:
         response, status = held.event["response"], _ENDINGS.get(string(held.event["type"]))
         self.delivery.id = string(response.get("id")) or self.delivery.id
-        if status is None:
-            held.is_call = bool(response.get("output"))
-            self._held.append(held)
-            return
+        status = "failed" if held.event.get("error") else status
         self._output.see_response(response, status)
-        self._ending = held
-        self.error = held.raw if status == "failed" else None
+        if status is None:
+            held.waits = bool(response.get("output"))
+            self._held.append(held)
+        else:
+            self._ending, self.error = held, held.raw if status == "failed" else None
 
-    def _read_piece(self, held: _Held) -> _Held:
-        event, output = held.event, self._output
-        kind, index, part = string(event["type"]), event.get("output_index"), _part_of(event)
-        if not isinstance(index, int):
-            if not kind.startswith(("response.output_", "response.content_part", *_ARGUMENTS)):
-                output.draft.has_audio |= kind.startswith("response.audio")
-                return held
-            index = max(output.items, default=0) + (kind == "response.output_item.added" and bool(output.items))
-        held.index = index
-        if kind == _DELTA:
-            held.span = output.add_text(index, part, string(event.get("delta")))
-        elif kind == "response.output_text.done":
-            held.span = output.see_text(index, part, string(event.get("text")))
-        elif isinstance(event.get("item"), dict):
-            held.span = (0, output.see_item(index, event["item"], is_whole=kind.endswith(".done")))
-        elif kind.startswith("response.content_part") and isinstance(event.get("part"), dict):
-            held.span = (0, output.see_part(index, part, event["part"]))
-        elif kind.startswith(_ARGUMENTS):
-            item = output.items.get(index) or {"type": "function_call"}
-            field = arguments_field(item)
-            whole = event.get(field) or string(item.get(field)) + string(event.get("delta"))
-            output.see_item(index, {**item, field: whole}, is_whole=False)
-        item = output.items.get(index, {})
+    def _read_piece(self, raw: bytes, event: Json) -> None:
+        index, span, is_known = read_piece(self._output, event)
+        item = {} if index is None else self._output.items[index]
         # A notice for a JSON request takes another kind of part, so none is announced until the verdict is known.
-        held.is_call = is_app_call(item) or (self._wants_json and kind_of(item) == "message")
-        return held
+        waits = not is_known or is_app_call(item) or (self._wants_json and kind_of(item) == "message")
+        self._held.append(_Held(raw, event, index, span, waits))
 
     def _ends_last_text(self, held: _Held) -> bool:
         """A note may still have to go before this."""
         if held.event.get("type") not in _TEXT_ENDS or held.index != next(reversed(self._output.items), None):
             return False
         last = next(reversed(self._output.spans), (None, 0))
-        return last[0] == held.index and ("item" in held.event or _part_of(held.event) >= last[1])
-
-    def _has_ended_text(self, index: int) -> bool:
-        parts = [part for item, part in self._output.spans if item == index]
-        return bool(parts) and parts[-1] in self._progress[index].ended
+        return last[0] == held.index and ("item" in held.event or part_of(held.event) >= last[1])
 
     def _use(self, cuts: Sequence[Cut]) -> None:
         if self._cuts.source is not cuts:
@@ -214,36 +198,42 @@ class ResponsesStream:
         for held in self._held:
             if held.index is not None:
                 waiting[held.index].append(held)
-            elif not edit.notice or not (held.unread or held.is_call):
+            elif not edit.notice or not (held.unread or held.waits):
                 yield self._send(held)
-        for place, (index, item) in enumerate(items.items()):
-            is_intact = item is self._output.items.get(index)
+            elif isinstance(response := held.event.get("response"), dict):
+                yield self._own({**held.event, "response": with_output(response, {}, Edit())})
+        free = count(max((sent.place or 0 for sent in self._progress.values()), default=-1) + 1)
+        for index, item in items.items():
+            sent, is_intact = self._progress[index], item is self._output.items.get(index)
+            place = next(free) if sent.place is None else sent.place
             for held in waiting[index] if is_intact or not edit.notice else ():
                 if is_intact or held.event["type"] not in _TEXT_ENDS:
                     yield self._send(held, place)
-            if not is_intact:
-                yield from map(self._own, remaining_events(place, item, self._progress[index]))
+            if not is_intact or not sent.is_open:
+                yield from map(self._own, remaining_events(place, item, sent))
 
     def _send(self, held: _Held, place: int | None = None) -> bytes:
         event = self._cut(held) if self._cuts.source and held.index is not None else held.event
+        event = event if place is None else {**event, "output_index": place}
         if held.index is not None:
             self._progress[held.index].note(event)
             self._text_sent = max(self._text_sent, held.span[1])
-        if not event:
-            return held.raw
-        return self._emit(event if place is None else {**event, "output_index": place}, held)
+        return self._emit(event, held) if event else held.raw
 
     def _cut(self, held: _Held) -> Json:
-        event, index, part = held.event, held.index or 0, _part_of(held.event)
-        cuts = self._cuts.within(held.span) if held.span[1] else ()
+        event, index, (start, end) = held.event, held.index or 0, held.span
+        cuts = self._cuts.within(held.span) if start < end else ()
         if not cuts:
             return event
-        if event["type"] == _DELTA:
-            return {**event, "delta": without(event["delta"], cuts, held.span[0]), "logprobs": []}
-        if "item" in event:
-            return {**event, "item": self._output.message(index, self._cuts)}
-        edited = self._output.part(index, part, event.get("part", {}), self._cuts)
-        return {**event, "part": edited} if "part" in event else {**event, "text": edited["text"], "logprobs": []}
+        if event["type"] in TEXT_DELTAS:
+            return {**event, "delta": without(event["delta"], cuts, start), "logprobs": []}
+        # The text may have grown since it was announced, and what came later may not be cleared.
+        shown_to = end if event["type"].endswith(".added") else EVERYTHING
+        if event["type"].startswith("response.output_item."):
+            return {**event, "item": self._output.message(index, self._cuts, shown_to)}
+        if event["type"].startswith("response.content_part."):
+            return {**event, "part": self._output.part(index, part_of(event), event["part"], self._cuts, shown_to)}
+        return {**event, "text": self._output.part(index, part_of(event), {}, self._cuts)["text"], "logprobs": []}
 
     def _own(self, event: Json) -> bytes:
         self._renumbers = True
@@ -258,11 +248,6 @@ class ResponsesStream:
         if self._renumbers:
             event = {**event, "sequence_number": self._sequence}
         return came_as.raw if event is came_as.event or event == came_as.event else sse.named_frame(event)
-
-
-def _part_of(event: Json) -> int:
-    part = event.get("content_index")
-    return part if isinstance(part, int) else 0
 
 
 def error_frame(error: FactkeepError, sequence: int = 0) -> bytes:

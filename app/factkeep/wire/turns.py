@@ -67,11 +67,11 @@ def item_ids(stored: Json) -> list[str]:
 def as_delivered(stored: Json, notes: Mapping[str, Json], turn: Json) -> Json:
     """An item, a list of items or a response from the upstream's store, as the caller was given it."""
     stored = _without_blocks(stored)
-    if "output" in turn and stored.get("object") != "list":
+    if isinstance(stored.get("data"), list):
+        stored = {**stored, "data": [_shown(item, notes) for item in _items_of(stored)]}
+    elif "output" in turn and stored.get("object") != "list":
         stored = {**stored, "output": turn["output"]}
         stored.pop("output_text", None)
-    elif isinstance(stored.get("data"), list):
-        stored = {**stored, "data": [_shown(item, notes) for item in _items_of(stored)]}
     elif "output" not in stored or "type" in stored:
         stored = _shown(stored, notes)
     return {**stored, "instructions": stored["instructions"] or None} if "instructions" in stored else stored
@@ -84,8 +84,8 @@ def _items_of(stored: Json) -> list[Json]:
 
 def _shown(item: Json, notes: Mapping[str, Json]) -> Json:
     # An empty message keeps the place of a withheld item, since clients page through lists by id.
-    shown = notes.get(string(item.get("id")), {}).get("shown", item)
-    return shown or {**own_message(), "id": item["id"]}
+    shown: Json | None = notes.get(string(item.get("id")), {}).get("shown", item)
+    return {**own_message(), "id": item["id"]} if shown is None else shown
 
 
 def _without_blocks(value: Any) -> Any:
