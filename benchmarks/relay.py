@@ -1,17 +1,17 @@
-"""The yardstick: a FastAPI route that forwards bytes through an httpx client on Factkeep's transport."""
+"""The yardstick: a FastAPI route that forwards bytes through httpx, on its fast aiohttp transport."""
 
 import sys
 
 import httpx
 import uvicorn
 from fastapi import FastAPI, Request, Response
-
-from factkeep.proxy.upstream import transport_for
+from httpx_aiohttp import AiohttpTransport
 
 
 def create_relay(upstream: str) -> FastAPI:
     app, url = FastAPI(), httpx.URL(f"{upstream}/chat/completions")
-    client = httpx.AsyncClient(transport=transport_for(url), timeout=60, trust_env=False)
+    transport = AiohttpTransport(limits=httpx.Limits(max_connections=None, keepalive_expiry=4))
+    client = httpx.AsyncClient(transport=transport, timeout=60, trust_env=False)
 
     @app.post("/v1/chat/completions")
     async def relay(request: Request) -> Response:

@@ -4,14 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 from typing import cast
 
-import httpx
-
 from factkeep.errors import ReplyBlocked
 from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import JSON, Caller, Headers
 from factkeep.proxy.services import Services
 from factkeep.proxy.stream import GuardedStream
-from factkeep.proxy.upstream import returned_headers
+from factkeep.proxy.upstream import Response, returned_headers
 from factkeep.proxy.verify import Verifier
 from factkeep.wire import codec
 from factkeep.wire.api import Reply, Request, Stream
@@ -54,10 +52,10 @@ class Attempt:
             self._reply, self.headers = cast(Reply, own), [JSON]
 
     async def receive(
-        self, response: httpx.Response, services: Services, caller: Caller, own_headers: Callable[[bool], Headers]
+        self, response: Response, services: Services, caller: Caller, own_headers: Callable[[bool], Headers]
     ) -> None:
         self.status, self.headers = response.status_code, returned_headers(response, decoded=True)
-        kind, pieces = response.headers.get("content-type", ""), services.upstream.pieces(response)
+        kind, pieces = response.content_type, services.upstream.pieces(response)
         self.is_accepted = response.is_success
         if response.is_success and ("event-stream" in kind or (self._request.transcript.stream and "json" not in kind)):
             if not caller.answered:

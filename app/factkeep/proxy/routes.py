@@ -127,7 +127,7 @@ class Proxy:
             await caller.start(response.status_code, headers)
             # Returning without a last piece drops the connection, so a cut download never looks whole.
             with contextlib.suppress(UpstreamFailed):
-                async for piece in self._services.upstream.raw_pieces(response):
+                while piece := await response.read():
                     await caller.write(piece)
                 await caller.write(b"", last=True)
 
