@@ -71,3 +71,10 @@ def test_cutting_the_bytes_anywhere_leaves_the_outcome_the_same(shape, verdict, 
     assert (b"$39" in got, b"m101" in got) == (verdict != "blocked", not strips)
     assert (b"Zed" in got) == (CALL in SHAPES[shape] and verdict in ("passed", "annotated"))
     assert got == raw or strips or verdict != "passed"
+
+
+def test_an_unknown_event_stalls_the_stream_only_if_it_holds_text():
+    limits = responses.frame({"type": "vendor.rate_limits", "windows": [{"plan": "pro", "used_percent": 4}]})
+    stream = ResponsesStream({}, wants_json=False)
+    stream.feed(limits + responses.frame({"type": "vendor.preview", "parts": [WRONG]}))
+    assert stream.release({}, {}, calls=False, closing=False) == limits

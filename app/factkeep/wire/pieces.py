@@ -1,5 +1,6 @@
 """Takes one event of a streamed response into its output."""
 
+import re
 from typing import NamedTuple
 
 from factkeep.wire.codec import Json
@@ -15,6 +16,7 @@ _CALL_KINDS = {
     "response.custom_tool_call_input": "custom_tool_call",
 }
 _BESIDE_TEXT = ("response.output_text.annotation", "response.refusal.", "response.reasoning")
+_NAME = re.compile(r"[\w.:/+=-]*", re.ASCII)
 
 
 class Piece(NamedTuple):
@@ -43,7 +45,7 @@ def read_piece(output: Output, event: Json) -> Piece:
             return Piece(index)
         index = _place(output, event, "message")
         return Piece(index, output.see_part(index, part_of(event), event["part"]))
-    is_bare = event.keys() <= {"type", "sequence_number"}
+    is_bare = "delta" not in event and not _has_words(event)
     is_progress = owner not in ("", "message") and family != "response.output_item"
     return Piece(index, is_known=is_bare or is_progress or kind.startswith((*_BESIDE_TEXT, "response.audio")))
 
@@ -74,3 +76,14 @@ def _place(output: Output, event: Json, kind: str) -> int:
         item = own_message() if kind == "message" else {"type": kind}
         output.see_item(index, item | ({"id": event["item_id"]} if event.get("item_id") else {}), is_whole=False)
     return index
+
+
+def _has_words(event: Json) -> bool:
+    """Keep-alives and rate limits hold only names and numbers, and must not stall the text behind them."""
+    pending: list[object] = [event]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str) and not _NAME.fullmatch(value):
+            return True
+        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return False
