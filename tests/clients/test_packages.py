@@ -82,3 +82,19 @@ async def test_a_held_call_runs_once_it_is_approved(app, server, upstream):
     told = json.dumps(upstream.received[1].body.get("input") or upstream.received[1].body["messages"])
     assert len(upstream.received) == 2 and told.index(ACCOUNT) < told.index("The payment was sent.")
     assert_no_id_of_ours_went_up(upstream)
+
+
+async def test_a_note_beside_a_call_does_not_stop_the_loop(app, server, upstream, stream):
+    upstream.answers(after_reasoning(arrange(server, "annotated"), [LOOK_UP]), saying(STOCK))
+    assert await app.say(QUESTION) == STOCK
+    assert (app.ran, verdicts(server)) == ([["get_stock", "Brisa kettle"]], ["annotated", "passed"])
+    assert (WRONG in app.deltas and MARK in app.deltas) == stream
+    assert_no_id_of_ours_went_up(upstream)
+
+
+async def test_a_block_as_an_error_is_raised_and_never_taken_for_a_reply(app, server, upstream):
+    server.policy(on_block="error")
+    upstream.says(arrange(server, "blocked"))
+    with pytest.raises(Exception, match="withheld"):
+        await app.say(QUESTION)
+    assert len(upstream.received) == 1
