@@ -1,5 +1,7 @@
 """Runs a DeBERTa-v3 entailment model on one pair of texts."""
 
+import contextlib
+import ctypes
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,6 +24,12 @@ _MOST_WINDOWS = 6
 _MULTILINGUAL_VOCABULARY = 200_000
 
 
+def _return_freed_memory() -> None:
+    """Loading leaves half a gigabyte free in the middle of the heap, which glibc would keep."""
+    with contextlib.suppress(OSError, AttributeError):
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
+
+
 class Classifier:
     def __init__(self, files: Mapping[str, Path], threads: int) -> None:
         try:
@@ -31,6 +39,7 @@ class Classifier:
         except Exception as error:  # Each of four libraries has errors of its own for a damaged file.
             folder = files["config.json"].parent
             raise StartupError(f"The model in {folder} cannot be read ({error}). Fetch its files again.") from error
+        _return_freed_memory()
 
     def _load(self, files: Mapping[str, Path], threads: int) -> None:
         self._config = config = json.loads(files["config.json"].read_bytes())
@@ -42,7 +51,7 @@ class Classifier:
         with safe_open(files["model.safetensors"], "np") as weights:
             # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
             self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
-            graph = deberta.build(config, lambda name: weights.get_tensor(name).astype(np.float32))
+            graph, matrices = deberta.build(config, lambda name: weights.get_tensor(name).astype(np.float32))
         self._encoder = self._tokenizer.compile()
         self._first, self._separator = self._encoder.encode("").ids
         self._entails, self._contradicts = labels["entailment"], labels["contradiction"]
@@ -51,10 +60,11 @@ class Classifier:
         options.intra_op_num_threads = threads
         # Idle threads that spin would take the CPU from the event loop.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
+        options.add_external_initializers(list(matrices), values)
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        # The session would keep this second copy of the weights for good, in case it must change providers.
+        # It has copied the matrices, and could not be made again on another provider.
         self._session.disable_fallback()
-        self._session._model_bytes = None
 
     def judge(self, premise: str, hypothesis: str) -> Judgement:
         """Reads all of both texts or raises CannotCheck, since a verdict on a part would pass for one on the whole."""

@@ -44,9 +44,10 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def build(config: Mapping[str, Any], weight: Callable[[str], Array]) -> bytes:
-    """The serialised model: word vectors and position buckets in, class logits out."""
-    return _Graph(config, weight).serialise()
+def build(config: Mapping[str, Any], weight: Callable[[str], Array]) -> tuple[bytes, dict[str, Array]]:
+    """The serialised graph, with word vectors and position buckets in and class logits out; and its matrices."""
+    graph = _Graph(config, weight)
+    return graph.serialise(), graph.matrices
 
 
 class _Graph:
@@ -57,6 +58,8 @@ class _Graph:
         self._width: int = config["hidden_size"]
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        # Kept out of the graph, which is copied several times on its way into a session.
+        self.matrices: dict[str, Array] = {}
 
     def serialise(self) -> bytes:
         layers = self._config["num_hidden_layers"]
@@ -87,12 +90,10 @@ class _Graph:
                 helper.make_tensor_value_info("buckets", TensorProto.INT64, ["tokens", "tokens"]),
             ],
             [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "labels"])],
+            self._constants,
         )
         operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
-        # Moved one by one, since each helper above would copy all the weights.
-        while self._constants:
-            model.graph.initializer.append(self._constants.pop(0))
         return bytes(model.SerializeToString())
 
     def _attend(
@@ -159,5 +160,13 @@ class _Graph:
 
     def _constant(self, array: Array) -> str:
         name = f"c{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
+        if array.ndim < 2:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        self.matrices[name] = np.ascontiguousarray(array, np.float32)
+        outside = TensorProto(
+            name=name, data_type=TensorProto.FLOAT, dims=array.shape, data_location=TensorProto.EXTERNAL
+        )
+        outside.external_data.add(key="location", value=name)
+        self._constants.append(outside)
         return name
