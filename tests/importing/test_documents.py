@@ -4,6 +4,7 @@ import textwrap
 import docx
 import pytest
 from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from factkeep.importing.entry import BadFile
@@ -145,10 +146,57 @@ def test_no_belief_loses_its_condition():
         ("|Feature|Free|Pro|\n|-|-|-|\n|Seats|1|10|", ["Free has 1 seat.", "Pro has 10 seats."]),
         ("Today is 2026-01-05. We open at 9.", ["We open at 9."]),
         ("The fee is $49<sup>1</sup>.", ["The fee is $49¹."]),
+        (
+            "We refund on these conditions.\n- It is new.\n- It is paid.",
+            ["We refund on these conditions: It is new; It is paid."],
+        ),
+        ("Never do the following.\n- Refund more than $500.", ["Never do the following: Refund more than $500."]),
+        (
+            "- If it is new, we refund it.\n- Otherwise, we do not.",
+            ["If it is new, we refund it. Otherwise, we do not."],
+        ),
+        ("Before 2024, it was free. Claims went by post.", ["Before 2024, it was free. Claims went by post."]),
+        ("We ship to Peru. Delivery takes 6 days there.", ["We ship to Peru. Delivery takes 6 days there."]),
+        (
+            "Cars may park. The fee is $4. Vans may park. The fee is $6.",
+            ["Cars may park. The fee is $4.", "Vans may park. The fee is $6."],
+        ),
+        ("We ship. Under 2 kg:\n\n|Way|Cost|\n|-|-|\n|Air|$9|", ["We ship.", "Under 2 kg: The cost of Air is $9."]),
+        ("|Phone|555-0142|\n|-|-|\n|Opens|9am|", ["Phone: 555-0142.", "Opens: 9am."]),
+        ("||Red|Gold|\n|-|-|-|\n|Entry fee|$1|$2|", ["The entry fee of Red is $1.", "The entry fee of Gold is $2."]),
+        (
+            "<div><header>Sign in</header><p class=breadcrumbs>Home</p><p>We ship.<footer>© Us</footer></div>",
+            ["We ship."],
+        ),
     ],
 )
 def test_a_statement_keeps_what_it_leans_on(text, expected):
     assert statements("d.md", text) == expected
+
+
+def test_what_a_section_applies_to_goes_with_all_that_is_under_it():
+    scope = "The following rules apply only to EU orders."
+    text = f"## Returns\n{scope}\n\nThe window is 14 days.\n### Opened\nThe fee is 5%.\n## Delivery\nIt takes 2 days."
+    assert statements("d.md", text) == [
+        f"Returns: {scope}",
+        "Returns: For EU orders: The window is 14 days.",
+        "Returns > Opened: For EU orders: The fee is 5%.",
+        "Delivery: It takes 2 days.",
+    ]
+
+
+def test_heads_and_feet_that_change_from_page_to_page_are_left_out():
+    buffer, rules = io.BytesIO(), {"Returns": LONG[:69] + "new.", "Delivery": "A courier brings it within 3 days."}
+    canvas = Canvas(buffer)
+    for page, (chapter, rule) in enumerate(rules.items(), 1):
+        canvas.setFontSize(11)
+        canvas.drawString(72, 740, rule)
+        canvas.setFontSize(8)
+        canvas.drawString(72, 810, chapter)
+        canvas.drawString(72, 30, f"Handbook v4 · {page} / 2")
+        canvas.showPage()
+    canvas.save()
+    assert statements("h.pdf", buffer.getvalue()) == list(rules.values())
 
 
 def test_like_sentences_of_one_document_are_never_rivals():

@@ -13,6 +13,7 @@ from factkeep.importing.plain_table import cell_entries
 from factkeep.importing.spelling import is_figure
 from factkeep.language.phrase import Phrase
 from factkeep.language.provisions import HEADING_JOINT
+from factkeep.language.segment import sentences
 from factkeep.language.words import terms
 
 _NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]) +", re.I)
@@ -20,12 +21,16 @@ _NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(
 _KIND_OF_DOCUMENT = terms("handbook policy guide guidelines manual faq terms rules help support questions notes")
 _CONTENTS = re.compile(r"(?:table of )?contents|index", re.I)
 _OF_THE_MOMENT = re.compile(r"(?:the current (?:time|date)(?: and time)?|today(?:'s date)?) is\b.*\d", re.I)
+_BARE_VALUE = re.compile(r"(?!(?:19|20)\d\d)[^\w]*\d[\d\W]*")
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.I)
 
 
 def read_document(data: bytes, kind: Format, reading: Reading) -> None:
+    above: list[_Section] = []
     for title, headings, body in _sections(_blocks(data, kind, reading)):
-        section = _Section(title, headings, reading)
+        above = [each for each in above if each.headings and each.headings == headings[:-1][: len(each.headings)]]
+        section = _Section(title, headings, "".join(each.scope for each in above), reading)
+        above.append(section)
         if not _CONTENTS.fullmatch(section.subject or ""):
             for entry in section.entries(body):
                 reading.add(entry)
@@ -68,8 +73,10 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Bl
 
 
 class _Section:
-    def __init__(self, title: str, headings: list[str], reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, title: str, headings: list[str], wider_scope: str, reading: Reading) -> None:
+        self.headings, self._reading = headings, reading
+        # What the sections around this one, and this one so far, have said that they apply to.
+        self._wider_scope, self.scope = wider_scope, ""
         self._path = HEADING_JOINT.join(headings[1:] if headings[:1] == [title] and len(headings) > 1 else headings)
         names = [_NUMBERING.sub("", heading).rstrip(":") for heading in headings]
         self.subject = names[-1] if names else None
@@ -77,13 +84,18 @@ class _Section:
         self._context = names[1:] if is_mere_title else names
 
     def entries(self, body: Sequence[Block]) -> Iterator[Entry]:
+        twins = prose.twins_in(block.text for block in body)
         for part in _nested(body):
             if isinstance(part, Block):
                 yield from self._table(part)
                 continue
-            for text, page in prose.statements(part):
+            for text, page in prose.statements(part, twins):
                 if _OF_THE_MOMENT.match(text):
                     self._reading.note(f"{quoted(text)} will not stay true, and was left out.")
+                elif scope := prose.scope_set_by(text):
+                    self.scope = ""
+                    yield self._entry(Claim(text, self.subject), page)
+                    self.scope = scope
                 elif re.search(r"\w", text) and not text.endswith("?"):
                     yield self._entry(Claim(text, self.subject), page)
 
@@ -106,7 +118,8 @@ class _Section:
 
     def _entry(self, claim: Claim, page: int) -> Entry:
         heading = HEADING_JOINT.join(self._context)
-        text = f"{heading}{' ' if heading.endswith('?') else ': '}{claim.statement}" if heading else claim.statement
+        text = self._wider_scope + self.scope + claim.statement
+        text = f"{heading}{' ' if heading.endswith('?') else ': '}{text}" if heading else text
         reference = ", ".join(filter(None, (self._reading.options.name, self._place(page))))
         worded = Claim(text, claim.subject, claim.attribute, claim.value)
         return Entry(self._place(page) or "the opening", worded, reference, has_no_rival=True)
@@ -116,6 +129,9 @@ class _Section:
 
 
 def _has_header(rows: Sequence[list[str]], is_marked: bool) -> bool:
+    if rows and len(rows[0]) == 2 and _BARE_VALUE.fullmatch(rows[0][1]):
+        # Markdown has no table without a header, so a list of labels and values gives up its first row.
+        return False
     if len(rows) < 2 or is_marked:
         return len(rows) > 1
     if len(rows[0]) > 2:
@@ -142,15 +158,17 @@ def _nested(body: Sequence[Block]) -> list[prose.Item | Block]:
     open_items: list[tuple[float, prose.Item]] = []
     for block in body:
         opener = open_items[0][1] if open_items and open_items[0][0] == 0 else None
-        introduces = opener and opener.text.endswith((":", "?"))
+        introduces = opener and prose.introduces(opener.text)
         if block.kind == "table":
-            if opener and introduces and not opener.children and not block.text and ". " not in opener.text:
-                block.text = parts.pop().text
+            if opener and introduces and not opener.children:
+                *before, last_sentence = sentences(opener.text)
+                opener.text, block.text = " ".join(before), f"{last_sentence} {block.text}".strip()
             parts.append(block)
             open_items = []
             continue
         item = prose.Item(block.text, block.page)
-        if block.kind == "paragraph" and opener and introduces and not opener.children and block.text[-1] not in ":?":
+        is_open = opener and opener.text.endswith((":", "?")) and not opener.children
+        if block.kind == "paragraph" and opener and is_open and block.text[-1] not in ":?":
             opener.children.append(item)
             open_items = []
             continue
@@ -158,6 +176,10 @@ def _nested(body: Sequence[Block]) -> list[prose.Item | Block]:
         if last and block.kind == "paragraph" and last.text.endswith(".") and prose.leans_back(block.text):
             # One that opens with "However" or "Otherwise" is the rest of the rule before it.
             last.text += f" {block.text}"
+            continue
+        sibling = open_items[-1][1] if open_items and open_items[-1][0] == block.level > 0 else None
+        if sibling and prose.is_other_branch(block.text):
+            sibling.text = f"{sibling.text.rstrip('.,;')}. {block.text}"
             continue
         # A list belongs to the paragraph above it only where that leads up to it.
         leads_up = opener and (introduces or not opener.text.endswith((".", "!")) or "following" in opener.text)

@@ -22,7 +22,9 @@ _BLOCKS = frozenset(
 )
 _UNSEEN = (
     "head, script, style, template, noscript, nav, svg, button, select, textarea, iframe, del, s, strike, [hidden], "
-    "[role=navigation], [role=contentinfo], body > footer, a.headerlink, a[href^='#footnote-ref']"
+    "[role=navigation], [role=contentinfo], a.headerlink, a[href^='#footnote-ref'], "
+    "footer:not(main *, article *, section *), header:not(main *, article *, section *):not(:has(h1, h2, h3, p)), "
+    ":is(div, p, ol, ul)[class*=breadcrumb]:not(:has(h1, h2, h3, p))"
 )
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:\w[\w-]*:.*\n|[ \t-].*\n|\n)+?---[ \t]*\n")
 _BOLD_LEVEL = 7

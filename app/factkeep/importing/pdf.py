@@ -22,6 +22,7 @@ from factkeep.importing.layout import Line, blocks_of
 _Word = dict[str, Any]
 _MARGIN = 0.1
 _PAGE_NUMBER = re.compile(r"(?:page )?[-– ]*\d+[-– ]*(?:(?:of|/) ?\d+)?", re.I)
+_GOES_WITH_PAGE = re.compile(r"\b(?:page|p\.) ?\d+|^\d+\b|(?<=[\t|·•–—-]) ?\d+$|\b\d+ ?(?:of|/) ?\d+$", re.I)
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -54,7 +55,7 @@ def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
         raise
     if not parts:
         raise unreadable("The PDF holds no text. If it is a scan, run it through OCR first.")
-    parts = _without_running_heads(parts, pages)
+    parts = _without_chapter_heads(_without_running_heads(parts, pages), pages)
     has_headings = _mark_structure([part for part in parts if isinstance(part, _Set)])
     lines = [part.line if isinstance(part, _Set) else part for part in parts]
     return list(_with_tables_joined(blocks_of(lines, by_wording=not has_headings)))
@@ -118,7 +119,7 @@ def _set(words: list[_Word], page: Page) -> _Set:
 def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
     def mark(part: _Set) -> tuple[str, int]:
         # Only a number that goes with the page may differ: "Chapter 2" and a price are content.
-        return re.sub(r"(?i)page \d+|^\d+\b|(?<=[\t|–-]) ?\d+$", "#", part.line.text), round(part.top / 3)
+        return re.sub(_GOES_WITH_PAGE, "#", part.line.text), round(part.top / 3)
 
     seen = Counter(mark(part) for part in parts if isinstance(part, _Set) and part.in_margin)
     return [
@@ -129,12 +130,28 @@ def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set |
     ]
 
 
-def _mark_structure(lines: list[_Set]) -> bool:
-    """Whether any heading shows in its type."""
+def _without_chapter_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
+    """A running head that changes with the chapter shows by its place: in small type, above all of the text."""
+    lines = [part for part in parts if isinstance(part, _Set)]
+    body = _body_size(lines)
+    edge = min((each.top for each in lines if each.size >= body), default=0)
+    heads = [each for each in lines if each.in_margin and each.top < edge - body]
+    heads = [each for each in heads if not re.search(r"\.$|[$€£%]|\t.*\d.*\t", each.line.text)]
+    seen = Counter(round(each.top) for each in heads)
+    running = {id(each) for each in heads if seen[round(each.top)] >= max(2, pages / 2)}
+    return [part for part in parts if id(part) not in running]
+
+
+def _body_size(lines: list[_Set]) -> float:
     sizes: Counter[float] = Counter()
     for each in lines:
         sizes[each.size] += len(each.line.text)
-    body = max(sizes, key=sizes.__getitem__, default=0)
+    return max(sizes, key=sizes.__getitem__, default=0)
+
+
+def _mark_structure(lines: list[_Set]) -> bool:
+    """Whether any heading shows in its type."""
+    body = _body_size(lines)
     pairs = list(pairwise(lines))
     steps = sorted(b.top - a.top for a, b in pairs if a.size == b.size == body and b.top > a.top)
     leading = min(steps[len(steps) // 4] if steps else 0, 2.1 * body) or 1.2 * body

@@ -15,7 +15,10 @@ _SUBJECT_HEADERS = "subject name productname itemname planname product plan item
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
 _ATTRIBUTE_HEADERS = ("feature", "attribute", "spec", "specification", "benefit")
 _IS_PRICE = re.compile(r"(?:(?:monthly|yearly|annual) )?(?:price|cost)(?: per \w+| ?[(/].*)?", re.I)
-_IS_ATTRIBUTE = re.compile(r"\b(?:price|cost|fee|value|description|status|owner|date|notes?|details|unit)\b", re.I)
+_NAMES_A_PRICE = re.compile(r"\b(?:price|cost|fee)\b", re.I)
+_IS_ATTRIBUTE = re.compile(
+    r"\b(?:price|cost|fee|amount|value|description|status|owner|date|notes?|details|unit)\b", re.I
+)
 _COUNTERS = ("", "no", "nr", "row", "index", "unnamed0")
 
 
@@ -69,6 +72,8 @@ def _lists_attributes_down(table: Table) -> bool:
     has_distinct_labels = all(labels) and len(set(map(column_key, labels))) == len(labels)
     if len(table.header.cells) < 3 or not has_distinct_labels or any(map(_IS_ATTRIBUTE.search, table.header.cells[1:])):
         return False
+    if not corner and any(map(_NAMES_A_PRICE.search, labels)):
+        return True
     return corner.removesuffix("s") in _ATTRIBUTE_HEADERS or any(map(_IS_PRICE.fullmatch, labels))
 
 

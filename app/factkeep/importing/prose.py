@@ -1,7 +1,8 @@
 """Cuts paragraphs and lists into statements that stand alone. Where a cut could lose a condition, there is none."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from factkeep.language.phrase import Phrase
@@ -18,10 +19,28 @@ _LEANS_BACK = re.compile(
     re.I,
 )
 _POINTS_BACK = re.compile(
-    r"\b(?:these|those|this)(?= (?:for|to|if|unless|when|with|in|on|is|are)\b|[.,;!])|\binstead[.!]|\bthe above\b"
+    r"\b(?:these|those|this)(?= (?:for|to|if|unless|when|with|in|on|is|are)\b|[.,;!])|\bthe above\b"
+    r"|\b(?:instead|there)[.!]"
     r"|\b(?:this|that|these|those) (?:fee|charge|amount|period|limit|rule|offer|rate|price|time|date)s?\b"
 )
-_CONDITIONAL = re.compile(r"(?:if|when|whenever|where|once|should|in case|in the event|for)\b[^.]*,", re.I)
+_POINTS_ON = re.compile(
+    r"\b(?:the following(?! (?:\w+ )?(?:day|week|month|year|morning)\b)|as follows"
+    r"|these (?:conditions|criteria|requirements|steps))\b|\bbelow\.$",
+    re.I,
+)
+_SETS_SCOPE = re.compile(
+    r"(?:this (?:section|chapter|part)|the following(?: \w+){0,2}|(?:the|all)(?: \w+){1,2} (?:below|in this section)"
+    r"|everything (?:below|in this section)) (?:only )?"
+    r"(?:appl(?:y|ies)|(?:is|are)(?: only)?(?: valid|(?= for)))(?: only)? "
+    r"(to|for|if|when|in|during) ([^:]{1,150}?)(?: only)?\.",
+    re.I,
+)
+_OTHER_BRANCH = re.compile(r"(?:otherwise|however|if not|after that|thereafter|beyond that)\b", re.I)
+_CONDITIONAL = re.compile(
+    r"(?:(?:if|when|whenever|where|once|should|in case|in the event|for)\b[^.]*"
+    r"|(?:before|until|prior to|during|outside|in(?= (?:the )?(?-i:[A-Z]))) [^.,]{1,30}),",
+    re.I,
+)
 _STARTS_AFRESH = re.compile(r"(?:if|when|whenever|where|for|each|every|all|any|no)\b", re.I)
 # Its items hold only together: each of them alone would be taken for the whole condition.
 _JOINT_LEAD = re.compile(
@@ -40,13 +59,15 @@ class Item:
     children: list["Item"] = field(default_factory=list)
 
 
-def statements(item: Item, lead: str = "") -> Iterator[tuple[str, int]]:
-    """Each with its page. `lead` is what introduces the item."""
+def statements(item: Item, twins: Set[str], lead: str = "") -> Iterator[tuple[str, int]]:
+    """Each with its page. `twins` stay with the sentence before them, and `lead` is what introduces the item."""
     label, text = _split_label(item.text)
     lead += label
-    groups = list(_groups(sentences(text)))
+    groups = list(_groups(sentences(text), twins))
     opener = groups.pop() if item.children and groups else ""
-    if opener.endswith((".", "!")):
+    if opener.endswith(".") and introduces(opener):
+        opener = opener[:-1] + ":"
+    elif opener.endswith((".", "!")):
         groups.append(opener)
     for group in groups:
         yield lead + _ended(group), item.page
@@ -55,11 +76,33 @@ def statements(item: Item, lead: str = "") -> Iterator[tuple[str, int]]:
         yield lead + _introducing(opener) + _ended(joint), item.page
         return
     for child in item.children:
-        yield from statements(child, lead + _introducing(opener))
+        yield from statements(child, twins, lead + _introducing(opener))
 
 
 def leans_back(paragraph: str) -> bool:
     return bool(_LEANS_BACK.match(paragraph))
+
+
+def is_other_branch(item: str) -> bool:
+    return bool(_OTHER_BRANCH.match(item))
+
+
+def introduces(paragraph: str) -> bool:
+    """It leads up to the list or table under it."""
+    return paragraph.endswith((":", "?")) or any(map(_POINTS_ON.search, list(sentences(paragraph))[-1:]))
+
+
+def scope_set_by(statement: str) -> str:
+    """After "This section applies only to EU orders.", each statement opens with "For EU orders: "."""
+    found = _SETS_SCOPE.match(statement)
+    return f"{'For' if found[1] == 'to' else found[1].capitalize()} {found[2]}: " if found else ""
+
+
+def twins_in(paragraphs: Iterable[str]) -> set[str]:
+    """Sentences that differ only in their figures, so that what tells them apart must come before each."""
+    shapes = {each: re.sub(r"\d[\d.,]*", "#", each) for text in paragraphs for each in sentences(text)}
+    counts = Counter(shapes.values())
+    return {each for each, shape in shapes.items() if counts[shape] > 1 and each.startswith(("The ", "There "))}
 
 
 def _split_label(text: str) -> tuple[str, str]:
@@ -73,12 +116,13 @@ def _split_label(text: str) -> tuple[str, str]:
     ].islower() and " " in rest else rest
 
 
-def _groups(parts: Sequence[str]) -> Iterator[str]:
+def _groups(parts: Sequence[str], twins: Set[str]) -> Iterator[str]:
     group: list[str] = []
     for sentence in parts:
         is_under_condition = group and _CONDITIONAL.match(group[0]) and not _STARTS_AFRESH.match(sentence)
         is_answer = group and group[0].endswith("?") and not sentence.endswith("?")
-        if group and not (is_under_condition or is_answer or leans_back(sentence) or _POINTS_BACK.search(sentence)):
+        leans = leans_back(sentence) or _POINTS_BACK.search(sentence) or (sentence in twins and not twins & {*group})
+        if group and not (is_under_condition or is_answer or leans):
             yield " ".join(group)
             group = []
         elif len(group) > 1 and sum(map(len, group)) > _LONGEST_GROUP:
