@@ -152,6 +152,8 @@ def test_a_held_call_is_decided(page, visit, project, upstream, decision):
     call["function"]["arguments"] = json.dumps(PAYMENT, ensure_ascii=False)
     upstream.says(None, calls=[call])
     assert project.chat("Pay the invoice.", conversation="one").verdict == "held"
+    visit("exchanges")
+    expect(page.get_by_role("main")).to_contain_text("send_payment: {")
     visit("review")
     expect(region(page, "send_payment").locator("pre")).to_contain_text('4200, "note": "rent\\u{202e}"')
     expect(page.get_by_role("link", name="Review 1")).to_be_visible()

@@ -107,7 +107,6 @@ export async function pagedList(load, render, whenEmpty, style = ".rows") {
 }
 
 export function beliefRow(belief, ...aside) {
-  const date = belief.as_of ?? belief.date;
   return h(
     "a.row",
     { href: link("beliefs", { id: belief.id }) },
@@ -117,7 +116,7 @@ export function beliefRow(belief, ...aside) {
       meta(
         h("code", belief.handle),
         provenance(belief),
-        date && `as of ${day(date)}`,
+        belief.as_of ? `as of ${day(belief.as_of)}` : belief.date && day(belief.date),
         belief.user && ["for ", said(belief.user)],
         belief.internal && "internal",
       ),

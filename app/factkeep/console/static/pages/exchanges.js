@@ -57,7 +57,7 @@ function row(exchange) {
     badge(verdict),
     h(
       ".grow",
-      findings.length ? h(".clamped", said(findings[0].quote || findings[0].reason)) : h(".muted", summary(exchange)),
+      findings.length ? h(".clamped", said(offence(findings[0]))) : h(".muted", summary(exchange)),
       meta(
         [...new Set(findings.map(({ check }) => words(check)))].join(", "),
         user && said(user),
@@ -69,6 +69,8 @@ function row(exchange) {
     h("small", ago(exchange.at)),
   );
 }
+
+const offence = ({ tool, quote, reason }) => (tool && quote ? `${tool}: ${quote}` : quote || reason);
 
 function summary({ verdict, error, status, unchecked, grounded, injected }) {
   if (verdict === "failed") return `${words(error ?? "upstream error")}${status ? ` (${status})` : ""}`;
