@@ -146,6 +146,7 @@ def test_no_belief_loses_its_condition():
         ("|Feature|Free|Pro|\n|-|-|-|\n|Seats|1|10|", ["Free has 1 seat.", "Pro has 10 seats."]),
         ("Today is 2026-01-05. We open at 9.", ["We open at 9."]),
         ("The fee is $49<sup>1</sup>.", ["The fee is $49¹."]),
+        ("The fee is $5.[^a]\n\n[^a]: Members only.", ["The fee is $5 (Members only)."]),
         (
             "We refund on these conditions.\n- It is new.\n- It is paid.",
             ["We refund on these conditions: It is new; It is paid."],

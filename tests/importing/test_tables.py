@@ -161,3 +161,14 @@ def test_a_zip_bomb_is_refused_unopened(part):
 def test_a_safe_cell_is_no_formula_and_reads_back_exactly(text):
     assert not safe_cell(text).lstrip().startswith(tuple("=+-@"))
     assert original_cell(safe_cell(text)) == text
+
+
+def test_a_price_takes_its_currency_from_its_row():
+    found = statements("p.csv", "Item,Price,Stock,Cost (USD),Currency\nLamp,24.50,3,9,EUR\nChair,120,4,50,GBP\n")
+    assert {"The price of Lamp is 24.50 EUR.", "The price of Chair is 120 GBP."} <= set(found)
+    assert {"The stock of Lamp is 3.", "The cost of Lamp is 9 USD."} <= set(found)
+
+
+def test_a_sheet_of_questions_reads_as_questions_and_answers():
+    found = statements("faq.csv", "Question,Answer\nDo you ship abroad?,Only to Peru\n")
+    assert found == ["Do you ship abroad? Only to Peru."]

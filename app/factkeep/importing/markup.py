@@ -27,6 +27,8 @@ _UNSEEN = (
     ":is(div, p, ol, ul)[class*=breadcrumb]:not(:has(h1, h2, h3, p))"
 )
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:\w[\w-]*:.*\n|[ \t-].*\n|\n)+?---[ \t]*\n")
+_FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:(.*(?:\n[ \t]+\S.*)*)", re.M)
+_FOOTNOTE_MARK = re.compile(r"(\.?)\[\^([\w-]+)\]")
 _BOLD_LEVEL = 7
 _WIDEST_SPAN = 100
 
@@ -34,7 +36,14 @@ _WIDEST_SPAN = 100
 def markdown_html(text: str) -> str:
     # An indented paragraph in a handbook is seldom code.
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
-    return str(parser.render(_FRONT_MATTER.sub("", text)))
+    return str(parser.render(_with_footnotes_inline(_FRONT_MATTER.sub("", text))))
+
+
+def _with_footnotes_inline(text: str) -> str:
+    notes = {mark: " ".join(note.split()).rstrip(".") for mark, note in _FOOTNOTE.findall(text)}
+    return _FOOTNOTE_MARK.sub(
+        lambda found: f" ({notes[found[2]]}){found[1]}" if found[2] in notes else found[0], _FOOTNOTE.sub("", text)
+    )
 
 
 def docx_html(data: bytes) -> str:

@@ -9,13 +9,12 @@ from factkeep.importing.fields import field_for
 from factkeep.importing.grid import Row, Table
 from factkeep.importing.records import bounds
 from factkeep.importing.spelling import Locale, is_blank, is_figure, locale_of, respelled
-from factkeep.importing.wording import cell_claim
+from factkeep.importing.wording import NAMES_A_PRICE, cell_claim
 
 _SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
 _ATTRIBUTE_HEADERS = ("feature", "attribute", "spec", "specification", "benefit")
 _IS_PRICE = re.compile(r"(?:(?:monthly|yearly|annual) )?(?:price|cost)(?: per \w+| ?[(/].*)?", re.I)
-_NAMES_A_PRICE = re.compile(r"\b(?:price|cost|fee)\b", re.I)
 _IS_ATTRIBUTE = re.compile(
     r"\b(?:price|cost|fee|amount|value|description|status|owner|date|notes?|details|unit)\b", re.I
 )
@@ -34,6 +33,7 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
     whole = locale_of([cell for row in table.rows for cell in row.cells], reading.options, Locale(table.decimal))
     locales = {at: locale_of(table.column(at), reading.options, whole) for at in range(len(headers))}
     attributes = [at for at in locales if at not in keys and at not in dated.values()]
+    currency_at = next((at for at, header in enumerate(headers) if column_key(header) == "currency"), None)
     seen: dict[object, Row] = {}
     for row in table.rows:
         place, cells = row
@@ -55,6 +55,7 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
         except ValueError as error:
             reading.fail(place, str(error))
             continue
+        currency = "" if currency_at is None else cells[currency_at]
         for at in filled if earlier is row or in_document else ():
             try:
                 value = respelled(cells[at], locales[at], headers[at])
@@ -62,7 +63,7 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
                 value = cells[at]
                 if not in_document:
                     reading.fail(place, f"{headers[at]}: {error}")
-            claim = cell_claim(subject, headers[keys[0]] if len(keys) == 1 else "", headers[at], value)
+            claim = cell_claim(subject, headers[keys[0]] if len(keys) == 1 else "", headers[at], value, currency)
             yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=not as_of)
 
 
@@ -72,7 +73,7 @@ def _lists_attributes_down(table: Table) -> bool:
     has_distinct_labels = all(labels) and len(set(map(column_key, labels))) == len(labels)
     if len(table.header.cells) < 3 or not has_distinct_labels or any(map(_IS_ATTRIBUTE.search, table.header.cells[1:])):
         return False
-    if not corner and any(map(_NAMES_A_PRICE.search, labels)):
+    if not corner and any(map(NAMES_A_PRICE.search, labels)):
         return True
     return corner.removesuffix("s") in _ATTRIBUTE_HEADERS or any(map(_IS_PRICE.fullmatch, labels))
 

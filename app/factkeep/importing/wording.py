@@ -24,6 +24,7 @@ _STATE = re.compile(r"is (.+)|(\w+(?:able|ible|ive|ed)|in stock|on sale)")
 _POSSESSION = re.compile(
     r"(?:has|includes) (.+)|(.+) included|((?:.+ )?(?:\w{2,3}|support|access|\w+(?:ing|ion|ance|[^su]s)))"
 )
+NAMES_A_PRICE = re.compile(r"\b(?:price|cost|fee)\b", re.I)
 _PLURAL = re.compile(r"[^sui]s$")
 
 
@@ -61,8 +62,11 @@ def _heading(header: str) -> _Heading:
     return _Heading(name.removesuffix(" in"), template + per)
 
 
-def cell_claim(subject: str, subject_header: str, header: str, value: str) -> Claim:
+def cell_claim(subject: str, subject_header: str, header: str, value: str, currency: str = "") -> Claim:
+    """`currency` is the row's, where the table has a column for it."""
     attribute, template = _heading(header)
+    if currency and template == "{}" and NAMES_A_PRICE.search(attribute) and "(" not in attribute:
+        template = _heading(f"price ({currency})").template
     if _NUMBER.fullmatch(value):
         value = f"{Decimal(value):,}" if template[0] != "{" else value
         value = template.replace("{}", value, 1)
@@ -80,6 +84,8 @@ def _sentence(subject: str, attribute: str, value: str) -> str:
     opening = "The" + subject[3:] if subject.startswith("the ") else subject
     stop = "" if value.endswith((".", "!", "?")) else "."
     words = attribute.split()
+    if subject.endswith("?") and attribute in ("answer", "response", "reply", "a"):
+        return f"{opening} {value}{stop}"
     if value in ("yes", "no") and (predicate := _predicate(attribute.rstrip("?"), value == "yes")):
         return f"{opening} {predicate}."
     if value in ("yes", "no") or attribute.endswith(("?", "ed")) or not words or words[-1] in PREPOSITIONS:
