@@ -2,21 +2,22 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
 
-from factkeep.demo.process import Running, running_proxy
 from factkeep.demo.screen import Screen
 from factkeep.demo.upstream import MODEL, Message, ScriptedUpstream, scripted_upstream
+from factkeep.temporary import TemporaryProxy, temporary_proxy
 
 
 @dataclass
 class Stage:
     upstream: ScriptedUpstream
-    proxy: Running
+    proxy: TemporaryProxy
     http: httpx.Client
     screen: Screen
     has_model: bool
@@ -55,9 +56,11 @@ class Stage:
 def set_stage(screen: Screen, model: str, port: int | None = None) -> Iterator[Stage]:
     with (
         scripted_upstream() as upstream,
-        running_proxy(upstream.url, model, port) as proxy,
+        temporary_proxy("demo", upstream.url, model, port) as proxy,
         httpx.Client(trust_env=False, timeout=120) as http,
     ):
+        while not proxy.is_ready():
+            time.sleep(0.1)
         yield Stage(upstream, proxy, http, screen, has_model=model != "none")
 
 
