@@ -50,6 +50,8 @@ class Reconciler:
     new_id: Callable[[str], str]
     # Which file holds each imported assertion. Assertions that were posted or learned are not in it.
     holders: dict[str, str] = field(default_factory=dict)
+    # The holders of this file's earlier editions that had other names.
+    forerunners: set[str] = field(default_factory=set)
 
     def reconcile(self, slot: Slot, entries: Sequence[Entry]) -> list[Edit]:
         """Changes `slot` and `holders`, and says how."""
@@ -67,7 +69,8 @@ class Reconciler:
         return edits
 
     def _holds(self, word: Assertion) -> bool:
-        return self.holders.get(word.id) == self.holder
+        holder = self.holders.get(word.id)
+        return holder == self.holder or holder in self.forerunners
 
     def _list(self, slot: Slot, entry: Entry, listed: dict[str, tuple[Belief, Assertion]]) -> Iterator[Edit]:
         now = self.tick()
@@ -86,7 +89,9 @@ class Reconciler:
             yield Edit("unchanged", belief.id, None, entry.place)
             return
         if same:
-            word = replace(same, reference=entry.reference)
+            word = same
+            if not self._postdates_file(same):
+                word, self.holders[same.id] = replace(same, reference=entry.reference), self.holder
             is_same = word == same and belief == stored
             said[word.id], listed[word.id] = word, (belief, word)
             yield Edit("unchanged" if is_same else "updated", belief.id, None if is_same else word, entry.place)
@@ -136,6 +141,9 @@ class Reconciler:
         # A word that a later one beats stays as history, but must not outlast it and come back.
         ends = [other.valid_until for other in (*backers, *(new for new in heirs if new.date > word.date))]
         end = None if None in ends else max(filter(None, ends), default=max(now, self.options.as_of or now))
+        if end and all(other.date >= end for other in said.values() if other.source == word.source):
+            # It will never start, and so is not left as scheduled.
+            end = min(end, now)
         amended = None
         if end and (word.valid_until is None or end < word.valid_until):
             amended = said[word.id] = replace(word, valid_until=end)

@@ -13,7 +13,7 @@ class ImportedRow(SQLModel, table=True):
     __table_args__ = (Index("ix_imported_assertions_holder", "project", "holder"),)
     assertion_id: str = _text(primary_key=True, foreign_key="assertions.id", ondelete="CASCADE")
     project: str = _project()
-    # A digest of the name and source of the file that lists it, or "" once none does.
+    # Digests of the series, name and source of the file that lists it, or "" once none does.
     holder: str = _text()
 
 

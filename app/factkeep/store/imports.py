@@ -1,6 +1,5 @@
 """Applies a file that has been read. It goes through the slots in batches, all within one transaction."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -10,12 +9,14 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from factkeep.beliefs.belief import Standing
 from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import UNREGISTERED_TOOL, Source, Sources
 from factkeep.errors import NotFound
+from factkeep.importing import editions
 from factkeep.importing.entry import BadFile, Entry, Problem, Reading, quoted
 from factkeep.importing.isolation import Progress
-from factkeep.importing.reconcile import Outcome, Reconciler, Slot
+from factkeep.importing.reconcile import Edit, Outcome, Reconciler, Slot
 from factkeep.importing.report import Report, Tally
 from factkeep.store import beliefs, configuration, import_batch, rows, tables
 from factkeep.store.change import Change
@@ -70,10 +71,11 @@ class _Import:
     def __init__(self, connection: AsyncConnection, project: str, reading: Reading, show: int, dry_run: bool) -> None:
         self._connection, self._project, self._reading = connection, project, reading
         options = reading.options
-        self._holder = hashlib.sha256(repr((options.name, options.source)).encode()).hexdigest()[:32]
+        self._holder = editions.holder_of(options)
         self._report = Report(name=options.name, dry_run=dry_run, read=len(reading.entries), notes=reading.notes)
         self.tally = Tally(self._report, show)
         self.sources = Sources({})
+        self._added_wordings: set[str] = set()
 
     def reconciler(self, actor: str, next_handle: int, tick: Callable[[], datetime]) -> Reconciler:
         return Reconciler(self._reading.options, self._holder, actor, next_handle, tick, new_id)
@@ -103,9 +105,15 @@ class _Import:
         entries: defaultdict[str, list[Entry]] = defaultdict(list)
         for entry in self._reading.entries:
             entries[entry.slot].append(entry)
-        held = select(_BELIEFS.slot).select_from(_WITH_BELIEFS)
-        held = held.where(imported.c.project == self._project, imported.c.holder == self._holder)
-        gone = set((await self._connection.execute(held)).scalars()) - entries.keys()
+        series = await self._series()
+        held = series.pop(self._holder, set())
+        reconciler.forerunners = editions.earlier_editions(series, entries.keys())
+        if reconciler.forerunners:
+            self._report.notes.append(
+                "It was taken for a new edition of a file whose name differs only by a date or version. "
+                "To keep such files side by side, use a --name that differs by more."
+            )
+        gone = held.union(*(series[holder] for holder in reconciler.forerunners)) - entries.keys()
         names = [*entries, *sorted(gone)]
         for start in range(0, len(names), _BATCH):
             slots, holders = await self._load(names[start : start + _BATCH])
@@ -113,6 +121,15 @@ class _Import:
             outcomes = [self._settle(reconciler, slot, entries.get(name, ())) for name, slot in slots.items()]
             yield outcomes, dict(reconciler.holders.items() - holders.items())
             progress(start + len(slots), len(names))
+
+    async def _series(self) -> dict[str, set[str]]:
+        """The slots of each file that may be an edition of this one."""
+        in_series = imported.c.holder.startswith(editions.series_of(self._reading.options))
+        held = select(imported.c.holder, _BELIEFS.slot).select_from(_WITH_BELIEFS)
+        series: defaultdict[str, set[str]] = defaultdict(set)
+        for holder, slot in await self._connection.execute(held.where(imported.c.project == self._project, in_series)):
+            series[holder].add(slot)
+        return series
 
     async def _load(self, names: Sequence[str]) -> tuple[dict[str, Slot], dict[str, str]]:
         slots, wanted = {name: Slot() for name in names}, (_BELIEFS.project == self._project, _BELIEFS.slot.in_(names))
@@ -128,21 +145,33 @@ class _Import:
 
     def _settle(self, reconciler: Reconciler, slot: Slot, entries: Sequence[Entry]) -> Outcome:
         before = dict(slot.beliefs)
-        edits = reconciler.reconcile(slot, entries)
+        edits = [self._traced(edit, slot) for edit in reconciler.reconcile(slot, entries)]
         if any(edit.assertion for edit in edits):
             rivals = list(slot.beliefs.values())
             said = {belief_id: list(words.values()) for belief_id, words in slot.said.items()}
             standings = resolve(rivals, said, self.sources, reconciler.tick())
             ended = {edit.belief_id: edit.change for edit in edits if not edit.place}
             for belief in rivals:
-                standing = beliefs.explained(belief, rivals, standings)
-                if belief.id in ended and standing.status == "expired" != belief.standing.status:
-                    name = self._reading.options.name
-                    is_replaced = ended[belief.id] == "superseded"
-                    reason = f"{name} now gives another value." if is_replaced else f"It is no longer in {name}."
-                    standing = replace(standing, reason=reason)
-                slot.beliefs[belief.id] = replace(belief, standing=standing)
+                if belief.id in ended and standings[belief.id].status == "expired" != belief.standing.status:
+                    standings[belief.id] = self._ended(standings[belief.id], ended[belief.id] == "superseded")
+            for belief in rivals:
+                slot.beliefs[belief.id] = replace(belief, standing=beliefs.explained(belief, rivals, standings))
         for edit in {edit.belief_id: edit for edit in reversed(edits)}.values():
             if edit.place or edit.change != "unchanged":
                 self.tally.count(edit.change, slot.beliefs[edit.belief_id], edit.place, edit.belief_id not in before)
         return Outcome(before, slot, edits)
+
+    def _traced(self, edit: Edit, slot: Slot) -> Edit:
+        """A sentence that is gone was superseded if one that differs only in its figures has come, in any slot."""
+        if edit.change in ("added", "retired") and (wording := editions.wording_of(slot.beliefs[edit.belief_id].claim)):
+            if edit.change == "added":
+                self._added_wordings.add(wording)
+            elif wording in self._added_wordings:
+                return edit._replace(change="superseded")
+        return edit
+
+    def _ended(self, standing: Standing, is_replaced: bool) -> Standing:
+        name = self._reading.options.name
+        if not is_replaced:
+            return replace(standing, reason=f"It is no longer in {name}.")
+        return replace(standing, reason=f"{name} now gives another value.")
