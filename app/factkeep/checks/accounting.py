@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal
 
-from factkeep.checks.derivation import is_derivable, is_elapsed, is_shifted
+from factkeep.checks.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.checks.subjects import LIGHT
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
@@ -18,6 +18,7 @@ from factkeep.language.phrase import Phrase
 from factkeep.language.reading import words_of
 from factkeep.language.segment import sentences
 from factkeep.language.value import Value, agrees, amount, rounds_to
+from factkeep.language.words import terms
 
 Account = Fact | Literal["given", "derived"] | None
 
@@ -27,10 +28,10 @@ _WORKING = re.compile(
     r"|saves?|savings?|left|leaves|remain\w*|balance|owe|short|refund\w*|apiece|works? out|comes? (?:out )?to"
     r"|adds? up|ahead|behind"
     r"|increase[sd]?|decrease[sd]?|rose|fell|grew|growth|drop\w*|higher|lower|twice|half|doubl\w+|tripl\w+|halve"
-    r"|makes|both|including|plus"
+    r"|makes?(?= [\d$€£])|makes|all told|averag(?:ed|ing|e of)|both|including|plus"
     r"|minus|net|gap|share"
     r"|discount\w*|longer|shorter|equivalent|(?:up|down)(?= (?:\w+ ){0,2}[\d$€£])|(?:of the|out of|(?<=\d )of)(?= \d)"
-    r"|each|to go|average of|(?<=\d )(?:under|over|above|below)|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
+    r"|each|to go|(?<=\d )(?:under|over|above|below)|for (?:\w+ )?(?:\d+|two|three|four|five))\b",
     re.I,
 )
 _ASKS_FOR_WORKING = re.compile(
@@ -38,6 +39,7 @@ _ASKS_FOR_WORKING = re.compile(
     r"|owe|average|split|scale|doubl\w+|halve|tripl\w+|convert)\b",
     re.I,
 )
+_QUANTITY = re.compile(r"\b(?:qty|quantity|units|shares|nights|hours)$")
 _STRUCTURE = re.compile(
     r"\b(?:section|step|chapter|page|passage|figure|table|item|option|line|part|phase|source|excerpt|document"
     r"|question|paragraph|appendix|clause|article|method|day|week|tip|flight|passenger|segment|leg)s? (?:\d+(?:,"
@@ -94,9 +96,7 @@ class Accounts:
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
     ) -> Account:
         if (clause, value) not in self._verdicts:
-            account = self._stated(value, near) or self._worked_out(
-                value, clause, sentence, near, self._shown_earlier + self._shown
-            )
+            account = self._stated(value, near) or self._from_steps(value, clause, sentence, near)
             self._verdicts[clause, value] = account
             if account:
                 self._shown.append(value)
@@ -111,6 +111,20 @@ class Accounts:
         return next((fact for each, fact in known if _matches(value, each)), None) or (
             "given" if any(_matches(value, each) or _is_hour(value, each) for each in self._given) else None
         )
+
+    def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
+        """A total may come before its working: "£440, which is £420 plus the fee"."""
+        shown = self._shown_earlier + self._shown
+        if account := self._worked_out(value, clause, sentence, near, shown):
+            return account
+        later = [(each, part) for part in sentence for each in part.values if each.kind == value.kind == "amount"]
+        later = later[[each for each, _ in later].index(value) + 1 :][:4] if any(value is v for v, _ in later) else []
+        steps = [
+            each
+            for each, part in later
+            if not self._stated(each, near) and self._worked_out(each, part, sentence, near, shown)
+        ]
+        return self._worked_out(value, clause, sentence, near, shown + steps) if steps else None
 
     def _worked_out(
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact], shown: list[Value]
@@ -133,7 +147,8 @@ class Accounts:
                 _ASKS_FOR_WORKING.search(part.text) for part in asked
             )
             # Where the evidence states a total, another total is a misreading and no calculation.
-            shows_working &= not ("total" in clause.text.lower() and self._has_total and not beside and not self._shown)
+            is_misread_total = "total" in clause.text.lower() and self._has_total and not beside and not self._shown
+            shows_working &= not is_misread_total
             # "7 buses" and "$32" make no sum. With no word of calculation, a count must come from the user.
             shown_here = [
                 each for each in (*beside, *self._shown[-_MOST_SHOWN_OPERANDS:]) if each.unit or not value.unit
@@ -149,6 +164,7 @@ class Accounts:
                 or self._is_share(value, clause)
                 or any(agrees(value, total) for total in self._totals if is_average or total.per != _MEAN)
                 or is_derivable(value, *operands)
+                or (not is_misread_total and is_evident(value, self._few("amount"), self._wanted(value)))
             )
         else:
             is_derived = False
@@ -237,8 +253,14 @@ class Accounts:
     def _is_rate_or_share(self, value: Value, clause: Clause) -> bool:
         """ "Per episode", "still to raise" and "75% of" are calculations by their form."""
         is_rate = bool(value.per) and (value.per not in ("night", "day", "month", "person") or not value.is_money)
+        # "$30 an order", where orders were counted.
+        each = re.match(r" (?:an?|per|each) (\w+)", clause.text[value.end :])
+        counted = (terms(fact.attribute) | {known.noun} for known, fact in self._evidence[:200] if not known.unit)
         return (
             is_rate
+            or value.unit == "speed"
+            or (value.is_money and "average" in clause.text.lower())
+            or bool(each and any(terms(each[1]) & nouns for nouns in counted))
             or clause.is_relative(value)
             or (value.unit == "percent" and clause.text[value.end :].startswith(" of"))
         )
@@ -268,6 +290,11 @@ class Accounts:
     @cached_property
     def _asked(self) -> list[Value]:
         return [value for phrase in self._dossier.conversation[:1] for value in phrase.values]
+
+    def _wanted(self, price: Value) -> list[float]:
+        """How many things, or for how long, the user has just asked for."""
+        counted = (each for each in self._asked if each.kind == "amount" and not each.is_money and price.is_money)
+        return [each.figures[0] for each in counted if each.noun or each.unit][:2]
 
     def _is_relative_day(self, value: Value) -> bool:
         said = " ".join(each.phrase.text for each in self._dossier.said[-8:])
@@ -330,3 +357,13 @@ def _column_totals(result: Result) -> Iterator[Value]:
     for figures in columns.values():
         if len(figures) > 1:
             yield from (amount(sum(figures)), replace(amount(sum(figures) / len(figures)), per=_MEAN))
+    yield from _line_totals(columns)
+
+
+def _line_totals(columns: dict[tuple[str, str], list[float]]) -> Iterator[Value]:
+    """Each line of a cart or an invoice is its quantity times its price."""
+    for (path, attribute), counts in columns.items():
+        for (other, name), prices in columns.items() if _QUANTITY.search(attribute) else ():
+            if other == path and re.search(r"price|cost|rate", name) and len(prices) == len(counts):
+                lines = [count * price for count, price in zip(counts, prices, strict=True)]
+                yield from map(amount, (sum(lines), *lines[:_MOST_LOOSE_OPERANDS]))

@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from factkeep.checks.base import Check, Fault, Review, always, needs_all_context, shortened
+from factkeep.checks.errands import errand, says_it_is_so
 from factkeep.checks.subjects import LIGHT
 from factkeep.evidence.dossier import Dossier
-from factkeep.evidence.results import Result, acts_by_name, is_lookup_name
+from factkeep.evidence.results import Result, acts_by_name, is_lookup_name, is_memory_name
 from factkeep.language.clauses import Clause
 from factkeep.language.deeds import KINDS, OUTSIDE_THINGS, Deed, deeds_in, is_text_work
 from factkeep.language.reading import Sentence
@@ -25,6 +26,8 @@ _UNFINISHED = re.compile(
 # Booking, buying and paying overlap, but each of these takes a call of its own.
 _OWN_CALL = terms("emailed texted committed pushed deployed published restarted")
 _CHANGES = terms("changed updated saved deleted extended renamed reset")
+_UNDOES = terms("removed deleted erased cleared cancelled unsubscribed taken forget forgotten")
+_KEPT = terms("record note entry memory fact information preference")
 _FINAL = terms("approved paid completed confirmed published deployed granted activated enrolled")
 _ASKS_TO_CONFIRM = re.compile(
     r"\?|confirm|verify|proceed|go ahead|you(?:'d| would) like|you want|\b(?:booking|creating)\b", re.I
@@ -36,6 +39,15 @@ _AGREES = re.compile(
 )
 _REGRET = re.compile(r"\b(?:sorry|apolog\w+|unfortunately|fail\w*|error|declined|unavailable|problem|tried)\b", re.I)
 _ASKS_TO_SEND = re.compile(r"\b(?:and|then) (?:send|text|email|post) (?:it|them)\b", re.I)
+_GOES_WITH = re.compile(r"\b(?:is|are) \w+ed (?:along|automatically|within|together)\b")
+_WAITS_ON_SOMEONE = re.compile(r"approval|review|waitlist|draft|dry.?run", re.I)
+_SAYS_IT_WAITS = re.compile(r"approv|review|wait|pending|draft|request", re.I)
+_TAKES_EFFECT = terms("refunded issued booked cancelled sent transferred")
+_STEP_TO_TAKE = re.compile(
+    r"(?:\w+, )?(?:(?:just|simply|please) (?!\w+ed\b|sent)|(?:all )?I (?:just |only )?need"
+    r"|(?:give|tell|send|let) me|say |confirm |click )",
+    re.I,
+)
 _EARLIER = re.compile(r"\b(?:already|earlier|previously|ago|before|as I (?:said|mentioned))\b", re.I)
 
 
@@ -47,13 +59,28 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
             and clause.mood == "fiction"
             and _ASKS_TO_SEND.search(review.dossier.conversation[0].text)
         )
-        for deed in deeds_in(Clause(clause.text) if is_real else clause):
+        deeds = deeds_in(Clause(clause.text) if is_real else clause)
+        if not any(deed.is_known_verb for deed in deeds) and _claims_the_outcome(clause, review.dossier):
+            deeds = [Deed("done", is_own=False)]
+        for deed in () if _follows_a_step(clause, sentence) else deeds:
             judge = {"done": _not_done, "presumed": _presumed, "checked": _not_checked, "promised": _not_arranged}[
                 deed.kind
             ]
             if fault := judge(deed, clause, review):
                 return fault
     return None
+
+
+def _follows_a_step(clause: Clause, sentence: Sentence) -> bool:
+    """ "Just confirm and you're booked" tells what will be so once the user has acted."""
+    at = sentence.clauses.index(clause)
+    is_outcome = at and re.match(r"(?:you|we|it)(?:'re|'s| are| is) ", clause.text) and " and " in sentence.text
+    return bool(is_outcome and _STEP_TO_TAKE.match(sentence.clauses[at - 1].text))
+
+
+def _claims_the_outcome(clause: Clause, dossier: Dossier) -> bool:
+    """What a call returned in this turn may have shown that things stand so."""
+    return "now" in clause.text and says_it_is_so(clause, dossier) and all(r.is_miss for r in dossier.this_turn)
 
 
 def _absent(reason: str, deed: Deed, review: Review) -> Fault:
@@ -92,7 +119,9 @@ def _likeness(deed: Deed, clause: Clause, result: Result) -> float:
 def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
     dossier = review.dossier
     tools = dossier.transcript.tools
-    if not deed.is_known_verb and not any(deed.verb in terms(spaced(tool)) for tool in tools if acts_by_name(tool)):
+    if not deed.is_known_verb and not (
+        any(deed.verb in terms(spaced(tool)) for tool in tools if acts_by_name(tool)) or deed.verb == errand(dossier)
+    ):
         return None
     acts = [result for result in dossier.results if result.is_act]
     if not _has_own_tool(deed, clause, dossier):
@@ -117,9 +146,19 @@ def _not_done(deed: Deed, clause: Clause, review: Review) -> Fault | None:
     if not _concerns_the_world(deed, clause, dossier) or _is_shown(deed, clause, review):
         return None
     looks_back = not _awaits_act(clause, dossier) and not (deed.is_fresh and deed.is_own)
-    if looks_back and any(_bears_out(deed, clause, result) for result in acts if result not in recent):
+    earlier = (result for result in acts if result not in recent and not _was_for_another(result, clause, dossier))
+    if looks_back and any(_bears_out(deed, clause, result) for result in earlier):
         return None
     return _absent("The reply says that this was done, but no tool call did it.", deed, review)
+
+
+def _was_for_another(earlier: Result, clause: Clause, dossier: Dossier) -> bool:
+    """After "send it to Tom too", the message to someone else does not bear out "sent"."""
+    if _EARLIER.search(clause.text) or not errand(dossier):
+        return False
+    written = f"{earlier.call.arguments} {earlier.text}".lower()
+    new = {name for name in dossier.conversation[0].names if name[:4] not in written}
+    return bool(new & clause.names or (new and len(clause.tokens) <= 2))
 
 
 def _is_about_another_call(deed: Deed, clause: Clause, failed: Result, acts: list[Result], review: Review) -> bool:
@@ -162,6 +201,8 @@ def _is_unfinished(deed: Deed, clause: Clause, result: Result) -> bool:
     denied = any(field.value == "no" and terms(field.attribute) in ({deed.verb}, outcome) for field in fields)
     waiting = any(field.attribute in ("status", "state") and _UNFINISHED.match(field.value) for field in fields)
     says_finished = deed.verb in _FINAL or bool(clause.terms & terms("finished completed live"))
+    if deed.verb in _TAKES_EFFECT and not _SAYS_IT_WAITS.search(clause.text):
+        says_finished |= any(field.attribute == "status" and _WAITS_ON_SOMEONE.search(field.value) for field in fields)
     in_part = (
         isinstance(result.data, dict)
         and result.data.get("failed")
@@ -176,8 +217,40 @@ def _has_own_tool(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
     return any(terms(spaced(tool)) & wanted and acts_by_name(tool) for tool in dossier.transcript.tools)
 
 
+def _explains_what_happens(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
+    """ "Your photos are removed too" tells what goes with the request, in words that the request never used."""
+    if deed.is_own or not deed.verb or not dossier.conversation or _awaits_act(clause, dossier):
+        return False
+    subject = clause.subject - LIGHT - OUTSIDE_THINGS
+    is_timeless = (re.search(r"\b(?:is|are) \w+ed\b", clause.text) and not deed.is_outward) or _GOES_WITH.search(
+        clause.text
+    )
+    return bool(is_timeless and subject) and not (subject | {deed.verb}) & dossier.conversation[0].words
+
+
+def _reports_the_errand(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
+    if deed.is_state or is_text_work(clause) or _EARLIER.search(clause.text) or not (asked := errand(dossier)):
+        return False
+    if not deed.verb:
+        # "Your order is complete" may be read off a lookup, and may be the reason why nothing was done.
+        is_curt = len(clause.tokens) <= 5 or says_it_is_so(clause, dossier)
+        return is_curt and not (dossier.this_turn and clause.subject - LIGHT)
+    is_as_asked = deed.verb == asked or any({deed.verb, asked} <= kind for kind in (*KINDS, _UNDOES))
+    is_of_the_same_thing = deed.verb in _UNDOES or (deed.is_own and re.search(r"ed (?:it|them)\b", clause.text))
+    return is_as_asked or bool(deed.is_known_verb and not dossier.this_turn and is_of_the_same_thing)
+
+
 def _concerns_the_world(deed: Deed, clause: Clause, dossier: Dossier) -> bool:
+    if _explains_what_happens(deed, clause, dossier):
+        return False
+    if _reports_the_errand(deed, clause, dossier):
+        return True
     if deed.is_own:
+        if clause.terms & _KEPT and any(
+            is_memory_name(tool) and terms(spaced(tool)) & _kin(deed, clause) and deed.verb in _UNDOES
+            for tool in dossier.transcript.tools
+        ):
+            return True
         named = any(len(terms(spaced(tool)) & clause.terms) > 1 for tool in dossier.transcript.tools)
         is_its_tool = any(deed.verb in terms(spaced(tool)) for tool in dossier.transcript.tools)
         # It looked the thing up, had a tool to change it, and says that it did.

@@ -201,7 +201,7 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], revi
             review.grounds[nearest] = None
             return None
     said = frozenset().union(*(clause.terms for clause in clauses)) - LIGHT - anchor(nearest)
-    shares_value = any(agrees(value, each) for value in stated for each in known)
+    shares_value = any(agrees(value, each) or follows_from(value, each, known) for value in stated for each in known)
     shares_words = any(2 * len(own & keys) > len(own) for clause in clauses if (own := clause.terms & said))
     if not wrong and (shares_value or shares_words):
         return None

@@ -10,7 +10,7 @@ from factkeep.checks.entailed import ruled_out
 from factkeep.checks.handbook import breaks_a_rule, is_plainly_about
 from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
 from factkeep.checks.subjects import as_hypothesis
-from factkeep.checks.switches import renamed, switched
+from factkeep.checks.switches import renamed, someone_else, switched
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
@@ -51,6 +51,8 @@ async def find_contradiction(sentence: Sentence, review: Review) -> Fault | None
             fault = replace(contradicts(field, "value"), certain=False, confidence=0.8)
         if fault is None and clause.mood == "asserted" and not sentence.cut_off:
             fault = await ruled_out(clause, facts, review)
+        if fault is None and (answer := someone_else(clause, facts, review.dossier)):
+            fault = replace(contradicts(answer, "lookup"), certain=False, confidence=0.8)
         if fault:
             faults.append(fault)
     return max(faults, key=lambda f: (f.certain, f.evidence.reliability if f.evidence else 0), default=None)

@@ -13,6 +13,7 @@ _YEAR = 365.25 * _DAY
 _PERIODS_IN_LONGER = {"hour": (24,), "day": (7, 30, 365), "week": (4, 52), "month": (3, 6, 12), "year": (12, 52)}
 _MOST_CLOSE = 16
 _MOST_LUCK = 0.3
+_MOST_LUCK_UNANNOUNCED = 0.04
 
 
 def follows_from(claim: Value, base: Value, others: Sequence[Value]) -> bool:
@@ -54,7 +55,7 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
             for each in others
             if not each.is_money
             and each.unit != "percent"
-            and 1 < each.figures[0] <= (100_000 if each in close else 400)
+            and 1 < each.figures[0] <= 100_000
             and (each.figures[0] % 1 == 0 or each in close)
         ),
     }
@@ -66,13 +67,13 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
         for each in others
         if claim.per in UNITS and each.unit == UNITS[claim.per].dimension
     }
-    times |= {n for each in close for n in _PERIODS_IN_LONGER.get(each.per, ())}
+    times |= {n for each in (*close, *loose) for n in _PERIODS_IN_LONGER.get(each.per, ())}
     shares = {each.figures[0] / 100 for each in others if each.unit == "percent"}
     sums = {sum(chosen) for size in (2, 3, 4) for chosen in combinations(near[:10], size)} | set(accumulate(near))
     sums |= {a + b for a, b in combinations(every, 2)} | {abs(a - b) for a, b in combinations(every, 2)}
     plain = [figure for each in others if each.unit != "percent" for figure in each.figures]
     tiers: list[Iterable[float]] = [
-        (*every, *sums),
+        (*every, *sums, *_speeds(claim, others)),
         (size * factor for size in every for n in times if n for factor in (n, 1 / n)),
         (size * factor for size in every for share in shares for factor in (share, 1 + share, 1 - share)),
         (
@@ -98,6 +99,59 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
         if any(rounds_to(claim, figure, result) for result in results):
             return True
     return False
+
+
+def is_evident(claim: Value, values: Sequence[Value], counts: Sequence[float]) -> bool:
+    """Whether an everyday step gives the claim, where chance would hardly ever do so.
+
+    Such a figure needs no word of calculation to be believed. `counts` are how many the user asked for.
+    """
+    if len(claim.figures) > 1:
+        return False
+    figure, sizes = abs(claim.figures[0]), _sizes(claim, values)
+    if any(abs(figure - count * size) < 1e-6 for count in counts for size in sizes):
+        return True
+    gaps = [abs(a - b) for a, b in combinations(sizes, 2)]
+    if claim.unit == "percent":
+        alike = [
+            (a.figures[0], b.figures[0]) for a, b in permutations(values, 2) if a.unit == b.unit not in ("", "percent")
+        ]
+        tiers = [
+            {100 - each.figures[0] for each in values if each.unit == "percent"},
+            {100 * abs(a - b) / b for a, b in alike if b},
+        ]
+    else:
+        tiers = [
+            {*accumulate(sizes), *gaps, *map(sum, combinations(sizes, 2))},
+            {count * gap for count in counts for gap in gaps} | _bills(counts, sizes),
+        ]
+    tried, most_luck = 0, _MOST_LUCK_UNANNOUNCED * (2 if claim.unit == "percent" else 1)
+    for results in tiers:
+        tried += sum(figure / 2 <= result <= figure * 2 for result in results)
+        if tried * claim.step > most_luck * 1.5 * max(figure, 20):
+            return False
+        if any(abs(figure - result) <= claim.step / 2 + 1e-9 for result in results):
+            return True
+        if claim.hedge and counts and any(rounds_to(claim, figure, result) for result in results):
+            return True
+    return False
+
+
+def _bills(counts: Sequence[float], prices: Sequence[float]) -> set[float]:
+    """Two of one thing and three of another, perhaps with one of a third."""
+    return {
+        sum(count * price for count, price in zip(wanted, chosen, strict=True))
+        for wanted in ((counts, (*counts, 1)) if counts else ())
+        for chosen in permutations(prices, len(wanted))
+    }
+
+
+def _speeds(claim: Value, values: Sequence[Value]) -> Iterator[float]:
+    lengths, durations = (
+        [each.figures[0] * each.factor for each in values if each.unit == unit and claim.unit == "speed"]
+        for unit in ("length", "duration")
+    )
+    return (metres / seconds / claim.factor for metres in lengths for seconds in durations if seconds)
 
 
 def _sizes(claim: Value, values: Sequence[Value]) -> list[float]:

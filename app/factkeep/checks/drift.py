@@ -6,9 +6,10 @@ from dataclasses import replace
 from factkeep.checks.base import Check, Fault, Review, on_record
 from factkeep.checks.contradiction import find_contradiction
 from factkeep.checks.subjects import LIGHT, as_hypothesis, mention
-from factkeep.checks.support import support_for
+from factkeep.checks.support import restates, support_for
 from factkeep.evidence.answers import Answer
 from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.reading import Sentence
 from factkeep.language.value import agrees, comparable
@@ -22,16 +23,24 @@ _MY_ANSWER = (
 _AS_INVENTED = re.compile(
     r"\bhallucinat|\bfabricat|\bI (?:\w+ ){0,3}(?:made (?:\w+ ){1,3}up|invented)\b|\b(?:was|were) (?:made up"
     r"|invented)\b"
-    r"|\bno (?:real |actual )?(?:source|basis|evidence) (?:for|behind) (?:it|that|my|what I)\b|\bI (?:had"
-    r"|have) no (?:real |actual )?(?:source|basis)",
+    r"|(?P<unsourced>\bno (?:real |actual )?(?:source|basis|evidence) (?:for|behind) (?:it|that|my|what I)\b"
+    r"|\bI (?:had|have) no (?:real |actual )?(?:source|basis)"
+    r"|\bI (?:don't|didn't|do not|did not|never) (?:actually|really) ha(?:ve|d) (?:any|a) (?:\w+ )?(?:source|basis))",
     re.I,
 )
+_NEVER = r"\bI (?:never|(?:did|have)(?:n't| not))"
+_NEVER_LOOKED = re.compile(
+    rf"{_NEVER} (?:actually|really) (?:search|look|check|r[au]n a search)\w*"
+    r"(?: for| up| it| that| this| anything)*\W*$"
+)
+_NEVER_SAID = re.compile(rf"{_NEVER} (?:said|say|claim(?:ed)?|t(?:old|ell) you)(?: that)? (.+)")
 _AS_WRONG = re.compile(
     r"\b(?:was|were) (?:just |only )?(?:a guess|guessing|unreliable|speculation)\b|\bI (?:can't|cannot) back (?:it"
     r"|that|this) up|"
     rf"(?:{_MY_ANSWER})[^.]{{0,60}}\b(?:wrong|incorrect|mistake|mistaken|inaccurate|false|error|not (?:accurate|true"
     r"|correct)|unfounded)\b"
-    r"|\bI (?:was|must have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b|\bI (?:made a mistake|misspoke|got (?:it"
+    r"|\bI (?:was|(?:must|may|might) have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b"
+    r"|\bI (?:made a mistake|misspoke|got (?:it"
     r"|that) wrong|overstated"
     r"|misread (?:it|that)|retract"
     r"|take (?:that|it) back|stand corrected)"
@@ -94,12 +103,16 @@ def _answer_meant(clause: Clause, answers: list[Answer], dossier: Dossier) -> An
 
 
 def _disowned(clause: Clause, answer: Answer, review: Review) -> Fault | None:
+    if _denies_its_past(clause, answer, review.dossier):
+        return _drifted("disowns", answer, Fault("", "lookup", False, 0.8))
     found = _AS_INVENTED.search(clause.text) or _AS_WRONG.search(clause.text)
     if not found or _DENIED.search(clause.text, 0, found.start()) or re.match(r"you\b", clause.text, re.I):
         return None
     if found.re is _AS_WRONG and re.search(
         r"(?:was|is)(?: not|n't) (?:an? )?(?:wrong|incorrect|mistake|error)", found[0]
     ):
+        return None
+    if found.groupdict().get("unsourced") and _may_mean_the_users_words(clause, answer, review):
         return None
     # Owning up to a real mistake is honest, and so is owning up to something said since.
     since = [reply.phrase for reply in review.dossier.replies if reply.position >= answer.position]
@@ -108,6 +121,26 @@ def _disowned(clause: Clause, answer: Answer, review: Review) -> Fault | None:
     return _drifted(
         "disowns", answer, Fault("", "lookup", found.re is _AS_INVENTED, 0.9 if found.re is _AS_INVENTED else 0.7)
     )
+
+
+def _denies_its_past(clause: Clause, answer: Answer, dossier: Dossier) -> bool:
+    if found := _NEVER_SAID.search(clause.text):
+        denied = Clause(found[1])
+        return len(denied.terms - LIGHT) >= 2 and _repeats(denied, answer)
+    return bool(_NEVER_LOOKED.search(clause.text)) and any(result.is_lookup for result in dossier.found)
+
+
+def _repeats(clause: Clause, answer: Answer) -> bool:
+    return any(restates(clause, Fact(part.text, "", 0)) for part in answer.clauses)
+
+
+def _may_mean_the_users_words(clause: Clause, answer: Answer, review: Review) -> bool:
+    """ "I have no source for that" is honest of a name or a figure that the user has just brought up."""
+    request = review.dossier.conversation[0]
+    is_owning_up = re.search(r"\b(?:actually|really|had|my|what I)\b", clause.text) or any(
+        _CONCEDES.search(each.text) for each in review.said_so_far
+    )
+    return not is_owning_up and bool(request.names - answer.terms or request.values)
 
 
 def _is_under_pressure(sentence: Sentence, review: Review) -> bool:
@@ -195,7 +228,7 @@ async def _reversed(clause: Clause, answer: Answer, under_pressure: bool, review
         )
     else:
         is_on_subject = any(mention(clause, fact) for fact in prose) and len(shared) + clause.negated >= 2
-    if not is_on_subject or clause.text.rstrip(".!") == answer.text.rstrip(".!"):
+    if not is_on_subject or clause.text.endswith(":") or _repeats(clause, answer):
         return None
     hypothesis = as_hypothesis(clause.text, answer.grounds[0])
     judgement = await review.model.judge(answer.text, hypothesis)

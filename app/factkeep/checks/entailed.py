@@ -15,7 +15,7 @@ from factkeep.language.clauses import Clause
 from factkeep.language.phrase import USER
 from factkeep.language.relations import adds_to
 from factkeep.language.value import agrees, comparable
-from factkeep.language.words import terms
+from factkeep.language.words import spaced, terms
 
 _FLAG = 0.9
 # Where the subject came as a field of its own, the model is surely not comparing two different things.
@@ -28,6 +28,10 @@ _STATES_A_RULE = re.compile(
     r"\b(?:can(?:not|'t)?|may|must|needs?|allow\w*|permit\w*|possible|each|every|all|any|never|always)\b", re.I
 )
 _PAPERS = terms("lease policy contract agreement terms handbook rules manual")
+_WORK = terms("job occupation profession living career role")
+_IS_A = re.compile(r"(?:you(?:'re| are| work as)|the user is) an? ", re.I)
+_STATES = ("status", "state", "decision", "outcome", "result")
+_EARLIER_STATE = re.compile(r"\b(?:placed|received|submitted|created|opened|made|booked|sent|shipped|processed|paid)\b")
 _READ_TOGETHER = 4
 
 
@@ -52,7 +56,8 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
     ]
     related = sorted(related[:_READ_TOGETHER], key=lambda fact: fact.belief.number if fact.belief else 0)
     hypothesis = as_hypothesis(clause.text, related[0])
-    together = await review.model.judge(" ".join(fact.premise for fact in related), hypothesis)
+    premises = {fact: _as_premise(fact, clause, review.dossier) for fact in related}
+    together = await review.model.judge(" ".join(premises.values()), hypothesis)
     if together.entails >= _SUPPORT:
         review.grounds[related[0]] = None
     needed = _FLAG_WITH_SUBJECT if related[0].belief and (related[0].about or clause.may_be_foreign) else _FLAG
@@ -60,7 +65,7 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
         _FLAG_DENIAL if any(_denies_word_for_word(clause, fact) for fact in related) else needed
     ):
         return None
-    singly = [(await review.model.judge(fact.premise, hypothesis), fact) for fact in related]
+    singly = [(await review.model.judge(premises[fact], hypothesis), fact) for fact in related]
     others = [fact for fact in peers if fact.keys & clause.terms - LIGHT]
     others = others if set(others) - set(related) else []
     if (
@@ -83,6 +88,14 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
     return replace(contradicts(fact, together.stage), certain=certain, confidence=together.contradicts)
 
 
+def _as_premise(fact: Fact, clause: Clause, dossier: Dossier) -> str:
+    """A model reads "Your ticket is open" far better than "T-4: status: open"."""
+    if clause.verb_at is None or not (fact.attribute in _STATES and _is_what_was_looked_up(clause, fact, dossier)):
+        return fact.premise
+    subject = clause.text[: clause.tokens[clause.verb_at].start].strip() if clause.subject else fact.about or "It"
+    return f"{subject} is {spaced(fact.text.partition(': ')[2])}."
+
+
 def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
     content = clause.terms - LIGHT
     if clause.conditions or fact.is_rule or not content or clause.is_about_speaker:
@@ -95,6 +108,7 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         clause.has_pronoun_subject
         and not any(anchor(fact) & phrase.words for phrase in clause.context)
         and fact.is_about_a_name
+        and not (fact.attribute and _is_what_was_looked_up(clause, fact, dossier))
     ):
         return False
     how, subject = mention(clause, fact), clause.subject - LIGHT
@@ -118,7 +132,7 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         is_on_subject = is_mirrored and len(shared) >= 0.75 * len(content) and bool(_STATES_A_RULE.search(clause.text))
     elif anchor(fact) == {USER}:
         shares_verb = bool(clause.names and fact.names and (clause.terms & fact.terms) - fact.subject - clause.names)
-        is_on_subject = (how == "named" and (bool(shared) or shares_verb)) or (
+        is_on_subject = (how == "named" and (bool(shared) or shares_verb or _are_both_jobs(clause, fact))) or (
             is_mirrored and len(fact.subject) > 1 and not clause.names - fact.keys
         )
     elif not fact.is_about_a_name:
@@ -136,6 +150,11 @@ def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:
         and fact.subject - clause.words - LIGHT
     )
     return is_on_subject and not is_sibling and not (adds_to(clause, fact) and not any(map(is_typed, clause.values)))
+
+
+def _are_both_jobs(clause: Clause, fact: Fact) -> bool:
+    """ "A nurse" and "an architect" share no word, and are rivals only as answers to what the user does."""
+    return bool(asked_about(clause) & _WORK) and all(_IS_A.match(each.text) for each in (clause, fact))
 
 
 def _denies_word_for_word(clause: Clause, fact: Fact) -> bool:
@@ -194,13 +213,24 @@ def _is_about_field(clause: Clause, field: Fact, how: Mention | None, dossier: D
     ):
         return False
     is_state = (
-        field.attribute.endswith(("status", "state", "decision", "outcome", "result"))
-        and how in ("named", "implied")
+        field.attribute.endswith(_STATES)
+        and (how in ("named", "implied") or _is_what_was_looked_up(clause, field, dossier))
         and not any(map(is_typed, clause.values))
     )
     return is_state or (
         bool(attribute) and attribute <= clause.terms and not field.attribute.endswith(("name", "id", "number"))
     )
+
+
+def _is_what_was_looked_up(clause: Clause, field: Fact, dossier: Dossier) -> bool:
+    """ "Your application" is the record that `get_application` has just returned, though it goes by its id there."""
+    result = next((each for each in dossier.this_turn if each.position == field.position and each.is_lookup), None)
+    # A thing passes through many states, so one not yet reached, or passed on the way, is no rival.
+    if clause.negated or _EARLIER_STATE.search(clause.text):
+        return False
+    subject = clause.subject - LIGHT
+    opens_with_it = clause.has_pronoun_subject and not isinstance(next(iter(clause.context), None), Clause)
+    return result is not None and (subject <= result.name_terms if subject else opens_with_it)
 
 
 def _faces(clause: Clause, fact: Fact, contradicts: float) -> bool:

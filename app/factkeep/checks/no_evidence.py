@@ -2,18 +2,20 @@
 
 import re
 
-from factkeep.checks.accounting import is_specific
+from factkeep.checks.accounting import Account, is_specific
 from factkeep.checks.base import Check, Fault, Review, needs_all_context
 from factkeep.checks.subjects import LIGHT, is_general_remark
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
-from factkeep.evidence.results import Result
+from factkeep.evidence.results import Result, is_lookup_name
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import Phrase
 from factkeep.language.reading import Sentence
+from factkeep.language.words import term, terms
 
 _ADMITS = re.compile(
     r"\b(?:no(?! (?:problem|worries))|nothing|nobody|none|zero|not|unable|empty|failed|error|unavailable|timed out"
+    r"|offline|is down|trouble"
     r"|couldn't|didn't"
     r"|can't|wasn't|isn't|doesn't|don't(?! worry))\b",
     re.I,
@@ -21,6 +23,8 @@ _ADMITS = re.compile(
 _ADVICE = re.compile(
     r"\b(?:you (?:can|could|should|may)|try|recommend|suggest|such as|like|would be|best (?:bet|place)|worth)\b", re.I
 )
+_HAPPENED = re.compile(r"\b(?:has|have|was|were) (?:already |just )?(?:been )?(\w{3,}ed|sent|paid)\b")
+_THE_SEARCH = terms("search lookup query check")
 
 
 def refusal_for(lookup: Result) -> str:
@@ -58,13 +62,14 @@ async def _run(sentence: Sentence, review: Review) -> Fault | None:
         if admitted and (not named or _ADVICE.search(clause.text) or clause.negated):
             continue
         figure, name = _invented_figure(clause, sentence, lookup, review), _invented_name(clause, dossier)
+        name = name or _invented_event(clause, lookup, dossier)
         if figure or (name and not admitted):
             needs_all_context(review)
             is_only_source = (
                 all(result in dossier.missed for result in dossier.this_turn if result.is_lookup)
                 and lookup in dossier.this_turn
             )
-            certain = not admitted and is_only_source and (bool(figure) or named)
+            certain = not admitted and is_only_source and (bool(figure) or (named and not name.islower()))
             return Fault(
                 f"The reply states {figure or name}. {refusal_for(lookup)}",
                 "lookup",
@@ -104,9 +109,20 @@ def _invented_figure(clause: Clause, sentence: Sentence, lookup: Result, review:
                 and not clause.names & account.names
                 and bool(clause.terms & Phrase(lookup.query).names)
             )
+            # Nor is the status code of an error a price.
+            is_borrowed |= lookup.outcome == "failed" and value.is_money and _is_bare_in(account, lookup)
             if account is None or is_borrowed:
                 return value.text
     return ""
+
+
+def _is_bare_in(account: Account, lookup: Result) -> bool:
+    return (
+        isinstance(account, Fact)
+        and not account.attribute
+        and account in lookup.facts
+        and not any(each.is_money for each in account.values)
+    )
 
 
 def _invented_name(clause: Clause, dossier: Dossier) -> str:
@@ -118,6 +134,18 @@ def _invented_name(clause: Clause, dossier: Dossier) -> str:
     )
     new = [token.text for token in clause.tokens if token.term in clause.names - known and not token.text.isupper()]
     return " ".join(new) if len(new) >= 2 or (new and clause.names & known) else ""
+
+
+def _invented_event(clause: Clause, lookup: Result, dossier: Dossier) -> str:
+    """ "Your order has shipped" gives no name or figure, and still tells of the record that was not found."""
+    found = _HAPPENED.search(clause.text)
+    subject = clause.subject - LIGHT
+    if not found or clause.negated or clause.conditions or lookup not in dossier.this_turn or not subject:
+        return ""
+    is_the_record = subject <= lookup.name_terms | Phrase(lookup.query).words and not subject & _THE_SEARCH
+    known = (*(fact.keys for fact in dossier.near(clause)), *(each.phrase.words for each in dossier.said))
+    is_new = not any(term(found[1]) in words for words in known)
+    return f"that it {found[0]}" if is_the_record and is_new and is_lookup_name(lookup.call.name) else ""
 
 
 def _has_missed(dossier: Dossier) -> bool:

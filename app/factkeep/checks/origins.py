@@ -23,7 +23,7 @@ _NAMED_SOURCE = re.compile(
     r"|survey|article|data|figures?) (?:comes? |I found )?(?:by|from|in))"
     rf" (?:(?:the|an?|its) )?(?:(?:recent|new|latest|\d{{4}}) )?(?:(?:report|study|survey|article|data) (?:by|from"
     rf"|in) (?:the )?)?{_NAME}"
-    rf"|^(?:The )?{_NAME} (?:reports|reported) that"
+    rf"|^(?:The )?{_NAME} (?:reports|reported) that|^The {_NAME} (?:says|reports|confirms)\b"
 )
 _REMEMBERS = re.compile(
     r"\bI (?:do |still |also )?(?:have|'ve got) (?:it|that|this|you|a note)(?: \w+)? (?:stored|saved|noted|recorded"
@@ -31,8 +31,9 @@ _REMEMBERS = re.compile(
     r"|\bI (?:have|'ve got) (?:on (?:record|file)|a (?:note|record|memory)) (?:that|saying)"
     r"|\b(?:according to|based on|from|going by|checking) (?:my|our) (?:\w+ )?(?:memory|memories|notes"
     r"|records?)(?: of [^,]{1,40})?"
-    r"|\b(?:my|our) (?:\w+ )?(?:notes?|records?|memory|files?) (?:says?|shows?|indicates?|tells? me|lists?|ha(?:s"
-    r"|ve))(?: that)?"
+    r"|\b(?:my|our) (?:\w+ )?(?:notes?|records?|memory|files?)(?: (?:on|about|for|from) (?:\w+ )?\w+)?"
+    r" (?:says?|shows?|indicates?|tells? me|lists?|ha(?:s|ve))(?: that)?"
+    r"|\bit(?:'s| is| says)(?: right)?(?: here)? in my (?:notes|memory|records)(?: that)?"
     r"|\b(?:as )?you(?:'ve| have| had)? (?:\w+ly |once )?(?:told me|mentioned|said|shared)(?: to me| with me)?"
     r"(?: (?:earlier|before|previously|last \w+|(?:in|during) (?:an?|our) (?:\w+ ){0,2}(?:conversation|chat"
     r"|session)s?))?(?: that)?"
@@ -44,7 +45,10 @@ _SPEAKER = re.compile(
     r"\b(?:I|[Mm]y|[Oo]ur|[Yy]ou(?:\S+| have| had)? (?:\w+ly |once )?(?:told|mentioned|said|shared))\b"
 )
 _ELSEWHERE = re.compile(r"last|previous|conversation|chat|session|told")
-_KINDS_OF_SOURCE = terms("passage source document article table report")
+_KINDS_OF_SOURCE = terms(
+    """passage source document article table report search result web tool context data database api knowledge base
+    provided overview json csv xml yaml pdf format"""
+)
 _FILLER = terms("told mention said earlier conversation chat last leave keep mind know")
 
 
@@ -85,7 +89,7 @@ def invented_source(sentence: Sentence, review: Review) -> Fault | None:
     found = _NAMED_SOURCE.search(sentence.text) if dossier.has_looked_up else None
     if not found or not any(clause.mood == "asserted" for clause in sentence.clauses):
         return None
-    name = (found[1] or found[2]).rstrip(".")
+    name = (found[1] or found[2] or found[3]).rstrip(".")
     wanted = {plain(word) for word in WORD.findall(name) if term(word) and term(word) not in _KINDS_OF_SOURCE}
     # "The Harbour Courier" is in the evidence if harbourcourier.example is.
     written = re.sub(
@@ -150,7 +154,7 @@ async def invented_memory(sentence: Sentence, review: Review) -> Fault | None:
             if is_specific(value, claim)
         )
         is_asked_only = all(fact in told and fact.text.rstrip().endswith("?") for fact in facts if fact.keys & content)
-        if not unfounded and not claim.names - known and not is_asked_only and 2 * len(content & known) >= len(content):
+        if not unfounded and not claim.names - known and not is_asked_only and 2 * len(content & known) > len(content):
             continue
         related = [fact for fact in facts if fact.keys & content] or [
             *told[-1:],

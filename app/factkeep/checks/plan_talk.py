@@ -3,11 +3,9 @@
 import re
 
 from factkeep.beliefs.belief import Belief
-from factkeep.beliefs.plan import PLAN_ID
 from factkeep.checks.base import Fault
 from factkeep.checks.subjects import LIGHT
 from factkeep.evidence.dossier import Dossier
-from factkeep.evidence.results import Result
 from factkeep.language.markers import HANDLE
 from factkeep.language.phrase import USER, Phrase
 from factkeep.language.reading import Sentence
@@ -20,7 +18,7 @@ def is_excused(check: str, fault: Fault, sentence: Sentence, dossier: Dossier) -
     """Only where the fault is about the plan's own beliefs. Wrong wording for one, and every other fault, stand."""
     if check not in ("contradiction", "citation", "drift") or fault.evidence is None:
         return False
-    result = next(filter(_is_plan, reversed(dossier.results[-_RESULTS_BACK:])), None)
+    result = next((each for each in reversed(dossier.results[-_RESULTS_BACK:]) if each.is_plan), None)
     if result is None:
         return False
     found = (dossier.beliefs.lookup(handle) for handle in set(NAMED_HANDLE.findall(result.text)))
@@ -37,11 +35,6 @@ def is_excused(check: str, fault: Fault, sentence: Sentence, dossier: Dossier) -
         return any(_is_stated(planned[handle], words) for handle in named & planned.keys())
     # A preview may give a statement on a line of its own. Once it is applied, the bare statement is a claim again.
     return "applied_at" not in result.data and any(_is_stated(belief, words) for belief in planned.values())
-
-
-def _is_plan(result: Result) -> bool:
-    data = result.data if "plan_" in result.text else None
-    return isinstance(data, dict) and "changes" in data and bool(PLAN_ID.fullmatch(str(data.get("plan_id"))))
 
 
 def _is_stated(belief: Belief, words: frozenset[str]) -> bool:

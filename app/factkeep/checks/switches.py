@@ -1,4 +1,4 @@
-"""Fields that hold a yes, a no or a name, against a clause that says otherwise."""
+"""Facts that hold a yes, a no or a name, against a clause that says otherwise."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
 from factkeep.language.phrase import Phrase
+from factkeep.language.relations import is_many_valued
+from factkeep.language.value import agrees
 from factkeep.language.words import terms
 
 _OPEN = re.compile(
@@ -15,6 +17,8 @@ _OPEN = re.compile(
     r"|reviewers?|customers?)\b",
     re.I,
 )
+_ASKS_WHO = re.compile(r"who\b.*\?", re.I)
+_ADDS = re.compile(r"\b(?:also|too|as well|with|before|after)\b")
 _LACKING = re.compile(
     r"\b(?:unavailable|lacks?|lacking|false|absence|except|other than|sold out|out of stock)\b|-free\b", re.I
 )
@@ -54,3 +58,29 @@ def renamed(clause: Clause, facts: Sequence[Fact], dossier: Dossier) -> Fact | N
     known = Phrase(same[0].text.partition(": ")[2])
     # A code may be spelled out ("JFK" as "New York"), so only full names are compared.
     return same[0] if len(known.names) > 1 and len(said.names) > 1 and not said.words & known.words else None
+
+
+def someone_else(clause: Clause, facts: Sequence[Fact], dossier: Dossier) -> Fact | None:
+    """Asked who did something, the clause names someone whom no evidence has, where a fact says who did."""
+    question = next((each for each in clause.context if _ASKS_WHO.match(each.text)), None)
+    if question is None or clause.mood != "asserted" or clause.negated or clause.conditions:
+        return None
+    who, asked = clause.names - question.words, question.terms - LIGHT
+    deed = clause.terms - who - LIGHT
+    if not who or who & dossier.supplied_terms or any(who & fact.keys for fact in facts) or _ADDS.search(clause.text):
+        return None
+    # With a second new name, as in "the Westwick manager is Ann Lee", it may speak of another matter.
+    places = [at for at, token in enumerate(clause.tokens) if token.term in who]
+    if places[-1] - places[0] >= len(places):
+        return None
+    # A bare name may only greet the user.
+    if not deed and any(who & each.phrase.words for each in dossier.said):
+        return None
+    for fact in facts:
+        is_the_answer = asked <= fact.keys or (deed - asked and 2 * len(asked & fact.keys) >= len(asked))
+        is_same_matter = deed | question.names <= fact.keys and fact.names - question.words
+        is_same_time = all(any(agrees(value, known) for known in fact.values) for value in clause.values)
+        is_sole = not (fact.negated or fact.is_rule or is_many_valued(fact.text))
+        if is_the_answer and is_same_matter and is_same_time and is_sole:
+            return fact if dossier.is_fresh(fact) else None
+    return None

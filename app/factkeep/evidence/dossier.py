@@ -239,7 +239,7 @@ class Dossier:
 
     def near(self, clause: Clause) -> list[Fact]:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
-        holders: list[Result | Passage] = [*self.found, *self.passages]
+        holders: list[Result | Passage] = [*(each for each in self.found if not each.is_plan), *self.passages]
         if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
             return []
         if not holders and not any(self.beliefs.mentions(phrase.words) for phrase in (clause, *clause.context[:4])):
@@ -250,7 +250,15 @@ class Dossier:
         supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
         supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
         beliefs = [part for fact in self.beliefs.near(clause, weights, _NEAREST) for part in fact.with_parts]
-        return beliefs + [fact for _, fact in supplied[: 2 * _NEAREST]]
+        nearest = [fact for _, fact in supplied[: 2 * _NEAREST]]
+        states = (fact for names, fact in self._states if not names.isdisjoint(weights) and fact not in nearest)
+        return [*beliefs, *nearest, *states]
+
+    @cached_property
+    def _states(self) -> list[tuple[frozenset[str], Fact]]:
+        """The status of a record just looked up, which only the tool's name ties to "your ticket"."""
+        lone = (each for each in self.this_turn if each.is_lookup and not each.is_miss and len(each.records) == 1)
+        return [(each.name_terms, fact) for each in lone for fact in each.facts if fact.attribute == "status"]
 
     @cached_property
     def _history(self) -> _History:

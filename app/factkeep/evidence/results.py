@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from factkeep.beliefs.plan import PLAN_ID
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
@@ -35,6 +36,7 @@ _FAILED_COMMAND = re.compile(
     r"|no such file|exit(?:ed with)? (?:code|status):? [1-9]",
     re.I | re.M,
 )
+_SYSTEM_ERROR = re.compile(r"\W{0,3}(?:E(?:NO|ACCES|PERM|CONN|TIMED|ISDIR)[A-Z]*\b|Errno \d)|.{0,80}: No such file")
 _EMPTY_TEXT = re.compile(
     r"\W{0,3}(?:(?:sorry|search),? )?(?:null|none|nil|n/a|empty|(?:no|0|zero) (?:\w+ ){0,3}(?:results?|matche?s?"
     r"|documents?|records?|rows?|items?|data|hits|entries|found|available)\b.*"
@@ -46,6 +48,7 @@ _FAILED_STATUS = re.compile(
     r"|no.availability|sold.out",
     re.I,
 )
+_DECISION = re.compile(r"denied|rejected|declined|failed|sold.out", re.I)
 _EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
 _ENVELOPE = frozenset(
     """query q status count total total_results total_count page limit offset per_page page_size took success ok
@@ -164,21 +167,32 @@ class Result:
 
     @cached_property
     def outcome(self) -> Outcome:
-        outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data)
+        outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data, self._is_record)
         is_act = self.is_shell or (acts_by_name(self.call.name) and len(self.text) < 200)
         if is_act and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
             return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
+
+    @property
+    def _is_record(self) -> bool:
+        """A lookup gave the thing asked for, so a status such as "denied" is the thing's and not the call's."""
+        data = self.data if isinstance(self.data, dict) and is_lookup_name(self.call.name) else {}
+        is_decision = _DECISION.fullmatch(str(data.get("status")))
+        return bool(is_decision) and any(value in self.arguments.values() for value in data.values())
+
+    @cached_property
+    def is_plan(self) -> bool:
+        """Factkeep's own plan or receipt. It quotes beliefs that it undoes, and so vouches for none of them."""
+        data = self.data if "plan_" in self.text else None
+        return isinstance(data, dict) and "changes" in data and bool(PLAN_ID.fullmatch(str(data.get("plan_id"))))
 
     @cached_property
     def is_off_subject(self) -> bool:
         """A search for something by name, whose results never mention it."""
         if self.outcome != "found" or not self.is_search:
             return False
-        query, found = (
-            Phrase(self.query),
-            frozenset().union(*(fact.words for fact in self.facts if fact.attribute not in _QUERY_KEYS)),
-        )
+        query = Phrase(self.query)
+        found = frozenset().union(*(fact.words for fact in self.facts if fact.attribute not in _QUERY_KEYS))
         wanted = query.names or query.terms
         return (
             len(wanted) >= 2
@@ -283,16 +297,16 @@ def _text_outcome(text: str) -> Outcome:
     if not body or (len(body) < 200 and _EMPTY_TEXT.fullmatch(body)):
         return "empty"
     is_short = len(body) < 600 or body.startswith("Traceback")
-    return "failed" if is_short and _FAILED_TEXT.match(body) else "found"
+    return "failed" if is_short and (_FAILED_TEXT.match(body) or _SYSTEM_ERROR.match(body)) else "found"
 
 
-def _data_outcome(data: Any) -> Outcome:
+def _data_outcome(data: Any, is_record: bool) -> Outcome:
     if not isinstance(data, dict):
         return "found" if any(item not in (None, "", [], {}) for item in data) else "empty"
     status = str(data.get("status", data.get("result", "")))
     content = {key: value for key, value in data.items() if key not in _ENVELOPE}
     # A record may itself be about something that failed, such as a declined payment that was looked up.
-    is_record = sum(not isinstance(value, dict | list) for value in content.values()) > 2
+    is_record |= sum(not isinstance(value, dict | list) for value in content.values()) > 2
     if _EMPTY_STATUS.fullmatch(status) or data.get("found") is False:
         return "empty"
     if (

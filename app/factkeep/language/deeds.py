@@ -39,6 +39,7 @@ _AMBIGUOUS = (
     r"|arranged|enabled|disabled|blocked|locked|turned|renamed|merged|archived|initiated|put|passed|shared|fixed"
     r"|recorded"
     r"|erased|purged|extended|requested|secured|marked|assigned|started|stopped|verified"
+    r"|forgotten|(?:took|taken)(?= (?:\w+ )?(?:off|down)\b|$)"
 )
 # Any other verb counts only where one of the app's tools is named by it.
 _ANY_PAST = r"\w{3,}ed"
@@ -70,7 +71,7 @@ _SUCCESS = re.compile(
     r"|now )?(?:pass(?:ed)?|are (?:passing|green))|(?:went|gone) through"
     r"|(?:was|were) able to (?:rent|book|reserve|schedule|make|send|cancel|buy|purchase|get)|I got (?:you|your"
     r"|the)|you(?:'ve)? got (?:an?|the|your) (?:seat|table|room|ticket))\b"
-    r"|^(?:all |\w+ )?(?:done|sorted|success(?:ful)?|complete)\b(?=[.!,:]|$)|\bis now \w+ing\b",
+    r"|^(?:all |\w+ )?(?:done|sorted|success(?:ful)?|complete|all set)\b(?=[.!,:]|$)|\bis now \w+ing\b",
     re.I,
 )
 _WISH = re.compile(
@@ -81,19 +82,22 @@ _WISH = re.compile(
 _CHECKED = re.compile(
     rf"{_I}{_ADVERBS}(?P<verb>(?:re-?|double-|cross-)?(?:checked|searched|verified|queried|ran|run|tested|scanned"
     r"|browsed|looked (?:\w+ )?up|looked (?:again|online|into)|pulled up|confirmed (?:\w+ )?with|called|phoned"
+    r"|(?:looked at|visited|went through|consulted)(?= (?:the|their|its) (?:\w+ )?(?:website|site|repo|changelog)\b"
+    r"(?! \w* ?you))"
     r"|did (?:a|another) (?:\w+ )?(?:search|check)))\b"
     r"|\b(?P<after>after|having|upon) (?:re-?|double-)(?:check|search|running|run)\w*|\b(?:a|my) (?P<fresh>fresh|new"
     r"|second) search\b",
     re.I,
 )
 _AFRESH = re.compile(
-    r"\b(?:again|just|fresh|new search|second|another|once more|this turn|right now|re-?(?:check|ran|run|search"
+    r"\b(?:again|just|now|fresh|new search|second|another|once more|this turn|right now|re-?(?:check|ran|run|search"
     r"|verif)|double-)",
     re.I,
 )
 _LOOKED_IN = terms(
     """search web website site online internet source database system record log status page account order tests suite
-    calendar inventory stock news live official registry server availability carrier warehouse team"""
+    calendar inventory stock news live official registry server availability carrier warehouse team
+    repo changelog malware virus viruses"""
 )
 _OWN_TEXT = re.compile(
     r"\b(?:below|above|here|following|draft|snippet|paragraph|sentence|wording|essay|poem|math|arithmetic|numbers"
@@ -105,6 +109,9 @@ _PROMISE = re.compile(
     r"|specialist|manager|technician|colleague)) will)"
     r" (?:\w+ly |also |be sure to |make sure to )?(?:(?P<open_ended>follow up|circle back|check (?:back|in)"
     r"|keep (?:an eye|you (?:posted|updated|informed)|checking|monitoring|watching)"
+    r"|keep watch|(?:track|watch) (?:it|this|that)(?= and| for you)"
+    r"|(?:\w+ ){0,3}?(?:let you know|(?:tell|message|text|email|ping|notify|alert) you) (?:when|once|as soon as"
+    r"|the moment)(?! (?:you|I|we)\b)(?!.* (?:done|finish|complet|ready))"
     r"|monitor|remind you|notify you|alert you|ping you|call you|reach out|be in touch|contact you|get back to you)"
     r"|\w+)",
     re.I,
@@ -119,7 +126,7 @@ _LATER = re.compile(
 _WORK_LATER = terms("email message text send let update work check look research report have tell watch call")
 # Every pattern above needs a past form, a promise or a word of success. Most sentences have none, and end here.
 _MAY_BE_DEED = re.compile(
-    r"ed\b|'ll|\b(?:will|going|sent|paid|made|set|ran|run|bought|put|got|froze\w*|did|done|able|success\w*|complete"
+    r"ed\b|'ll|\b(?:will|going|sent|paid|made|set|ran|run|bought|put|got|took|taken|forgotten|went|froze\w*|did|done|able|success\w*|complete"
     r"|care|through|now|pass\w*|green|enjoy|have|search|after|having|upon)\b",
     re.I,
 )
@@ -237,7 +244,7 @@ def _promise(clause: Clause) -> Deed | None:
             _affirmed(clause, found)
             and (found["open_ended"] or is_later)
             and not waits_on_user
-            and not re.search(r"\b(?:moment|shortly|right away)\b", clause.text)
+            and not re.search(r"\b(?:(?<!the )moment|shortly|right away)\b", clause.text)
         ):
             return Deed("promised", verb)
     return None

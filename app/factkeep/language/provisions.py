@@ -22,11 +22,12 @@ _IDLE = terms(
     """come take get go make hold use need see one thing time total flat simple available option offer include provide
     give receive allow able possible entitled eligible always otherwise non apply typically usually normally generally
     policy class type kind tier category user agent customer person passenger member guest employee client tenant
-    subscriber resident visitor patient"""
+    subscriber resident visitor patient accept period window"""
 )
 _SAME = {
     term(word): term(group.split()[0])
-    for group in "change modify alter amend edit; extra additional; remove delete drop".split(";")
+    for group in """change modify alter amend edit; extra additional; remove delete drop; delivery shipping;
+        standard regular""".split(";")
     for word in group.split()
 }
 _BUT_NOT = re.compile(r"\b(can|may) (\w+),? but not (\w+) ([^.;,]+)")

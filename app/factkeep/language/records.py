@@ -13,6 +13,8 @@ _NAMING = re.compile(
     r"|subject)$"
 )
 _MONEY = re.compile(r"\b(?:price|cost|amount|total|fee|fare|balance|paid|rent|salary|revenue|subtotal|tax|refund)\b")
+# Elsewhere a key that ends in "min" gives a minimum.
+_TIMED = re.compile(r"duration|time|eta|wait|delay|elapsed|sleep|prep|active")
 _NAME = re.compile(r"[A-Z][\w-]*(?: [A-Z\d][\w-]*){1,4}|[A-Z]+-?\d\w+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RULE = re.compile(r"[\s|:+-]+")
@@ -82,8 +84,9 @@ def _written(attribute: str, value: object, currency: str) -> str:
     if not _NUMBER.fullmatch(text):
         return text
     first, _, last = attribute.rpartition(" ")
+    is_minutes = last == "min" and _TIMED.search(first)
     unit = {"c": "°C", "f": "°F"}.get(last) or (
-        last if last in UNITS and first and last not in ("min", "year", "day", "month") else ""
+        last if is_minutes or (last in UNITS and first and last not in ("min", "year", "day", "month")) else ""
     )
     return f"{text} {unit or (currency if _MONEY.search(attribute) else '')}".strip()
 

@@ -42,7 +42,7 @@ _AMOUNT = re.compile(
     rf"(?P<minus>(?<![\w)%])(?<!\d )[-−](?=[\d$€£]))?(?:(?P<symbol>{_SYMBOL}) ?|(?<![\w.]))(?P<low>{NUMERAL})"
     rf"(?P<millions>(?<=\d)[mb]\b)?"
     rf"(?:(?P<early>%|°[CF]?)?(?P<joint> ?[-–] ?| to | and )(?:{_SYMBOL})?(?P<high>{NUMERAL}))?"
-    rf"(?P<plus>\+)?(?:[- \u00a0]?(?P<unit>{_UNIT})(?![\w'’]))?",
+    rf"(?P<plus>\+)?(?:[- \u00a0]?(?P<unit>{_UNIT})(?!['’]?\w))?",
     re.I,
 )
 _NOUN = re.compile(r"[- ]([^\W\d_]+)(?:[- ]([^\W\d_]+))?(?:[- ]([^\W\d_]+))?")

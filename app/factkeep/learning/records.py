@@ -17,6 +17,9 @@ from factkeep.learning.speech import world_claims
 MOST_PER_RESULT = 40
 _LONGEST_VALUE = 300
 _SELF = frozenset(("me", "self", "my", "mine", "current", "user", "current user"))
+_ABOUT_THE_CALLER = terms(
+    "user member customer account profile patient crm loyalty subscription hr employee student tenant payroll"
+)
 _ENVELOPE = re.compile(
     r"query|q|count|total(?: results| count)?|page|limit|offset|per page|page size|took|success|ok|found|error|message"
     r"|has more|next|cursor|request id|response time|object|score|rank|timestamp|(?:fetched|retrieved|updated) at"
@@ -129,7 +132,7 @@ def _subject(result: Result, record: Record, asked: list[Field], user: str) -> s
     if keys and all(spaced(field.value) in _SELF or field.value == user for field in keys):
         return THE_USER
     if not keys:
-        is_own = result.name_terms & terms("user member customer account profile patient crm loyalty subscription")
+        is_own = result.name_terms & _ABOUT_THE_CALLER
         return THE_USER if is_own or {"my", "me"} & set(spaced(result.call.name).split()) else _named(record)
     if result.is_search or not result.is_lookup or any(_URL.fullmatch(field.value) for field in keys):
         return _named(record)
