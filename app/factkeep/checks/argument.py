@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from propcache.api import cached_property
 
+from factkeep.checks.argument_parts import parts_of
 from factkeep.checks.base import shortened
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
@@ -15,15 +17,15 @@ from factkeep.language.records import records_in
 from factkeep.language.units import CURRENCY_CODES
 from factkeep.language.value import Value, agrees
 
-# The model words these itself, and they do not say what is done to whom.
-_FREE_TEXT = re.compile(
-    r"\b(?:reason|notes?|memo|description|comment|title|subject|summary|body|message|text|content|justification"
-    r"|idempotency key)$"
-)
-_MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents)\b")
+_MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RUN = re.compile(r"[^\W_]+")
-_LARGEST_SLIGHT_COUNT = 9
+_CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
+_IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")
+_SAYS_WHERE = re.compile(r"\b(?:address\d?|to|recipient|payee|destination|name|query|sql)$")
+_SHARE_A_SIGN = ({"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"}, {"JPY", "CNY"}, {"SEK", "NOK", "DKK"})
+_IN_FULL = {"st": "street", "ave": "avenue", "rd": "road", "blvd": "boulevard", "apt": "apartment", "ste": "suite"}
+_SLIGHT_COUNTS = range(10)
 _MOST_WORDS = 8
 
 
@@ -52,47 +54,93 @@ class Argument(Phrase):
     def is_slight(self) -> bool:
         """A switch, a currency or a small count follows from words that no rule can list."""
         value = self.value
-        if value and value.kind == "amount" and not self.attribute.endswith(("id", "number")):
-            return value.figures[0] == 0 or (not self.is_money and value.figures[0] <= _LARGEST_SLIGHT_COUNT)
+        if value and value.kind == "amount" and not _IDENTIFIES.search(self.attribute):
+            return value.figures[0] == 0 or (not self.is_money and value.figures[0] in _SLIGHT_COUNTS)
         return self.text in ("yes", "no", "") or self.text.upper() in CURRENCY_CODES
 
     def is_in(self, phrase: Phrase) -> bool:
-        if self.value and any(self.is_same(known) for known in phrase.values):
+        text = phrase.premise if isinstance(phrase, Fact) else phrase.text
+        if self.value and any(self._is_same(self.value, known, text) for known in phrase.values):
             return True
-        if self.value and self.value.kind == "amount" and not self.attribute.endswith(("id", "number", "account")):
+        if self.value and self.value.kind == "amount" and not self._may_be_code:
             return False
-        return self._is_written_in(phrase.premise if isinstance(phrase, Fact) else phrase.text)
+        if self.attribute == "table" and self.words and self.words <= phrase.words:
+            return True
+        return self.is_written_in(text)
 
     def is_spread_over(self, result: Result) -> bool:
-        return self.value is None and self._is_written_in(result.text)
+        return self.value is None and self.is_written_in(result.text)
 
-    def is_same(self, known: Value) -> bool:
-        value = self.value
-        if value is None or value.kind != "amount":
+    def is_written_in(self, text: str) -> bool:
+        folded, wanted = text.casefold(), self.text.casefold()
+        if not self._runs and " " not in wanted:
+            return wanted in folded.split()
+        if re.search(r"[@/]|\w\.\w", wanted) and " " not in wanted:
+            # A folder is not named by the path of a file in it.
+            return bool(re.search(rf"(?<![\w.@-]){re.escape(wanted.rstrip('/'))}(?![\w@-]|[./]\w)", folded))
+        runs, joined = _runs_of(folded), "".join(self._runs)
+        if " " in wanted or self.value or len(self._runs) == 1:
+            is_there = set(self._runs) <= set(runs)
+        else:
+            # The halves of two other names do not make this one.
+            is_there = f" {' '.join(self._runs)} " in f" {' '.join(runs)} "
+        if is_there or len(joined) < 8 or joined.isalpha():
+            return is_there
+        # Account and phone numbers are written with and without spaces, and the latter without their country.
+        national = [trunk + joined[cut:] for cut in (1, 2, 3) for trunk in ("", "0")] if wanted[0] == "+" else []
+        return any(_is_made_of(each, runs) for each in (joined, *national))
+
+    @property
+    def _may_be_code(self) -> bool:
+        return bool(_IDENTIFIES.search(self.attribute)) or (self.text.isdigit() and len(self.text) > 7)
+
+    def _is_same(self, value: Value, known: Value, context: str) -> bool:
+        if value.kind != "amount":
             is_as_exact = known.kind != "date" or known.dates[0][2] is not None
-            return value is not None and known.kind == value.kind and is_as_exact and agrees(value, known)
+            is_same = known.kind == value.kind and is_as_exact and agrees(value, known)
+            return is_same or _ends_range(value, known, context)
+        if value.is_money and known.is_money and not _may_be_in(known, value.unit, context):
+            return False
         # Only a key that says so is in cents: a hundredfold payment is the very mistake to stop.
-        scales = (1, 100) if "cent" in self.attribute else (1,)
+        scales = [1]
+        if _CENTS.search(self.attribute):
+            scales = [100] if known.is_money and not _CENTS.search(context) else [1, 100]
         figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
-        return any(math.isclose(value.figures[0], figure * scale) for figure in figures for scale in scales)
+        return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-15) for f in figures for scale in scales)
 
     @cached_property
     def _runs(self) -> list[str]:
-        runs = _RUN.findall(self.text.casefold())
-        # Of a command or a sentence, only the parts that name something.
-        return runs if len(self.text.split()) <= _MOST_WORDS else [run for run in runs if not run.isalpha()]
+        runs = _runs_of(self.text.casefold())
+        is_prose = len(self.text.split()) > _MOST_WORDS and not _SAYS_WHERE.search(self.attribute)
+        # Of a sentence, only the parts that name something.
+        return [run for run in runs if not run.isalpha()] if is_prose else runs
 
-    def _is_written_in(self, text: str) -> bool:
-        folded, wanted = text.casefold(), self.text.casefold()
-        if re.search(r"[@/]|\w\.\w", wanted) and " " not in wanted:
-            return bool(re.search(rf"(?<![\w.@-]){re.escape(wanted)}(?![\w@-]|\.\w)", folded))
-        if set(self._runs) <= set(_RUN.findall(folded)):
-            return True
-        # Account and phone numbers are written with and without spaces.
-        joined = "".join(self._runs)
-        return len(joined) > 7 and any(map(str.isdigit, joined)) and joined in "".join(_RUN.findall(folded))
+
+def _runs_of(folded: str) -> list[str]:
+    return [_IN_FULL.get(run, run) for run in _RUN.findall(folded)]
+
+
+def _is_made_of(joined: str, runs: list[str]) -> bool:
+    """Whole runs only: a number that has lost its last digit is another number."""
+    edges = {0, *accumulate(map(len, runs))}
+    return any({*found.span()} <= edges for found in re.finditer(re.escape(joined), "".join(runs)))
+
+
+def _may_be_in(known: Value, currency: str, context: str) -> bool:
+    """Several currencies share a sign."""
+    shares_sign = any({known.unit, currency} <= each for each in _SHARE_A_SIGN) and known.unit not in known.text
+    return known.unit == currency or shares_sign or currency in context
+
+
+def _ends_range(value: Value, known: Value, context: str) -> bool:
+    """As the 7th does in "March 3 to 7"."""
+    if not (value.dates and known.dates) or value.dates[0][1] != known.dates[0][1]:
+        return False
+    day = value.dates[0][2]
+    return bool(re.search(rf"{re.escape(known.text)} ?(?:to|until|through|[-–]) ?(?:the )?{day}(?!\d)", context))
 
 
 def arguments_of(given: Any) -> Iterator[Argument]:
-    fields = dict.fromkeys(field for record in records_in(given) for field in record.fields)
-    return (Argument(field.attribute, field.value) for field in fields if not _FREE_TEXT.search(field.attribute))
+    fields = (field for record in records_in(given) for field in record.fields)
+    parts = dict.fromkeys(part for field in fields for part in parts_of(field.attribute, field.value))
+    return (Argument(*part) for part in parts)

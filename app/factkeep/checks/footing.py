@@ -8,7 +8,7 @@ from typing import Any
 from factkeep.checks.accounting import Accounts
 from factkeep.checks.argument import Argument, arguments_of
 from factkeep.checks.base import Fault, on_record
-from factkeep.checks.clash import clashing_belief
+from factkeep.checks.clash import clashing_belief, request_for
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
@@ -32,7 +32,7 @@ def footings(call: Call, dossier: Dossier) -> list[Footing]:
     if given is None and call.arguments.lstrip().startswith("{"):
         return [Footing(None, Fault("Its arguments are not whole JSON.", "value", True))]
     arguments = list(arguments_of({"input": call.arguments} if given is None else given))
-    weights = {key: 0.5 for phrase in dossier.conversation[:1] for key in phrase.words}
+    weights = {key: 0.5 for phrase in request_for(arguments, dossier) for key in phrase.words}
     weights |= {key: 1.0 for argument in arguments for key in argument.words}
     near = [fact for _, fact in dossier.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
     offered = {word.casefold() for word in _offered(call.name, dossier)}
@@ -59,13 +59,13 @@ def _footing(argument: Argument, all_: Sequence[Argument], call: Call, near: lis
     if is_users or argument.is_slight:
         return Footing(argument)
     least = dossier.policy.approvals.min_reliability
-    holders = [*_supplied(argument, dossier), *(fact for fact in near if argument.is_in(fact))]
+    holders = [*_supplied(argument, dossier), *(fact for fact in near if argument.is_in(fact) and not _denies(fact, argument))]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
         return Footing(argument, beliefs=strong if all(fact.belief for fact in strong) else ())
     if holders:
         return Footing(argument, _resting_on(argument, "a weak source", holders[0]))
-    if _is_worked_out(argument, [fact for fact in near if fact.reliability >= least], dossier):
+    if _is_joined_path(argument, dossier) or _is_worked_out(argument, [fact for fact in near if fact.reliability >= least], dossier):
         return Footing(argument)
     reason = f"{argument.label} is nowhere in the evidence or the user's words."
     unread = " It may come from something that Factkeep cannot read." if dossier.has_unread_context else ""
@@ -94,6 +94,23 @@ def _only_repeats(result: Result, argument: Argument) -> bool:
     if not any(map(argument.is_in, result.argument_phrases)):
         return False
     return result.outcome != "found" or (result.is_search and result.text.count(argument.text) <= 1)
+
+
+def _denies(fact: Fact, argument: Argument) -> bool:
+    return bool(re.search(rf"\b(?:not|no longer|never) {re.escape(argument.text)}", fact.text, re.I))
+
+
+def _is_joined_path(argument: Argument, dossier: Dossier) -> bool:
+    """A folder and a name that one message or one listing puts together."""
+    folder, _, name = argument.text.rpartition("/")
+    if not (folder and name):
+        return False
+    least = dossier.policy.approvals.min_reliability
+    listings = [each for each in dossier.found if each.facts and each.facts[0].reliability >= least]
+    places = [(each.phrase.text, each.phrase.text) for each in dossier.said]
+    places += [(f"{each.call.arguments} {each.text}", each.text) for each in listings if not each.is_thought]
+    outer, inner = Argument("folder", folder), Argument("name", name)
+    return any(outer.is_written_in(around) and inner.is_written_in(text) for around, text in places)
 
 
 def _is_worked_out(argument: Argument, near: Sequence[Fact], dossier: Dossier) -> bool:
