@@ -126,15 +126,15 @@ async def test_next_month_s_sheet_waits_for_its_date_and_last_year_s_changes_not
     assert {each.claim.value for each in later.values() if each.is_current} == {"$59", "$99"}
 
 
-@pytest.mark.parametrize(("first", "second"), [(None, None), (JANUARY, JANUARY + timedelta(days=9))])
+@pytest.mark.parametrize(("first", "second"), [(None, None), (MARCH, MARCH), (None, MARCH), (JANUARY, MARCH)])
 @pytest.mark.parametrize("names", [["prices.csv"] * 3, [f"prices-2026-{month}.csv" for month in (10, 11, 12)]])
-async def test_a_changed_price_is_superseded_whatever_the_names(project, names, first, second):
+async def test_a_changed_price_is_superseded_whatever_the_dates_and_names(project, names, first, second):
     await project.prices(names[0], Pro=49, Team=99, Solo=9, options={"as_of": first})
     await project.prices(names[1], Pro=59, Team=99, options={"as_of": second})
     expected = {"Pro $49": "superseded", "Team $99": "current", "Solo $9": "expired", "Pro $59": "current"}
     assert await project.statuses() == expected
     assert await project.prices(names[1], Pro=59, Team=99, options={"as_of": second}) == {}
-    await project.prices(names[2], Pro=49, Solo=9, options={"as_of": second and MARCH})
+    await project.prices(names[2], Pro=49, Solo=9, options={"as_of": second})
     expected = {"Pro $49": "current", "Team $99": "expired", "Solo $9": "current", "Pro $59": "superseded"}
     assert await project.statuses() == expected
 
@@ -156,11 +156,11 @@ async def test_only_a_date_or_version_in_the_name_makes_an_edition(project, firs
     assert ("Solo $9" not in await project.current()) == is_edition
 
 
-async def test_a_rule_whose_figure_changed_is_counted_as_superseded_and_one_that_is_gone_retired(project):
+async def test_a_rule_whose_figure_changed_is_superseded_and_one_that_is_gone_retired(project):
     rule = "# Returns\nIf the seal is broken:\n- for members, the fee is {}% within 30 days\n"
     await project.take(rule.format(15) + "\nGifts are final.", "terms.md")
     assert await project.take(rule.format(20), "terms.md") == {"added": 1, "superseded": 1, "retired": 1}
-    assert [each.standing.status for each in await project.stored()] == ["expired", "expired", "current"]
+    assert [each.standing.status for each in await project.stored()] == ["superseded", "expired", "current"]
 
 
 async def test_dated_files_about_other_things_stand_side_by_side(project):

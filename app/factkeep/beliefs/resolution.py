@@ -139,6 +139,9 @@ def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[
     if not live:
         status = next(status for status in _EXCLUSIONS if any(word.excluded == status for word in own))
         word = next(word for word in reversed(own) if word.excluded == status)
+        if status == "expired" and belief.standing.status == "superseded":
+            # It was replaced before it ran out.
+            return "superseded", belief.standing.reason, word
         said = word.assertion
         reason = _EXCLUSIONS[status].format(
             as_of=said.as_of, source=said.source, lapses_at=word.lapses_at, quarantine=said.quarantine

@@ -171,7 +171,9 @@ class _Import:
         return edit
 
     def _ended(self, standing: Standing, is_replaced: bool) -> Standing:
+        """A value that its successor does not beat by date has to be ended, but it was replaced all the same."""
         name = self._reading.options.name
         if not is_replaced:
             return replace(standing, reason=f"It is no longer in {name}.")
-        return replace(standing, reason=f"{name} now gives another value.")
+        status = "superseded" if standing.was_current else standing.status
+        return replace(standing, status=status, reason=f"{name} now gives another value.")
