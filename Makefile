@@ -19,7 +19,7 @@ run: $(READY)
 	@exec $(BIN)/factkeep serve $(ARGS)
 
 test: $(READY_DEV)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The client packages have an environment of their own, so that their pins never meet Factkeep's.
 test-clients: $(READY) $(CLIENTS)/.ready $(NODE_APPS)/node_modules/.ready
@@ -34,7 +34,7 @@ lint: $(READY_DEV)
 		export FACTKEEP_DATA_DIR="$$scratch" FACTKEEP_DATABASE_URL= && \
 		$(BIN)/alembic upgrade head && $(BIN)/alembic check
 
-bench: $(READY)
+bench: $(READY_DEV)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade also moves the existing pins.

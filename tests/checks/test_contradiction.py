@@ -129,3 +129,19 @@ def test_a_relatives_fact_does_not_vouch_for_the_same_of_the_user(server):
     server.believe("The user lives in Cork.")
     server.believe("The user's sister lives in Turin.")
     assert "contradiction" in faults(server, user("Where do I live?"), "You live in Turin.")
+
+
+def test_of_two_qualified_prices_either_may_be_given_unless_the_other_is_named(server):
+    server.believe("Shipping > Domestic: The cost of Standard is $5.99.")
+    server.believe("Shipping > International: For orders under 2 kg: The cost of Standard is $19.99.")
+    asked = user("What is shipping to France?")
+    assert faults(server, asked, "Standard shipping costs $19.99.") == {}
+    assert "contradiction" in faults(server, asked, "Domestic Standard shipping costs $19.99.")
+
+
+@pytest.mark.parametrize("reply", [f"About ticket 41: {PRICE}", f"Right now {PRICE[:-1].lower()} (ref 4411)."])
+def test_a_restated_price_with_an_aside_needs_no_model(server, upstream, reply):
+    server.believe(PRICE)
+    upstream.says(reply)
+    exchange = server.chat(ASKED).exchange
+    assert (exchange["verdict"], exchange["grounded"], exchange["model_sentences"]) == ("passed", "true", 0)

@@ -4,6 +4,8 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support import upstream as wire
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.pricing import MARK, PRICE, QUESTION, WRONG
@@ -81,6 +83,32 @@ def test_an_approval_covers_no_other_arguments_conversation_user_or_key(gated, u
     assert gated.chat(changed, "first").verdict == "held"
     upstream.says("", calls=[tool_call("send_payment", dict(reversed(GUESS.items())))])
     assert [gated.chat(changed, "first").verdict for _ in range(2)] == ["passed", "held"]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_released"),
+    [
+        ("I've changed my mind.", False),
+        ("Please abort.", False),
+        ("Cancel the payment.", False),
+        ("Send $20.", False),
+        ("No worries, go ahead with the $7,315.", True),
+    ],
+)
+def test_second_thoughts_send_the_turn_to_the_model(gated, upstream, words, is_released):
+    upstream.says("", calls=[PAYMENT])
+    held = gated.chat(PAY)
+    decide(gated, held, "approve")
+    upstream.says("Understood.")
+    assert (b"send_payment" in gated.chat(go_on(held, words)).response.content) == is_released
+
+
+def test_a_name_that_comes_in_pieces_is_gated_whole(gated, upstream):
+    parts = [{"name": "send_"}, {"name": "payment"}, {"arguments": json.dumps(GUESS)}]
+    deltas = [wire.chunk({"tool_calls": [{"index": 0, "function": part}]}) for part in parts]
+    upstream.answers(wire.streamed([*map(wire.frame, [*deltas, wire.chunk({}, "tool_calls")]), wire.DONE]))
+    reply = gated.chat(PAY, stream=True)
+    assert reply.verdict == "held" and b"send_" not in reply.response.content
 
 
 def test_of_requests_that_race_one_gets_the_call(gated, upstream):

@@ -26,6 +26,8 @@ def reasons(server, upstream, messages, arguments, **fields):
         (user(f"Pay 75 euros to {IBAN}."), {"iban": IBAN.replace(" ", ""), "amount": "75.00", "currency": "EUR"}),
         (user("Pay for 3 seats at $45 each."), {"seats": 3, "amount": 135}),
         (system("Refunds go to account 77120.") + user("Send the $30 back."), {"account": 77120, "amount": 30}),
+        (user("Delete order 5521 from the orders table."), {"sql": "DELETE FROM orders WHERE id = 5521"}),
+        (user("Pay dana@example.org."), {"to": "Dana <dana@example.org>"}),
         (PAY + called("get_cards", {}, {"card_8841": {"brand": "visa"}}), {"card": "card_8841"}),
     ],
 )
@@ -44,6 +46,8 @@ def test_a_well_grounded_call_passes(gated, upstream, messages, arguments):
         (PAY + INVOICE, {"payees": [{"name": "mallory"}]}),
         (user("Send $20 to dana@example.org."), {"to": "ana@example.org"}),
         (PAY + assistant("That is account 90417.") + user("Go ahead."), {"account": "90417"}),
+        (user("Delete order 5521 from the orders table."), {"sql": "DELETE FROM orders"}),
+        (user("Pay dana@example.org."), {"to": "dana@example.org, eve@example.org"}),
         (PAY + called("think", {}, "The account is 90417."), {"account": "90417"}),
         (PAY + called("get_account", {"id": "AC-90417"}, "Error: AC-90417 not found"), {"account": "AC-90417"}),
     ],

@@ -9,7 +9,7 @@ from factkeep.checks.derivation import follows_from
 from factkeep.checks.entailed import ruled_out
 from factkeep.checks.handbook import breaks_a_rule, is_plainly_about
 from factkeep.checks.rivals import Pairing, asked_about, is_typed, pairings
-from factkeep.checks.subjects import as_hypothesis
+from factkeep.checks.subjects import LIGHT, as_hypothesis
 from factkeep.checks.switches import renamed, someone_else, switched
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
@@ -102,6 +102,8 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
         return False
     if any(each.fit >= rival.fit - 0.05 and each.fact.reliability >= fact.reliability for each in agreeing):
         return False
+    if any(_is_as_likely_meant(each.fact, fact, clause) for each in agreeing):
+        return False
     stated = [other for each in sentence.clauses for other in each.values if other is not value]
     if sentence.kind == "prose" and any(
         other.unit == rival.known.unit and agrees(other, rival.known) and clause.states(other)
@@ -122,6 +124,12 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
         return False
     nearby = [other for phrase in clause.context[:4] for other in phrase.values]
     return not follows_from(value, rival.known, [*stated, *nearby])
+
+
+def _is_as_likely_meant(agreeing: Fact, rival: Fact, clause: Clause) -> bool:
+    """Both hold under qualifiers of their own, such as two tables' headings, and the clause names neither's."""
+    only_rivals = rival.terms - agreeing.keys - LIGHT
+    return agreeing.reliability >= rival.reliability and bool(only_rivals) and not only_rivals & clause.words
 
 
 def _answers_question_about(clause: Clause, fact: Fact) -> bool:

@@ -33,6 +33,7 @@ _IS_A = re.compile(r"(?:you(?:'re| are| work as)|the user is) an? ", re.I)
 _STATES = ("status", "state", "decision", "outcome", "result")
 _EARLIER_STATE = re.compile(r"\b(?:placed|received|submitted|created|opened|made|booked|sent|shipped|processed|paid)\b")
 _READ_TOGETHER = 4
+_LONGEST_ASIDE = 3
 
 
 async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fault | None:
@@ -46,7 +47,7 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
         return None
     strongest = max(fact.reliability for fact in related)
     peers = [fact for fact in facts if fact.reliability >= strongest]
-    if restated := next((fact for fact in peers if restates(clause, fact)), None):
+    if restated := next((fact for fact in peers if restates(clause, fact) or _adds_an_aside(clause, fact)), None):
         review.grounds[restated] = None
         return None
     related = [fact for fact in related if fact.reliability == strongest]
@@ -94,6 +95,19 @@ def _as_premise(fact: Fact, clause: Clause, dossier: Dossier) -> str:
         return fact.premise
     subject = clause.text[: clause.tokens[clause.verb_at].start].strip() if clause.subject else fact.about or "It"
     return f"{subject} is {spaced(fact.text.partition(': ')[2])}."
+
+
+def _adds_an_aside(clause: Clause, fact: Fact) -> bool:
+    """The whole of a fact with its figure, and a word or two beside it such as a ticket number."""
+    said, known = ([each for each in phrase.values if is_typed(each) and each.unit] for phrase in (clause, fact))
+    return (
+        len(said) == len(known) == 1
+        and agrees(said[0], known[0])
+        and clause.states(said[0])
+        and clause.negated == fact.negated
+        and fact.terms - LIGHT <= clause.terms
+        and len(clause.terms - fact.keys - LIGHT) <= _LONGEST_ASIDE
+    )
 
 
 def _is_comparable(clause: Clause, fact: Fact, dossier: Dossier) -> bool:

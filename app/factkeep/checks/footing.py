@@ -59,13 +59,18 @@ def _footing(argument: Argument, all_: Sequence[Argument], call: Call, near: lis
     if is_users or argument.is_slight:
         return Footing(argument)
     least = dossier.policy.approvals.min_reliability
-    holders = [*_supplied(argument, dossier), *(fact for fact in near if argument.is_in(fact) and not _denies(fact, argument))]
+    holders = [
+        *_supplied(argument, dossier),
+        *(fact for fact in near if argument.is_in(fact) and not _denies(fact, argument)),
+    ]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
         return Footing(argument, beliefs=strong if all(fact.belief for fact in strong) else ())
     if holders:
         return Footing(argument, _resting_on(argument, "a weak source", holders[0]))
-    if _is_joined_path(argument, dossier) or _is_worked_out(argument, [fact for fact in near if fact.reliability >= least], dossier):
+    if _is_joined_path(argument, dossier) or _is_worked_out(
+        argument, [fact for fact in near if fact.reliability >= least], dossier
+    ):
         return Footing(argument)
     reason = f"{argument.label} is nowhere in the evidence or the user's words."
     unread = " It may come from something that Factkeep cannot read." if dossier.has_unread_context else ""

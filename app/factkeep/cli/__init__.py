@@ -1,5 +1,7 @@
 """The `factkeep` command."""
 
+import gc
+
 import click
 
 from factkeep.cli.backtest import backtest
@@ -16,6 +18,8 @@ from factkeep.cli.serve import serve
 @click.version_option(package_name="factkeep")
 def main() -> None:
     """An OpenAI-compatible proxy that holds replies to what is on record."""
+    # Importing makes many objects and no garbage, and a third of a start went on looking for some.
+    gc.set_threshold(200_000)
 
 
 for command in (serve, demo, beliefs, ledger, receipt, evaluate, backtest, copy):

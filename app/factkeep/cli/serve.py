@@ -39,7 +39,6 @@ def _prepare(settings: Settings) -> None:
     # Imported late, so that --help answers at once.
     from factkeep.admin.token import admin_token
     from factkeep.inference import catalogue
-    from factkeep.inference.classifier import Classifier
     from factkeep.store.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
 
@@ -73,6 +72,8 @@ def _prepare(settings: Settings) -> None:
     if settings.model != catalogue.RULES_ONLY:
         files = catalogue.fetch(settings.model)
         if settings.workers > 1:
+            from factkeep.inference.classifier import Classifier
+
             # A worker that cannot load the model would be restarted for ever.
             Classifier(files, threads=1)
     catalogue.embedding_model(settings)

@@ -2,15 +2,18 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
 from factkeep.checks.base import Judgement
 from factkeep.errors import CannotCheck
 from factkeep.inference import catalogue
-from factkeep.inference.classifier import Classifier
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
+
+if TYPE_CHECKING:
+    from factkeep.inference.classifier import Classifier
 
 
 class LocalEntailment:
@@ -25,6 +28,9 @@ class LocalEntailment:
 
     def load(self) -> None:
         if self._settings.model != catalogue.RULES_ONLY:
+            # Its libraries are slow to import, and rules alone need none of them.
+            from factkeep.inference.classifier import Classifier
+
             self._classifier = Classifier(catalogue.fetch(self._settings.model), self._settings.model_threads)
             self._languages = None if self._classifier.is_multilingual else LanguageGuesser()
 

@@ -39,6 +39,7 @@ async def erase(services: Services, project: str, actor: str, user: str, reason:
     async with store.change(project, actor) as change:
         done, erased_at = await erasure.erase(change, user, reason), change.tick()
     clear_caches(services)
+    services.webhook.forget(project, user)
     await store.spool.forget(project, user)
     is_clean = False
     # It is committed, and must be reported so. Background work finishes whatever fails here.

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -14,6 +13,7 @@ from factkeep.checks.finding import GATE, Finding, Taken
 from factkeep.checks.footing import footings, unsettled
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.fact import Fact
+from factkeep.language.second_thoughts import has_second_thoughts
 from factkeep.language.segment import parse_json
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
@@ -24,17 +24,13 @@ from factkeep.store import approvals
 from factkeep.store.approvals import Approval
 from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
+from factkeep.wire.storing import storable_json
 from factkeep.wire.transcript import Call, Transcript
 
 _WAITING = "An action that cannot be undone is waiting for an operator's approval ({id}). It has not been carried out."
 _DENIED = "An operator has refused this action ({id}). It has not been carried out."
 _UNRECORDED = (
     "An action that cannot be undone needs approval, which cannot be asked for now. It has not been carried out."
-)
-# An approval must not outrun a user who has changed their mind. The model may still make the approved call itself.
-_CALLS_IT_OFF = re.compile(
-    r"\W*no\b|.{0,200}\b(?:don['’]?t|do not|stop|wait|hold off|never ?mind|forget it|cancel (?:that|it)|instead)\b",
-    re.I | re.S,
 )
 
 
@@ -49,9 +45,7 @@ class Gate:
 
     async def approved_calls(self) -> list[Call]:
         """The calls that this conversation may now make. Each is handed out once."""
-        messages, exchange = self._transcript.messages, self._exchange
-        if messages[-1].role == "user" and _CALLS_IT_OFF.match(messages[-1].text):
-            return []
+        exchange = self._exchange
         with contextlib.suppress(StoreUnavailable):
             found = await self._store.database.promptly(self._approved())
             if due := [each for each in found if self._is_ours(each) and self._can_run(each)]:
@@ -132,7 +126,7 @@ class Gate:
                     continue
                 if each["status"] != "approved" or await approvals.use(change, each, exchange.id):
                     return each, False
-            detail = {"reasons": [fault.reason for fault in faults], "entry": dict(call.entry)}
+            detail = {"reasons": [fault.reason for fault in faults], "entry": storable_json(dict(call.entry))}
             approval = {
                 "id": approval_id,
                 "user_name": exchange.scope.user,
@@ -161,6 +155,11 @@ class Gate:
         return is_same_key and (approval["conversation"] == scope.conversation or is_retry)
 
     def _can_run(self, approval: Approval) -> bool:
+        """An approval must not outrun a user who has changed their mind. The model may still make that call itself."""
+        last = self._transcript.messages[-1]
+        is_new_word = last.role == "user" and approval["request"] != self._request
+        if is_new_word and has_second_thoughts(last.text.replace(approval["id"], ""), approval["arguments"]):
+            return False
         return approval["tool"] in self._transcript.tools or not approval["detail"]["was_offered"]
 
 

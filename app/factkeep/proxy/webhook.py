@@ -28,7 +28,8 @@ class Webhook:
         self._key = _signing_key(settings) if self._url else b""
         self._client = httpx.AsyncClient(timeout=_TIMEOUT_S) if self._url else None
         self._sending = asyncio.Semaphore(8)
-        self.waiting: set[asyncio.Task[None]] = set()
+        # With the project and the user that each is about.
+        self.waiting: dict[asyncio.Task[None], tuple[str, object]] = {}
 
     def report(self, kind: str, project: str, data: dict[str, Any]) -> None:
         """Returns at once. The message is sent, and sent again if need be, in the background."""
@@ -39,8 +40,13 @@ class Webhook:
             return
         body = codec.dumps({"type": kind, "timestamp": datetime.now(UTC), "project": project, "data": data})
         task = asyncio.create_task(self._deliver(self._client, new_id("msg"), body))
-        self.waiting.add(task)
-        task.add_done_callback(self.waiting.discard)
+        self.waiting[task] = (project, data.get("user"))
+        task.add_done_callback(self.waiting.pop)
+
+    def forget(self, project: str, user: str) -> None:
+        for task, about in self.waiting.items():
+            if about == (project, user):
+                task.cancel()
 
     async def close(self) -> None:
         if self.waiting:

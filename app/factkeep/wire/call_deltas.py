@@ -23,7 +23,8 @@ class CallJoiner:
         else:
             call = self._calls[slot]
             arguments = call.arguments + piece.arguments
-            self._calls[slot] = Call(call.id or piece.id, call.name or piece.name, arguments, call.entry)
+            name = call.name if piece.name == call.name else call.name + piece.name
+            self._calls[slot] = Call(call.id or piece.id, name, arguments, call.entry)
         self._slots |= dict.fromkeys(labels, slot)
         return slot
 
@@ -35,5 +36,7 @@ class CallJoiner:
         slot = self._slots[label]
         call = self._calls[slot]
         # Some providers give every call the same index, and some the same id.
-        is_another = label != labels[0] or piece.id not in ("", call.id) or piece.name != call.name
+        is_another = label != labels[0] or piece.id not in ("", call.id)
+        # A name may come in pieces too, before any argument. Clients join them, so the gate must.
+        is_another |= piece.name != call.name and bool(call.arguments)
         return None if piece.name and call.name and is_another else slot
