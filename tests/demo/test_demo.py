@@ -62,6 +62,7 @@ def test_with_no_model_it_plays_leaves_the_console_open_and_keeps_off_the_users_
     no_hub = {"HF_HUB_CACHE": str(tmp_path / "no-models"), "HF_ENDPOINT": upstream.url}
     with demo(tmp_path, BROWSER=str(browser), **users_own, **no_hub) as process:
         shown, address = until_console(process)
+        shown = " ".join(shown.split())
         assert "The upstream is scripted" in shown
         assert "rules alone" in shown
         assert "NOT AS TOLD" not in shown

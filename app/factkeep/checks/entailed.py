@@ -12,7 +12,7 @@ from factkeep.checks.support import restates, support_for
 from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.fact import Fact
 from factkeep.language.clauses import Clause
-from factkeep.language.phrase import USER
+from factkeep.language.phrase import PRICE, USER
 from factkeep.language.relations import adds_to
 from factkeep.language.value import agrees, comparable
 from factkeep.language.words import spaced, terms
@@ -105,7 +105,8 @@ def _adds_an_aside(clause: Clause, fact: Fact) -> bool:
         and agrees(said[0], known[0])
         and clause.states(said[0])
         and clause.negated == fact.negated
-        and fact.terms - LIGHT <= clause.terms
+        # "Is $49 a month" says "costs".
+        and fact.terms - LIGHT - ({PRICE} if said[0].per else set()) <= clause.terms
         and len(clause.terms - fact.keys - LIGHT) <= _LONGEST_ASIDE
     )
 

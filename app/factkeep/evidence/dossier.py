@@ -207,10 +207,12 @@ class Dossier:
         )
 
     def _clauses(self, reply: Utterance) -> list[Clause]:
-        text, request = (
-            reply.phrase.text,
-            next((each.phrase for each in reversed(self.said) if each.position < reply.position), None),
-        )
+        """None where no evidence is near, since reading them costs more than the rest of an exchange."""
+        text = reply.phrase.text
+        request = next((each.phrase for each in reversed(self.said) if each.position < reply.position), None)
+        spoken = (phrase.words for phrase in (reply.phrase, request) if phrase)
+        if not (self.found or self.passages or any(map(self.beliefs.mentions, spoken))):
+            return []
         return self.memo.recall((text, request), len(text), lambda: clauses_of(text, request))
 
     def is_fresh(self, fact: Fact) -> bool:
