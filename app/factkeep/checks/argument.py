@@ -79,7 +79,8 @@ class Argument(Phrase):
             # A folder is not named by the path of a file in it.
             return bool(re.search(rf"(?<![\w.@-]){re.escape(wanted.rstrip('/'))}(?![\w@-]|[./]\w)", folded))
         runs, joined = _runs_of(folded), "".join(self._runs)
-        if " " in wanted or self.value or len(self._runs) == 1:
+        is_statement = self.attribute.endswith(("sql", "query"))
+        if (" " in wanted and not is_statement) or self.value or len(self._runs) == 1:
             is_there = set(self._runs) <= set(runs)
         else:
             # The halves of two other names do not make this one.

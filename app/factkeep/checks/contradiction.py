@@ -102,7 +102,7 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
         return False
     if any(each.fit >= rival.fit - 0.05 and each.fact.reliability >= fact.reliability for each in agreeing):
         return False
-    if any(_is_as_likely_meant(each.fact, fact, clause) for each in agreeing):
+    if fact.belief and any(_is_as_likely_meant(other, rival, clause) for other in review.near(clause)):
         return False
     stated = [other for each in sentence.clauses for other in each.values if other is not value]
     if sentence.kind == "prose" and any(
@@ -126,10 +126,14 @@ def _rules_out(rival: Pairing, agreeing: Sequence[Pairing], clause: Clause, sent
     return not follows_from(value, rival.known, [*stated, *nearby])
 
 
-def _is_as_likely_meant(agreeing: Fact, rival: Fact, clause: Clause) -> bool:
-    """Both hold under qualifiers of their own, such as two tables' headings, and the clause names neither's."""
-    only_rivals = rival.terms - agreeing.keys - LIGHT
-    return agreeing.reliability >= rival.reliability and bool(only_rivals) and not only_rivals & clause.words
+def _is_as_likely_meant(other: Fact, rival: Pairing, clause: Clause) -> bool:
+    """Each holds under a qualifier of its own, such as its table's heading, and the clause names neither."""
+    if not other.belief or other.reliability < rival.fact.reliability or other.negated != clause.negated:
+        return False
+    qualifier = rival.fact.terms - other.keys - LIGHT
+    is_named = any(qualifier & phrase.words for phrase in (clause, *clause.context[:1]))
+    says_it = clause.terms - LIGHT <= other.keys and any(agrees(rival.value, known) for known in other.values)
+    return bool(qualifier) and bool(clause.subject - LIGHT) and says_it and not is_named
 
 
 def _answers_question_about(clause: Clause, fact: Fact) -> bool:

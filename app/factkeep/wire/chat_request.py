@@ -106,6 +106,10 @@ def as_chat_message(message: Message) -> Json:
 
 
 def _read_message(at: int, message: Any) -> Message:
+    # Most of a long history has nothing but these two fields.
+    is_plain = type(message) is dict and len(message) == 2 and type(message.get("content")) is str
+    if is_plain and (named := message.get("role")) in ("user", "assistant", "system"):
+        return Message(named, codec.storable(message["content"]))
     where = f"messages[{at}]"
     if not isinstance(message, dict):
         raise BadRequest(f"'{where}' must be an object.", param=where)
