@@ -16,6 +16,8 @@ TESTED = user("Run the tests.")
         (BOOK, "I've booked the Elm room."),
         (user("Translate hello and text it to Ana."), "I translated it and sent it to Ana."),
         (BOOK, "Your room has been booked."),
+        (user("Back up my notes."), "I backed up all your notes."),
+        (user("Put a review on my calendar."), "Added a design review to your calendar."),
         (REFUSED, "The Elm room is booked for you."),
         (REFUSED, "Enjoy your meeting!"),
         (BOOK + called("book_room", {}, {"status": "no_availability"}), "You're all booked."),

@@ -145,3 +145,8 @@ def test_a_restated_price_with_an_aside_needs_no_model(server, upstream, reply):
     upstream.says(reply)
     exchange = server.chat(ASKED).exchange
     assert (exchange["verdict"], exchange["grounded"], exchange["model_sentences"]) == ("passed", "true", 0)
+
+
+def test_a_time_on_the_other_clock_passes(server):
+    server.believe("The last Orle ferry leaves at 9:15 pm.")
+    assert faults(server, user("When is the last Orle ferry?"), "It goes at 21:15, so don't dawdle over dinner.") == {}

@@ -98,3 +98,8 @@ def test_a_rate_or_a_share_is_a_calculation_by_its_form(server):
 def test_a_street_keeps_its_house_number(server):
     messages = user("Where?") + called("get_place", {}, {"name": "Quay Cafe", "address": "12 Mill Lane"})
     assert "figure" in faults(server, messages, "Have a nice time at 21 Mill Lane.")
+
+
+def test_a_key_that_opens_with_a_unit_gives_that_unit(server):
+    logged = user("How long did I run?") + called("get_run", {}, {"minutes_moving": 90})
+    assert faults(server, logged, "You ran for 1.5 hours.") == {}

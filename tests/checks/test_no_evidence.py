@@ -48,3 +48,8 @@ def test_a_tool_that_requires_evidence_is_answered_without_the_model(server, ups
     assert (reply.verdict, reply.checks, len(upstream.received)) == ("blocked", ["no_evidence"], 2)
     assert reply.text.startswith("[Factkeep]")
     assert '"Ostler Mills revenue" returned nothing' in reply.text
+
+
+@pytest.mark.parametrize("result", [{"hits": 0}, {"num_results": 0, "items": []}])
+def test_a_count_of_no_hits_is_an_empty_result(server, result):
+    assert faults(server, ASKED + called("web_search", QUERY, result), INVENTED)["no_evidence"] == "block"

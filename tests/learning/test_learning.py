@@ -136,6 +136,16 @@ def test_a_user_cannot_type_a_tools_result(server):
     assert "current" not in statuses(server).values()
 
 
+def test_a_bare_lookup_of_a_source_kept_for_each_user_is_about_that_user(server):
+    server.admin(
+        "PUT", "/sources/billing", {"kind": "tool", "reliability": 0.9, "tools": ["get_bill"], "remember": "user"}
+    )
+    server.chat([user("Check it."), *looked_up("get_bill", {}, {"tariff": "Evening"})])
+    assert [each["statement"] for each in server.read("/beliefs", user=server.user)["data"]] == [
+        "The user's tariff is Evening."
+    ]
+
+
 def test_a_project_source_teaches_everyone_but_not_about_one_user(own_server, upstream):
     source = {"kind": "tool", "reliability": 0.9, "tools": ["get_product"], "remember": "project"}
     own_server.admin("PUT", "/sources/catalogue", source).raise_for_status()

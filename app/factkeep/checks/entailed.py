@@ -56,7 +56,7 @@ async def ruled_out(clause: Clause, facts: Sequence[Fact], review: Review) -> Fa
         fact for fact in peers if fact.belief and fact.about and fact.about == related[0].about and fact not in related
     ]
     related = sorted(related[:_READ_TOGETHER], key=lambda fact: fact.belief.number if fact.belief else 0)
-    hypothesis = as_hypothesis(clause.text, related[0])
+    hypothesis = as_hypothesis(_on_its_clock(clause, related[0]), related[0])
     premises = {fact: _as_premise(fact, clause, review.dossier) for fact in related}
     together = await review.model.judge(" ".join(premises.values()), hypothesis)
     if together.entails >= _SUPPORT:
@@ -95,6 +95,12 @@ def _as_premise(fact: Fact, clause: Clause, dossier: Dossier) -> str:
         return fact.premise
     subject = clause.text[: clause.tokens[clause.verb_at].start].strip() if clause.subject else fact.about or "It"
     return f"{subject} is {spaced(fact.text.partition(': ')[2])}."
+
+
+def _on_its_clock(clause: Clause, fact: Fact) -> str:
+    """To a model, 23:40 contradicts 11:40 pm."""
+    times = ((value, known) for value in clause.values if value.kind == "time" for known in fact.values)
+    return next((clause.replacing(value, known.text) for value, known in times if agrees(value, known)), clause.text)
 
 
 def _adds_an_aside(clause: Clause, fact: Fact) -> bool:

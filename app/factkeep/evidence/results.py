@@ -50,6 +50,7 @@ _FAILED_STATUS = re.compile(
 )
 _DECISION = re.compile(r"denied|rejected|declined|failed|sold.out", re.I)
 _EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
+_HIT_COUNT = re.compile(r"(?:n|num|total)?_?(?:hits|matches|results?|found)(?:_?count)?", re.I)
 _ENVELOPE = frozenset(
     """query q status count total total_results total_count page limit offset per_page page_size took success ok
     found error message has_more next cursor request_id response_time object type code""".split()
@@ -316,6 +317,7 @@ def _data_outcome(data: Any, is_record: bool) -> Outcome:
     ):
         return "failed"
     if content:
+        content = {key: value for key, value in content.items() if value != 0 or not _HIT_COUNT.fullmatch(key)}
         return "empty" if all(value in (None, "", [], {}) for value in content.values()) else "found"
     return "empty" if not data or _EMPTY_TEXT.fullmatch(str(data.get("message", ""))) else "found"
 

@@ -28,7 +28,7 @@ _OUTWARD = (
     r"|rescheduled|cancell?ed|refunded|reimbursed|credited|paid|transferred|wired|charged|ordered|purchased|bought"
     r"|escalated|filed|submitted|deployed|uploaded|restarted|installed|unsubscribed|approved|published|posted|pushed"
     r"|committed|activated|deactivated|unlocked|frozen|froze|registered|enrolled|waived|renewed|rented|granted"
-    r"|revoked|locked|archived|downgraded|backed(?= up)"
+    r"|revoked|locked|archived|downgraded|backed(?= up|$)"
 )
 # These may only describe work on the reply's own text: "I've updated the paragraph".
 _AMBIGUOUS = (
@@ -55,7 +55,7 @@ _ADVERBS = (
 # "I have", a second verb after "I ... and", or a verb that opens a clause as in a list of what was done.
 _I = (
     r"(?:\b(?:I|we)(?:'ve| have| had)? |(?:(?<= and )|(?<=, )|(?<= then ))(?P<second>)|^(?=\w+ (?:the|your|an?|it"
-    r"|them|to|all|both)\b)(?P<bare>))"
+    r"|them|to|all|both|(?:\w+ ){1,3}(?:to|from|in|on) your)\b)(?P<bare>))"
 )
 _BY_ME = re.compile(rf"{_I}{_ADVERBS}(?:(?P<outward>{_OUTWARD})|(?P<ambiguous>{_AMBIGUOUS}|{_ANY_PAST}))\b", re.I)
 _PASSIVE = re.compile(

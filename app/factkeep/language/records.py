@@ -88,6 +88,8 @@ def _written(attribute: str, value: object, currency: str) -> str:
     unit = {"c": "°C", "f": "°F"}.get(last) or (
         last if is_minutes or (last in UNITS and first and last not in ("min", "year", "day", "month")) else ""
     )
+    if not unit and (opening := attribute.partition(" ")[0]) in ("seconds", "minutes", "hours") and first:
+        unit = opening
     return f"{text} {unit or (currency if _MONEY.search(attribute) else '')}".strip()
 
 

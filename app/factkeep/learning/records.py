@@ -44,7 +44,8 @@ def lessons_in(result: Result, sources: Sources, user: str) -> list[Lesson]:
         return []
     asked = [field for record in records_in(result.arguments) for field in record.fields]
     lessons: list[Lesson] = []
-    for address, claim, whole in _claims(result, asked, user):
+    is_per_user = sources[sources.accounting_for(result.call.name)].remember == "user"
+    for address, claim, whole in _claims(result, asked, user, is_per_user):
         name = sources.accounting_for(result.call.name, host_of(address))
         source = sources[name]
         if source.remember == "conversation" or not sources.is_adopted(name) or holds_secret(claim.statement):
@@ -66,7 +67,7 @@ def lessons_in(result: Result, sources: Sources, user: str) -> list[Lesson]:
     return [lesson for lesson in lessons if values[lesson.identity.slot] == 1]
 
 
-def _claims(result: Result, asked: list[Field], user: str) -> Iterator[tuple[str, Claim, str]]:
+def _claims(result: Result, asked: list[Field], user: str, is_per_user: bool) -> Iterator[tuple[str, Claim, str]]:
     """Each claim, with the address it came from and the whole text that it is a part of."""
     fetched = next((field.value for field in asked if _URL.fullmatch(field.value)), "")
     records = result.records
@@ -84,6 +85,9 @@ def _claims(result: Result, asked: list[Field], user: str) -> Iterator[tuple[str
         address = next((field.value for field in record.fields if _URL.fullmatch(field.value)), "")
         is_row = rows[record.path] > 1 or bool(address and result.is_search)
         subject = _named(record) if is_row else _subject(result, record, asked, user)
+        # A lookup that was asked about nothing, names nothing and is kept for each user can only be about them.
+        if is_per_user and not (subject or asked or is_row) and result.is_lookup:
+            subject = THE_USER
         values = defaultdict(list)
         for field in record.fields:
             attribute = _WRAPPER.sub("", field.attribute) or field.attribute
