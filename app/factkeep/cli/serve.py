@@ -119,6 +119,7 @@ def _welcome(settings: Settings) -> str:
         f"Factkeep is in front of {settings.upstream.partition('?')[0]}",
         f"  Base URL for your app: {address}/v1",
         f"  Admin token:           {'in FACTKEEP_ADMIN_TOKEN' if settings.admin_token else path}",
+        f"  Console:               {address}/console",
         f"  Admin API reference:   {address}/docs",
     ]
     if settings.model == "none":
