@@ -61,7 +61,7 @@ def plain(word: str) -> str:
     return _CONTRACTION.sub("", word.lower().replace("’", "'"))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=40_000)
 def term(word: str) -> str:
     """The comparable form of a word, or "" for one that carries no topic."""
     lower = plain(word)

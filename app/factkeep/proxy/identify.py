@@ -53,8 +53,8 @@ class Conversations:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        # link: (conversation, the request that continued it)
-        self._links: LRUCache[str, tuple[str, str]] = LRUCache(100_000)
+        # link: (conversation, the request that continued it). Older ones are read from the database.
+        self._links: LRUCache[str, tuple[str, str]] = LRUCache(20_000)
 
     async def recognise(self, project: str, user: str, transcript: Transcript) -> str:
         answered = [at for at, message in enumerate(transcript.messages[:-1]) if message.role == "assistant"]
