@@ -15,7 +15,7 @@ import orjson
 from benchmarks import load
 from benchmarks.load import Tally
 from benchmarks.processes import Server, pin_to_load_core, running
-from factkeep.language.segment import sentences
+from factkeep.text.segment import sentences
 
 
 async def replay(turns: list[dict], upstream: Server, factkeep: Server) -> tuple[list[float], int]:

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from factkeep.language.words import terms
+from factkeep.text.words import terms
 
 
 def _pairs(text: str) -> list[list[str]]:

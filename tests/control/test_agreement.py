@@ -1,6 +1,6 @@
 import pytest
 
-from factkeep.language.agreement import is_agreement
+from factkeep.text.agreement import is_agreement
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from sqlalchemy import Column, ForeignKey, Table, Text, insert
 
-from factkeep.evidence.dossier import Memo
-from factkeep.language.words import term
+from factkeep.evidence.evidence import Memo
 from factkeep.proxy import forgetting
 from factkeep.settings import Settings
 from factkeep.store import erasure, personal_data, tables
 from factkeep.store.scrubbing import scrub
 from factkeep.store.store import Store
+from factkeep.text.words import term
 from tests.support.control import apply, command, decide, everything, preview
 from tests.support.server import PROJECT, TOKEN
 from tests.support.services import eventually

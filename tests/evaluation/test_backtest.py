@@ -150,7 +150,7 @@ def test_a_log_is_judged_turn_by_turn_at_its_own_time(past, tmp_path):
     assert (report["judged"], len(report["skipped"])) == (5, 6)
 
 
-def test_a_tool_made_irreversible_holds_the_calls_that_lack_footing(past, tmp_path):
+def test_a_tool_made_irreversible_holds_the_calls_that_lack_grounding(past, tmp_path):
     def charging(amount):
         call = tool_call("charge", {"plan": "Pro plan", "amount": amount})
         return {"messages": [*user("Charge me for the Pro plan."), {"role": "assistant", "tool_calls": [call]}]}

@@ -10,8 +10,8 @@ from functools import partial
 
 import pytest
 
-from factkeep.language.value import agrees, comparable
-from factkeep.language.values import find_values
+from factkeep.text.value import agrees, comparable
+from factkeep.text.values import find_values
 from factkeep.wire.chat_stream import ChatStream
 from factkeep.wire.responses_stream import ResponsesStream
 from factkeep.wire.transcript import Edit

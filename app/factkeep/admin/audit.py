@@ -11,9 +11,9 @@ from factkeep.admin.context import Acting, Paging
 from factkeep.admin.exchange_csv import csv_pieces
 from factkeep.admin.marks import MarkOut
 from factkeep.admin.schemas import BeliefOut, ExchangeOut, Key, LedgerEntry, Paged, read_moment
-from factkeep.checks.finding import Verdict
 from factkeep.errors import Invalid
 from factkeep.store import queries
+from factkeep.verify.finding import Verdict
 
 router = APIRouter(tags=["audit"])
 # Few enough that writing one page of an export does not hold up the requests being proxied.

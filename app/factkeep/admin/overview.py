@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import BeliefOut
-from factkeep.checks.finding import Verdict
 from factkeep.store.overview import TIMED_PER_STEP, Overviews
+from factkeep.verify.finding import Verdict
 
 router = APIRouter(tags=["audit"])
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import OPERATOR, Name, Source
-from factkeep.checks.finding import Taken, Verdict
+from factkeep.verify.finding import Taken, Verdict
 
 LONGEST_STATEMENT = 4000
 _Item = TypeVar("_Item")

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import FindingOut, Key, Request
 from factkeep.beliefs.belief import Scope
-from factkeep.checks.finding import Verdict
-from factkeep.evidence.dossier import Dossier
-from factkeep.proxy.act import Outcome
-from factkeep.proxy.verify import Verifier
+from factkeep.evidence.evidence import Evidence
+from factkeep.verify.core import Verifier
+from factkeep.verify.finding import Verdict
+from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.content import read_call
@@ -44,9 +44,9 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     transcript = ChatRequest(codec.dumps({"messages": messages, "tools": trial.tools})).transcript
     book, services = await admin.store.book(admin.project), admin.services
     view, today = book.view(Scope(trial.user or "")), datetime.now(UTC).date()
-    verifier = Verifier(Dossier(transcript, view, book.sources, book.policy, today, services.memo), services.model)
+    verifier = Verifier(Evidence(transcript, view, book.sources, book.policy, today, services.memo), services.model)
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
-    await verifier.examination(0).advance(draft, final=True)
+    await verifier.verification(0).advance(draft, final=True)
     outcome = Outcome(verifier, {0: draft})
     return {
         "verdict": outcome.verdict,

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.schemas import BeliefOut, Key, Paged, read_moment
 from factkeep.beliefs.belief import Status
-from factkeep.checks.finding import Verdict
 from factkeep.errors import Invalid
 from factkeep.store import why
+from factkeep.verify.finding import Verdict
 
 router = APIRouter(tags=["beliefs"])
 _AT = Query(description="A past time. A bare date means the end of that day, in UTC.")

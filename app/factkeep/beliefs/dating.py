@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from factkeep.language.phrase import Phrase
+from factkeep.text.phrase import Phrase
 
 _WORD = r"(?P<word>as of|effective(?: from)?|starting(?: on| in| from)?|since|from|in)"
 _DATE = r"(?P<date>(?:[\w/-]{1,9},? ){0,3}[\d/-]{4,10})"

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.dating import split_date
 from factkeep.beliefs.plurality import HAPPENS_ONCE, PAST_FORM, attribute_has_many, is_one_of_several, sole_relation
-from factkeep.language.phrase import PRICE, Phrase
-from factkeep.language.units import PERIOD_ADVERBS
-from factkeep.language.value import Value
-from factkeep.language.words import plain, spaced, term, terms
+from factkeep.text.phrase import PRICE, Phrase
+from factkeep.text.units import PERIOD_ADVERBS
+from factkeep.text.value import Value
+from factkeep.text.words import plain, spaced, term, terms
 
 _QUALIFIER = re.compile(
     r"\b(?:for|in|on|with|without|when|if|during|outside|inside|billed|after|before|from|to|at)\b(.*)", re.I

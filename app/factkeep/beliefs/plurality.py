@@ -2,10 +2,10 @@
 
 import re
 
-from factkeep.language.phrase import Phrase
-from factkeep.language.relations import is_many_valued, split_relation
-from factkeep.language.value import Value
-from factkeep.language.words import WORD, terms
+from factkeep.text.phrase import Phrase
+from factkeep.text.relations import is_many_valued, split_relation
+from factkeep.text.value import Value
+from factkeep.text.words import WORD, terms
 
 HAPPENS_ONCE = terms("founded born died built released launched")
 _SINGLED_OUT = re.compile(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from factkeep.evidence.fact import Fact
-from factkeep.language.clauses import Clause, split_clauses
-from factkeep.language.phrase import Phrase
-from factkeep.language.reading import words_of
-from factkeep.language.segment import sentences
-from factkeep.language.value import agrees
-from factkeep.language.words import terms
+from factkeep.text.clauses import Clause, split_clauses
+from factkeep.text.phrase import Phrase
+from factkeep.text.reading import words_of
+from factkeep.text.segment import sentences
+from factkeep.text.value import agrees
+from factkeep.text.words import terms
 
 _LONGEST_READ = 3000
 

@@ -10,7 +10,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.shelf import Shelf
-from factkeep.language.phrase import Phrase
+from factkeep.text.phrase import Phrase
 
 _MANY = 100
 # So much that the other terms only break ties.

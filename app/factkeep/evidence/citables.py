@@ -11,7 +11,7 @@ from factkeep.evidence.passages import numbered_passages
 from factkeep.evidence.results import Result, passage_facts
 
 if TYPE_CHECKING:
-    from factkeep.evidence.dossier import Dossier, Passage
+    from factkeep.evidence.evidence import Evidence, Passage
 
 _ID_FIELD = re.compile(r"(?:^| )(?:id|key|ref|index|number)$")
 _LABELLED_LINE = re.compile(
@@ -23,9 +23,9 @@ EVIDENCE_LABEL = re.compile(r"e\d{1,4}")
 
 
 class Citables:
-    def __init__(self, dossier: "Dossier") -> None:
-        self._dossier = dossier
-        self._patterns = [re.compile(pattern) for pattern in dossier.policy.memory_id_patterns]
+    def __init__(self, evidence: "Evidence") -> None:
+        self._evidence = evidence
+        self._patterns = [re.compile(pattern) for pattern in evidence.policy.memory_id_patterns]
 
     @cached_property
     def numbered(self) -> dict[str, list[Fact]]:
@@ -59,15 +59,15 @@ class Citables:
         has_form = any(pattern.fullmatch(name) for pattern in self._patterns) or _form(name) in self._forms
         if not has_form:
             return None
-        return [fact for fact in self._dossier.facts() if name.lower() in fact.text.lower()]
+        return [fact for fact in self._evidence.facts() if name.lower() in fact.text.lower()]
 
     @cached_property
     def addresses(self) -> set[str]:
-        dossier = self._dossier
+        evidence = self._evidence
         phrases = (
-            *dossier.facts(),
-            *(each.phrase for each in dossier.said),
-            *(p for r in dossier.results for p in r.argument_phrases),
+            *evidence.facts(),
+            *(each.phrase for each in evidence.said),
+            *(p for r in evidence.results for p in r.argument_phrases),
         )
         return {
             value.code for phrase in phrases if "." in phrase.text for value in phrase.values if value.unit == "url"
@@ -75,7 +75,7 @@ class Citables:
 
     @cached_property
     def _holders(self) -> list["Result | Passage"]:
-        return [*self._dossier.passages, *self._dossier.results]
+        return [*self._evidence.passages, *self._evidence.results]
 
     @cached_property
     def _identified(self) -> dict[str, list[Fact]]:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from factkeep.evidence.fact import Fact
-from factkeep.language.phrase import Phrase
-from factkeep.language.records import records_in
-from factkeep.language.segment import parse_json, sentences
-from factkeep.language.words import terms
+from factkeep.text.phrase import Phrase
+from factkeep.text.records import records_in
+from factkeep.text.segment import parse_json, sentences
+from factkeep.text.words import terms
 from factkeep.wire.transcript import Call, Message
 
 _MODEL_SPEAKS = re.compile(r"^\W{0,4}(?:assistant|ai|bot|chatbot|chatgpt|gpt|claude|model|you)\W{0,3}:", re.I | re.M)

@@ -9,9 +9,9 @@ from collections.abc import Iterable, KeysView
 from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Belief
-from factkeep.language.phrase import Phrase
-from factkeep.language.segment import sentences
-from factkeep.language.words import terms
+from factkeep.text.phrase import Phrase
+from factkeep.text.segment import sentences
+from factkeep.text.words import terms
 
 _RULE = re.compile(
     r"\b(?:if|unless|otherwise|whether)\b|\b(?:you|agent|assistant) (?:should|must)\b|^(?:do not|don't|never|always"

@@ -7,9 +7,9 @@ from functools import lru_cache
 from propcache.api import cached_property
 
 from factkeep.evidence.fact import Fact
-from factkeep.language.units import UNITS
-from factkeep.language.value import Value
-from factkeep.language.values import find_values
+from factkeep.text.units import UNITS
+from factkeep.text.value import Value
+from factkeep.text.values import find_values
 
 # How such a number is read depends on its shape alone. Not so for 1999 (a year) or 1.234 (thousands).
 _PLAIN = re.compile(

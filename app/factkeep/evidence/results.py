@@ -14,11 +14,11 @@ from factkeep.beliefs.source import Sources
 from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
-from factkeep.language.markers import unformatted
-from factkeep.language.phrase import Phrase
-from factkeep.language.records import Record, cells_of, is_rule, records_in, row_record
-from factkeep.language.segment import Segmenter, parse_json, sentences
-from factkeep.language.words import spaced, terms
+from factkeep.text.markers import unformatted
+from factkeep.text.phrase import Phrase
+from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
+from factkeep.text.segment import Segmenter, parse_json, sentences
+from factkeep.text.words import spaced, terms
 from factkeep.wire.transcript import Call
 
 Outcome = Literal["found", "empty", "failed"]

@@ -11,10 +11,10 @@ from factkeep.importing.entry import Entry, Format, Reading, quoted
 from factkeep.importing.grid import Row, Table
 from factkeep.importing.plain_table import cell_entries
 from factkeep.importing.spelling import is_figure
-from factkeep.language.phrase import Phrase
-from factkeep.language.provisions import HEADING_JOINT
-from factkeep.language.segment import sentences
-from factkeep.language.words import terms
+from factkeep.text.phrase import Phrase
+from factkeep.text.provisions import HEADING_JOINT
+from factkeep.text.segment import sentences
+from factkeep.text.words import terms
 
 _NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]) +", re.I)
 # Such a title names the document, and not what its sections are about.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from factkeep.importing.blocks import Block
 from factkeep.importing.cells import tidy
-from factkeep.language.phrase import Phrase
+from factkeep.text.phrase import Phrase
 
 _BULLET = re.compile(r"(?:[-*+–—o]\s|[•◦▪▫■●○‣·\uf0a7\uf0b7]|\(cid:\d+\)|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)]\s)\s*")
 _SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?\s+(?=[A-Z])")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
-from factkeep.language.phrase import Phrase
-from factkeep.language.segment import sentences
+from factkeep.text.phrase import Phrase
+from factkeep.text.segment import sentences
 
 _LABEL = re.compile(r"([^\W\d_][^:.!?,;]{0,50}): (?=\S)")
 _MERE_LABEL = re.compile(r"(?:q|a|question|answer|note|important|tip|warning|nb)$", re.I)

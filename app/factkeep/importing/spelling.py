@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from factkeep.importing.dates import Ambiguous, date_order, read_date, serial_date
 from factkeep.importing.entry import Options, quoted
-from factkeep.language.units import CURRENCY_CODES
+from factkeep.text.units import CURRENCY_CODES
 
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₫]|{'|'.join(sorted(CURRENCY_CODES))})"
 _AMOUNT = re.compile(

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
-from factkeep.language.units import CURRENCY_CODES, UNITS
-from factkeep.language.words import PREPOSITIONS
+from factkeep.text.units import CURRENCY_CODES, UNITS
+from factkeep.text.words import PREPOSITIONS
 
 # Headers of a subject column that can follow a name, as in "the Pro plan".
 _KINDS = frozenset("plan tier package room membership fare cabin class zone team branch store ticket".split())

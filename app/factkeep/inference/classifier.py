@@ -11,9 +11,9 @@ import onnxruntime
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from factkeep.checks.base import Judgement
 from factkeep.errors import CannotCheck, StartupError
 from factkeep.inference import deberta
+from factkeep.verify.base import Judgement
 
 _LONGEST_INPUT = 512
 _LONGEST_HYPOTHESIS = 256

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
-from factkeep.checks.base import Judgement
 from factkeep.errors import CannotCheck
 from factkeep.inference import catalogue
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
+from factkeep.verify.base import Judgement
 
 if TYPE_CHECKING:
     from factkeep.inference.classifier import Classifier
@@ -37,7 +37,7 @@ class LocalEntailment:
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    async def judge(self, premise: str, hypothesis: str) -> Judgement:
+    async def judge(self, premise: str, hypothesis: str, timeout_s: float) -> Judgement:
         if self._classifier is None:
             raise CannotCheck("no_model")
         if known := self._judged.get((premise, hypothesis)):
@@ -49,7 +49,8 @@ class LocalEntailment:
         self.waiting += 1
         try:
             # Cancelling this, at a deadline or a hang-up, also takes a call that has not started out of the queue.
-            judgement = await asyncio.wrap_future(self._thread.submit(self._classifier.judge, premise, hypothesis))
+            async with asyncio.timeout(timeout_s):
+                judgement = await asyncio.wrap_future(self._thread.submit(self._classifier.judge, premise, hypothesis))
         finally:
             self.waiting -= 1
         self._judged[premise, hypothesis] = judgement

@@ -2,7 +2,7 @@
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from factkeep.language.words import FUNCTION_WORDS, WORD, plain
+from factkeep.text.words import FUNCTION_WORDS, WORD, plain
 
 # These are words in other languages too, so they are no sign of English.
 _SHARED = frozenset("a an in on no me so do to as i he am was will has her us per via also all".split())

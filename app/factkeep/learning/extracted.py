@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import USER
-from factkeep.language.clauses import split_clauses
-from factkeep.language.words import WORD, is_negated, term, terms
 from factkeep.learning.hazards import holds_secret, is_instruction
 from factkeep.learning.lesson import Lesson
+from factkeep.text.clauses import split_clauses
+from factkeep.text.words import WORD, is_negated, term, terms
 
 _REASON = "The extractor found this in the user's own words, which it quoted exactly."
 _MOST = 10

@@ -8,16 +8,16 @@ from functools import partial
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import USER
-from factkeep.evidence.dossier import Dossier, Utterance
 from factkeep.evidence.echoes import mark_of, values_made_up
+from factkeep.evidence.evidence import Evidence, Utterance
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.language.phrase import USER as USER_TERM
-from factkeep.language.segment import sentences
-from factkeep.language.words import terms
 from factkeep.learning.lesson import THE_USER, Lesson
 from factkeep.learning.records import lessons_in, remembers_anything
 from factkeep.learning.speech import Speech, hear, lessons_of, starts_play
+from factkeep.text.phrase import USER as USER_TERM
+from factkeep.text.segment import sentences
+from factkeep.text.words import terms
 from factkeep.wire.transcript import Transcript, extend_history
 
 # Of a history that is met for the first time, this many user messages and as many results are read.
@@ -46,9 +46,9 @@ class Teaching:
     is_old: bool
 
 
-def teachings_in(dossier: Dossier, user: str) -> list[Teaching]:
-    found = [*_from_user(dossier), *_from_tools(dossier, user)]
-    start = _turn_start(dossier)
+def teachings_in(evidence: Evidence, user: str) -> list[Teaching]:
+    found = [*_from_user(evidence), *_from_tools(evidence, user)]
+    start = _turn_start(evidence)
     return [Teaching(at, lessons, at < start) for at, lessons in sorted(found, key=lambda each: each[0]) if lessons]
 
 
@@ -65,26 +65,26 @@ def digest(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
 
 
-def unread_sentences(dossier: Dossier) -> tuple[str, ...]:
+def unread_sentences(evidence: Evidence) -> tuple[str, ...]:
     """What the user has just said of themselves, in earnest, that no rule could read."""
-    last = len(dossier.transcript.messages) - 1
-    if dossier.turn_start != last or _play_start(dossier) <= last:
+    last = len(evidence.transcript.messages) - 1
+    if evidence.turn_start != last or _play_start(evidence) <= last:
         return ()
-    return _heard(dossier, dossier.said[-1]).unread
+    return _heard(evidence, evidence.said[-1]).unread
 
 
-def outdated_and_new(dossier: Dossier, teachings: Sequence[Teaching]) -> tuple[frozenset[str], list[Fact]]:
+def outdated_and_new(evidence: Evidence, teachings: Sequence[Teaching]) -> tuple[frozenset[str], list[Fact]]:
     """The beliefs that this turn replaces, and the user's new facts. Results are evidence already."""
     outdated, new = set(), []
     adopted = {
         lesson.identity.slot: (teaching.position, lesson)
         for teaching in teachings
         for lesson in teaching.lessons
-        if not teaching.is_old and not lesson.quarantine and dossier.sources.is_adopted(lesson.source)
+        if not teaching.is_old and not lesson.quarantine and evidence.sources.is_adopted(lesson.source)
     }
     for slot, (position, lesson) in adopted.items():
-        held, claim = dossier.beliefs.current_for(slot), lesson.claim
-        reliability = dossier.sources[lesson.source].reliability
+        held, claim = evidence.beliefs.current_for(slot), lesson.claim
+        reliability = evidence.sources[lesson.source].reliability
         if held and held.belief:
             if held.belief.value_key == lesson.identity.value_key or held.reliability > reliability:
                 continue
@@ -95,12 +95,12 @@ def outdated_and_new(dossier: Dossier, teachings: Sequence[Teaching]) -> tuple[f
     return frozenset(outdated), new
 
 
-def unsettled(dossier: Dossier) -> frozenset[str]:
+def unsettled(evidence: Evidence) -> frozenset[str]:
     """Learned beliefs that this request seems to change, in a way that no rule reads. They must not flag its reply."""
-    if not len(dossier.beliefs):
+    if not len(evidence.beliefs):
         return frozenset()
-    changing = [each for each in dossier.said[-3:] if each.position >= 0 and _CHANGE.search(each.phrase.text)]
-    understood = {lesson.claim.statement for each in changing for lesson in _heard(dossier, each).lessons}
+    changing = [each for each in evidence.said[-3:] if each.position >= 0 and _CHANGE.search(each.phrase.text)]
+    understood = {lesson.claim.statement for each in changing for lesson in _heard(evidence, each).lessons}
     words = [
         sentence
         for each in changing
@@ -108,14 +108,14 @@ def unsettled(dossier: Dossier) -> frozenset[str]:
         if not sentence.endswith("?") or (_CHANGE.search(sentence.partition(",")[0]) and "," in sentence)
     ]
     spoken = terms(" ".join(words)) - {USER_TERM}
-    acts = [result for result in dossier.found if result.is_act and result.position >= 0]
+    acts = [result for result in evidence.found if result.is_act and result.position >= 0]
     changed = frozenset().union(*(_topic(act) for act in acts)) - {USER_TERM}
     doubted = set()
-    for fact in dossier.beliefs.own() if spoken or changed else ():
+    for fact in evidence.beliefs.own() if spoken or changed else ():
         is_users = fact.source == USER
         topic = fact.keys | _SAME_TOPIC.get(fact.attribute, frozenset())
         is_spoken_of = is_users and spoken & topic and fact.text not in understood
-        is_acted_on = (is_users or dossier.sources[fact.source].tools) and changed & terms(fact.attribute)
+        is_acted_on = (is_users or evidence.sources[fact.source].tools) and changed & terms(fact.attribute)
         if is_spoken_of or is_acted_on:
             doubted.add(fact)
     return frozenset(fact.belief.id for fact in doubted if fact.belief)
@@ -125,29 +125,29 @@ def _topic(act: Result) -> frozenset[str]:
     return act.name_terms.union(*(phrase.words for phrase in act.argument_phrases))
 
 
-def _turn_start(dossier: Dossier) -> int:
+def _turn_start(evidence: Evidence) -> int:
     """The first of the user's messages that no reply has followed, tool calls aside."""
-    at, messages = max(dossier.turn_start, 0), dossier.transcript.messages
+    at, messages = max(evidence.turn_start, 0), evidence.transcript.messages
     while at and messages[at - 1].role == "user":
         at -= 1
     return at
 
 
-def _play_start(dossier: Dossier) -> int:
-    texts = [(each.position, each.phrase.text) for each in dossier.said]
-    texts += [(each.position, each.text) for each in dossier.passages if each.is_system]
-    playing = (at for at, text in texts if dossier.memo.recall(("play", text), len(text), partial(starts_play, text)))
-    return min(playing, default=len(dossier.transcript.messages))
+def _play_start(evidence: Evidence) -> int:
+    texts = [(each.position, each.phrase.text) for each in evidence.said]
+    texts += [(each.position, each.text) for each in evidence.passages if each.is_system]
+    playing = (at for at, text in texts if evidence.memo.recall(("play", text), len(text), partial(starts_play, text)))
+    return min(playing, default=len(evidence.transcript.messages))
 
 
-def _from_user(dossier: Dossier) -> Iterator[tuple[int, list[Lesson]]]:
-    heard = [(each, _heard(dossier, each)) for each in dossier.said[-_LOOKS_BACK:] if each.position >= 0]
+def _from_user(evidence: Evidence) -> Iterator[tuple[int, list[Lesson]]]:
+    heard = [(each, _heard(evidence, each)) for each in evidence.said[-_LOOKS_BACK:] if each.position >= 0]
     if not any(speech.lessons or speech.replacement for _, speech in heard):
         return
-    until = _play_start(dossier)
+    until = _play_start(evidence)
     held: dict[str, Claim] = {}
     if any(speech.leans_on_earlier for _, speech in heard):
-        own = (fact.belief.claim for fact in dossier.beliefs.own() if fact.belief and fact.source == USER)
+        own = (fact.belief.claim for fact in evidence.beliefs.own() if fact.belief and fact.source == USER)
         held = {claim.attribute: claim for claim in own if claim.attribute and claim.subject == THE_USER}
     just_said: list[Claim] = []
     for utterance, speech in heard:
@@ -159,17 +159,17 @@ def _from_user(dossier: Dossier) -> Iterator[tuple[int, list[Lesson]]]:
         yield utterance.position, lessons
 
 
-def _heard(dossier: Dossier, utterance: Utterance) -> Speech:
+def _heard(evidence: Evidence, utterance: Utterance) -> Speech:
     text = utterance.phrase.text
     # What is left of a long paste is its first and last line, and either may be the pasted author's.
-    if "\n" in text and text not in dossier.transcript.messages[utterance.position].text:
+    if "\n" in text and text not in evidence.transcript.messages[utterance.position].text:
         text = "\n".join(line for line in text.splitlines() if line.rstrip().endswith("?"))
-    speech = dossier.memo.recall(("heard", text), len(text), partial(hear, text))
+    speech = evidence.memo.recall(("heard", text), len(text), partial(hear, text))
     if not (speech.lessons or speech.unread):
         return speech
-    replies = [reply.phrase.text for reply in dossier.replies if reply.position < utterance.position]
-    key = ("own words", text, dossier.transcript.prefixes[utterance.position])
-    return dossier.memo.recall(key, len(text), partial(_without_echoes, speech, text, replies)) if replies else speech
+    replies = [reply.phrase.text for reply in evidence.replies if reply.position < utterance.position]
+    key = ("own words", text, evidence.transcript.prefixes[utterance.position])
+    return evidence.memo.recall(key, len(text), partial(_without_echoes, speech, text, replies)) if replies else speech
 
 
 def _without_echoes(speech: Speech, text: str, replies: Sequence[str]) -> Speech:
@@ -180,24 +180,24 @@ def _without_echoes(speech: Speech, text: str, replies: Sequence[str]) -> Speech
     return hear(text) if pasted else speech
 
 
-def _from_tools(dossier: Dossier, user: str) -> Iterator[tuple[int, list[Lesson]]]:
-    if not dossier.results or not remembers_anything(dossier.sources):
+def _from_tools(evidence: Evidence, user: str) -> Iterator[tuple[int, list[Lesson]]]:
+    if not evidence.results or not remembers_anything(evidence.sources):
         return
-    for result in dossier.results[-_LOOKS_BACK:]:
+    for result in evidence.results[-_LOOKS_BACK:]:
         # Anyone can type "Observation:", so only a message in the tool's own role speaks for a source.
-        if result.position >= 0 and dossier.transcript.messages[result.position].role == "tool":
-            make = partial(_from_result, dossier, result, user)
-            key = ("lessons", result, user, dossier.transcript.prefixes[result.position])
-            yield result.position, dossier.memo.recall(key, len(result.text), make)
+        if result.position >= 0 and evidence.transcript.messages[result.position].role == "tool":
+            make = partial(_from_result, evidence, result, user)
+            key = ("lessons", result, user, evidence.transcript.prefixes[result.position])
+            yield result.position, evidence.memo.recall(key, len(result.text), make)
 
 
-def _from_result(dossier: Dossier, result: Result, user: str) -> list[Lesson]:
-    lessons = lessons_in(result, dossier.sources, user)
+def _from_result(evidence: Evidence, result: Result, user: str) -> list[Lesson]:
+    lessons = lessons_in(result, evidence.sources, user)
     if not lessons:
         return lessons
     marks, written = (
-        dossier.models_words(result.position),
-        values_made_up(dossier.transcript.messages[: result.position]),
+        evidence.models_words(result.position),
+        values_made_up(evidence.transcript.messages[: result.position]),
     )
     return [
         lesson

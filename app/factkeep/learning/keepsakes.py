@@ -6,29 +6,29 @@ from collections.abc import Iterable, Iterator, Sequence
 import orjson
 
 from factkeep.beliefs.source import USER
-from factkeep.evidence.dossier import Dossier
 from factkeep.evidence.echoes import inventions, quotes_a_chat, terms_given, written_in
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.results import host_of, is_lookup_name, is_memory_name
-from factkeep.language.segment import Segmenter
 from factkeep.learning.harvest import Teaching
 from factkeep.learning.hazards import holds_secret
+from factkeep.text.segment import Segmenter
 from factkeep.wire.transcript import Call, Draft, Transcript
 
 LONGEST_KEPT = 20_000
 _LINK = re.compile(r"\(?\[[^\]]*\]\([^)\s]*\)\)?|\[\d+\]")
 
 
-def in_request(dossier: Dossier, without_user: Sequence[Teaching]) -> list[Kept]:
+def in_request(evidence: Evidence, without_user: Sequence[Teaching]) -> list[Kept]:
     """Oldest first. Where there is no user, the conversation is all that can hold what they say of themselves."""
     found = [
         (result.position, Kept("result", result.text, result.call.name, result.call.arguments))
-        for result in dossier.results
+        for result in evidence.results
         if result.outcome == "found" and not result.is_memory and not result.is_thought
     ]
     found += [
         (each.position, Kept("passage", each.text))
-        for each in dossier.passages
+        for each in evidence.passages
         if not each.is_system and not quotes_a_chat(each.text)
     ]
     found += [

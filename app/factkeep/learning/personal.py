@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from factkeep.beliefs.belief import Claim
-from factkeep.language.phrase import Phrase
-from factkeep.language.words import FUNCTION_WORDS
 from factkeep.learning.lesson import THE_USER
+from factkeep.text.phrase import Phrase
+from factkeep.text.words import FUNCTION_WORDS
 
 _WORD = r"(?!I\b)[A-ZÀ-ÖØ-ÞĀ-Ž][\w'&-]*"
 NAME = rf"(?-i:(?:(?:Dr|Mrs?|Ms|St|Prof)\.? )?{_WORD}(?: (?:(?:&|of|de|da|van|von|upon|am) )?{_WORD}){{0,4}})"

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.results import Result, host_of
-from factkeep.language.records import Field, Record, records_in
-from factkeep.language.segment import sentences
-from factkeep.language.words import spaced, terms
 from factkeep.learning.hazards import POSES_AS_FACT, holds_secret, is_instruction
 from factkeep.learning.lesson import THE_USER, Lesson
 from factkeep.learning.speech import world_claims
+from factkeep.text.records import Field, Record, records_in
+from factkeep.text.segment import sentences
+from factkeep.text.words import spaced, terms
 
 MOST_PER_RESULT = 40
 _LONGEST_VALUE = 300

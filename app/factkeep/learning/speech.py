@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import HEARSAY, USER
 from factkeep.evidence.echoes import quotes_a_chat
-from factkeep.language.clauses import asks_for_fiction, split_clauses, supposes
-from factkeep.language.segment import Segmenter
-from factkeep.language.words import terms
 from factkeep.learning.hazards import POSES_AS_FACT, holds_secret, is_instruction
 from factkeep.learning.lesson import Lesson
 from factkeep.learning.personal import NAME, claims_in, is_ending, one_valued
+from factkeep.text.clauses import asks_for_fiction, split_clauses, supposes
+from factkeep.text.segment import Segmenter
+from factkeep.text.words import terms
 
 OWN_WORD = "The user said this of themselves."
 NOT_ADOPTED = "Not adopted: a user's claim about the world is filed as their word, however often it is repeated."

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from factkeep.errors import ReplyBlocked
-from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import JSON, Caller, Headers
 from factkeep.proxy.services import Services
 from factkeep.proxy.stream import GuardedStream
 from factkeep.proxy.upstream import Response, returned_headers
-from factkeep.proxy.verify import Verifier
+from factkeep.verify.core import Verifier
+from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.api import Reply, Request, Stream
 from factkeep.wire.transcript import Call, Draft
@@ -45,7 +45,7 @@ class Attempt:
     def without_upstream(self, calls: Sequence[Call] = ()) -> None:
         """A reply of our own: these calls, or nothing, for a notice to replace."""
         own = self._request.own_reply(calls)
-        self.verifier.examination(0)
+        self.verifier.verification(0)
         if self._request.transcript.stream:
             self.stream, self.headers = cast(Stream, own), [_EVENTS]
         else:
@@ -78,10 +78,10 @@ class Attempt:
                 self.failure, self.is_accepted, reply.drafts = "upstream_error", False, {}
                 return
             for index, draft in reply.drafts.items():
-                await self.verifier.examination(index).advance(draft, final=True)
+                await self.verifier.verification(index).advance(draft, final=True)
             is_readable = reply.readable
         if not is_readable:
-            self.verifier.examination(0).could_not_check("unreadable_reply")
+            self.verifier.verification(0).could_not_check("unreadable_reply")
 
     def ending(self, outcome: Outcome) -> bytes:
         """All that the caller has not yet been sent. For a plain reply this may also change the status."""

@@ -6,13 +6,10 @@ import time
 from collections.abc import Mapping
 
 from factkeep.beliefs.belief import Belief, Scope
-from factkeep.checks.finding import Finding
-from factkeep.checks.no_evidence import refusal_for, required_but_empty
 from factkeep.errors import StoreUnavailable, UpstreamFailed
 from factkeep.evidence.book import Book
-from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.evidence import Evidence
 from factkeep.proxy import chat_approval, inject
-from factkeep.proxy.act import Outcome
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.gate import Gate
@@ -25,9 +22,12 @@ from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.services import Services
 from factkeep.proxy.standing_blocks import StandingBlocks
 from factkeep.proxy.thread import Thread
-from factkeep.proxy.verify import Verifier
 from factkeep.store.exchanges import was_injected
 from factkeep.store.injections import Block
+from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
+from factkeep.verify.core import Verifier
+from factkeep.verify.finding import Finding
+from factkeep.verify.outcome import Outcome
 from factkeep.wire.api import Request
 from factkeep.wire.transcript import Draft, as_delivered, extend_history
 
@@ -79,29 +79,29 @@ class Chat:
         else:
             await self._caller.answer(attempt.status, [*attempt.headers, *self._record.headers()], ending)
 
-    async def _obtain(self, route: Route, dossier: Dossier) -> tuple[Attempt, list[Finding]]:
+    async def _obtain(self, route: Route, evidence: Evidence) -> tuple[Attempt, list[Finding]]:
         """The attempt to deliver, and the findings that asking again has put right."""
-        attempt = Attempt(self._request, self._verifier(dossier, self._request.may_repeat))
+        attempt = Attempt(self._request, self._verifier(evidence, self._request.may_repeat))
         if self._gate and self._policy.mode == "enforce" and (calls := await self._gate.approved_calls()):
             attempt.without_upstream(calls)
-        elif lookup := required_but_empty(dossier):
+        elif lookup := required_but_empty(evidence):
             attempt.without_upstream()
-            attempt.verifier.examination(0).refuse("no_evidence", refusal_for(lookup))
+            attempt.verifier.verification(0).refuse("no_evidence", refusal_for(lookup))
         else:
             await self._call(route, attempt)
             return await self._repair(route, attempt)
         return attempt, []
 
-    async def _prepare(self) -> Dossier:
+    async def _prepare(self) -> Evidence:
         services, transcript, book, named = self._services, self._transcript, self._book, self._named
         conversation = named.conversation or (self._thread.conversation if self._thread else "")
         conversation = conversation or await services.conversations.recognise(book.project, named.user, transcript)
         self._exchange.scope = Scope(named.user, conversation)
         earlier = await self._standing.read()
         view, today, injection = book.view(named), self._exchange.at.date(), self._policy.injection
-        dossier = Dossier(transcript, view, book.sources, self._policy, today, services.memo)
+        evidence = Evidence(transcript, view, book.sources, self._policy, today, services.memo)
         started = time.perf_counter()
-        view, dossier = await self._learner.prepare(dossier)
+        view, evidence = await self._learner.prepare(evidence)
         started = self._record.spent("learn", started)
         selection = await services.recall.choose(view, transcript, injection.token_budget)
         self._blocks = inject.plan(transcript, selection, view, earlier, injection.placement, today)
@@ -117,11 +117,11 @@ class Chat:
             self._blocks = with_reminders(self._blocks, len(earlier), transcript, owed, self._policy)
         self._record.spent("recall", started)
         self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
-        return dossier
+        return evidence
 
-    def _verifier(self, dossier: Dossier, may_repair: bool) -> Verifier:
-        blocks = [block.text for block in (*self._blocks, *inject.labels(dossier))]
-        return Verifier(dossier, self._services.model, blocks, self._was_sent, may_repair)
+    def _verifier(self, evidence: Evidence, may_repair: bool) -> Verifier:
+        blocks = [block.text for block in (*self._blocks, *inject.labels(evidence))]
+        return Verifier(evidence, self._services.model, blocks, self._was_sent, may_repair)
 
     async def _was_sent(self, belief: Belief) -> bool:
         if not belief.standing.was_current or any(belief.handle in block.handles for block in self._blocks):
@@ -133,7 +133,7 @@ class Chat:
         return True
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
-        labels = inject.labels(attempt.verifier.dossier)
+        labels = inject.labels(attempt.verifier.evidence)
         body = self._request.with_blocks([block[:2] for block in self._blocks], [block[:2] for block in labels])
         started = time.perf_counter()
         try:
@@ -160,7 +160,7 @@ class Chat:
         faults = [finding for finding in findings if finding.action == "repair"]
         if faults and not first.failure and not any(finding.action == "block" for finding in findings):
             self._blocks = [*self._blocks, *inject.correction(self._transcript, faults)]
-            second = Attempt(self._request, self._verifier(first.verifier.dossier, may_repair=False), after=first)
+            second = Attempt(self._request, self._verifier(first.verifier.evidence, may_repair=False), after=first)
             with contextlib.suppress(UpstreamFailed):
                 await self._call(route, second)
                 if not second.failure and second.drafts and bool(second.stream) == bool(first.stream):

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.plan import PLAN_ID
-from factkeep.checks.plan_talk import NAMED_HANDLE
-from factkeep.language.agreement import is_agreement
-from factkeep.proxy.act import Outcome
 from factkeep.store import showings
 from factkeep.store.exchanges import Exchange
 from factkeep.store.showings import Answer, Shown
 from factkeep.store.store import Store
+from factkeep.text.agreement import is_agreement
+from factkeep.verify.outcome import Outcome
+from factkeep.verify.plan_talk import NAMED_HANDLE
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import NOTE_MARK, Draft, Transcript, without
 

@@ -13,12 +13,12 @@ from factkeep.beliefs.obligation import Kind, Obligation
 from factkeep.evidence.book import Book
 from factkeep.learning.hazards import holds_secret
 from factkeep.proxy import promises
-from factkeep.proxy.act import Outcome
-from factkeep.proxy.verify import Verifier
 from factkeep.proxy.weak_points import doubts_in
 from factkeep.store import doubts, obligations
 from factkeep.store.exchanges import Exchange
 from factkeep.store.store import Store
+from factkeep.verify.core import Verifier
+from factkeep.verify.outcome import Outcome
 from factkeep.wire.transcript import Draft
 
 _MOST_AT_ONCE = 5
@@ -43,23 +43,23 @@ class FollowUps:
         """Never raises: bookkeeping must not cost the caller a reply."""
         try:
             index = min(drafts)
-            draft, edit, review = drafts[index], outcome.edits[index], verifier.examination(index).review
-            transcript, owed = verifier.dossier.transcript, book.owed.to(exchange.scope)
+            draft, edit, verification = drafts[index], outcome.edits[index], verifier.verification(index)
+            transcript, owed = verifier.evidence.transcript, book.owed.to(exchange.scope)
             shown = draft.text[: edit.withheld_from if transcript.stream else 0] if edit.notice else draft.text
             shown = "" if transcript.wants_json or (outcome.error and not transcript.stream) else shown
             found = {
                 self._mark(book, doubt): replace(doubt, exchange_id=exchange.id)
-                for doubt in doubts_in(review, shown, exchange.scope, exchange.at)
+                for doubt in doubts_in(verification, shown, exchange.scope, exchange.at)
                 if self._mark(book, doubt) not in self._raised
                 and not holds_secret(doubt.reason if doubt.belief_id else doubt.statement)
             }
             found = dict(list(found.items())[:_MOST_AT_ONCE])
             new = [
                 (kind, text)
-                for kind, text in dict.fromkeys(promises.taken_on(review, shown, bool(draft.calls)))
+                for kind, text in dict.fromkeys(promises.taken_on(verification, shown, bool(draft.calls)))
                 if not holds_secret(text) and all(text != each.text for each in owed)
             ][:_MOST_AT_ONCE]
-            met = promises.met(owed, review, shown) if outcome.verdict == "passed" else []
+            met = promises.met(owed, verification, shown) if outcome.verdict == "passed" else []
         except Exception as error:
             logs.failure("follow_up_failed", error)
             return

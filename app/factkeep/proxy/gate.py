@@ -8,22 +8,22 @@ from datetime import timedelta
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
-from factkeep.checks.base import Fault, shortened
-from factkeep.checks.finding import GATE, Finding, Taken
-from factkeep.checks.footing import footings, unsettled
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.fact import Fact
-from factkeep.language.second_thoughts import has_second_thoughts
-from factkeep.language.segment import parse_json
+from factkeep.gate.grounding import groundings, unsettled
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.identify import history_key, key_digest
 from factkeep.proxy.services import Services
-from factkeep.proxy.verify import Examination
 from factkeep.store import approvals
 from factkeep.store.approvals import Approval
 from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
+from factkeep.text.second_thoughts import has_second_thoughts
+from factkeep.text.segment import parse_json
+from factkeep.verify.base import Fault, shortened
+from factkeep.verify.finding import GATE, Finding, Taken
+from factkeep.verify.verification import Verification
 from factkeep.wire.storing import storable_json
 from factkeep.wire.transcript import Call, Transcript
 
@@ -57,34 +57,34 @@ class Gate:
 
     async def inspect(self, attempt: Attempt, may_send_back: bool) -> None:
         for index, draft in attempt.drafts.items():
-            examination = attempt.verifier.examination(index)
-            for place, call in enumerate(() if examination.blocked else draft.calls):
-                if call.name not in self._policy.irreversible or not (faults := await self._faults(call, examination)):
+            verification = attempt.verifier.verification(index)
+            for place, call in enumerate(() if verification.blocked else draft.calls):
+                if call.name not in self._policy.irreversible or not (faults := await self._faults(call, verification)):
                     continue
                 action: Taken | None = "log"
                 if self._policy.mode == "enforce":
-                    action, examination.held[place] = await self._hold(call, faults, attempt, may_send_back)
+                    action, verification.held[place] = await self._hold(call, faults, attempt, may_send_back)
                 if action is None:
-                    del examination.held[place]
+                    del verification.held[place]
                     continue
                 quote = shortened(call.arguments, 2000)
-                examination.findings += [Finding(GATE, action, f, quote, 0, 0, index, call.name) for f in faults]
+                verification.findings += [Finding(GATE, action, f, quote, 0, 0, index, call.name) for f in faults]
 
     async def _approved(self) -> list[Approval]:
         async with self._store.database.reading() as connection:
             return await approvals.unexpired(connection, self._exchange.project, self._exchange.scope.user, "approved")
 
-    async def _faults(self, call: Call, examination: Examination) -> list[Fault]:
+    async def _faults(self, call: Call, verification: Verification) -> list[Fault]:
         """A call that cannot be weighed is held: unlike a reply, it cannot be corrected afterwards."""
         try:
-            return await self._weigh(call, examination)
+            return await self._weigh(call, verification)
         except Exception as error:
             logs.failure("check_crashed", error, check=GATE)
             return [Fault("Its arguments could not be checked.", "error", True, 0.0)]
 
-    async def _weigh(self, call: Call, examination: Examination) -> list[Fault]:
-        exchange, review = self._exchange, examination.review
-        found = footings(call, review.dossier)
+    async def _weigh(self, call: Call, verification: Verification) -> list[Fault]:
+        exchange = self._exchange
+        found = groundings(call, verification.evidence)
         if any(each.fault or each.beliefs for each in found):
             since = exchange.at - timedelta(minutes=self._policy.approvals.settle_minutes)
             relied = list({fact.belief.id: fact.belief for e in found for fact in e.beliefs if fact.belief}.values())
@@ -93,7 +93,7 @@ class Gate:
                 disputed = await approvals.disputed(connection, exchange.project, exchange.scope)
             rivals = list(map(Fact.of, disputed))
             found = [replace(each, fault=unsettled(each, flipped, rivals)) for each in found]
-        review.grounds.update(dict.fromkeys(fact for each in found if not each.fault for fact in each.beliefs))
+        verification.grounds.update(dict.fromkeys(fact for each in found if not each.fault for fact in each.beliefs))
         return [each.fault for each in found if each.fault]
 
     async def _hold(

@@ -8,12 +8,12 @@ turn too, since a changed prefix would be refused. What has changed since goes l
 from collections.abc import Sequence
 from datetime import date
 
-from factkeep.checks.finding import GATE, Finding
 from factkeep.evidence.book import View
-from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.evidence import Evidence
 from factkeep.proxy.block import correction_block, label_block, look_up_block, opening_block, update_block, with_lines
 from factkeep.proxy.recall import Selection
 from factkeep.store.injections import Block
+from factkeep.verify.finding import GATE, Finding
 from factkeep.wire.transcript import Transcript
 
 
@@ -59,11 +59,11 @@ def with_recollected(
     return [*blocks, Block(position, opening_block(lines, today, may_cite=False), [])]
 
 
-def labels(dossier: Dossier) -> list[Block]:
+def labels(evidence: Evidence) -> list[Block]:
     """Where citations are required, a label for each piece of evidence. A label never changes, so none is stored."""
-    if not dossier.policy.require_citation or dossier.policy.injection.placement == "off":
+    if not evidence.policy.require_citation or evidence.policy.injection.placement == "off":
         return []
-    return [Block(holder.position, label_block(label), []) for label, holder in dossier.citables.labelled.items()]
+    return [Block(holder.position, label_block(label), []) for label, holder in evidence.citables.labelled.items()]
 
 
 def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:

@@ -12,7 +12,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.book import Book, View
-from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.inference.extractor import Extractor
 from factkeep.learning import harvest, keepsakes, probing
@@ -71,7 +71,7 @@ class Learner:
         self._exchange = exchange
         self._named = named
         self._is_on = book.policy.learning.enabled and not is_task
-        self._dossier: Dossier | None = None
+        self._evidence: Evidence | None = None
         self._teachings: list[tuple[tuple[str, str], Teaching]] = []
         self._unkept: list[Kept] = []
         # Beliefs that this request replaces, and those that are out of force although the store has them as current.
@@ -80,44 +80,44 @@ class Learner:
         # Further lines for the block.
         self.lines: list[str] = []
 
-    async def prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
+    async def prepare(self, evidence: Evidence) -> tuple[View, Evidence]:
         """The beliefs to inject and the evidence to check against, with what this request teaches in force."""
-        dossier = await self._up_to_date(dossier)
+        evidence = await self._up_to_date(evidence)
         if not self._is_on:
-            return dossier.beliefs, dossier
+            return evidence.beliefs, evidence
         try:
-            return await self._prepare(dossier)
+            return await self._prepare(evidence)
         except Exception as error:
             # A fault in learning must not cost the caller their reply.
             self._failed(error)
-            self._dossier = None
-            return dossier.beliefs, dossier
+            self._evidence = None
+            return evidence.beliefs, evidence
 
     async def commit(self, drafts: Sequence[Draft], broken_off: bool = False) -> None:
         """Call once the upstream has accepted the request. `drafts` are the replies that were delivered whole."""
-        if self._dossier is None or self._is_committed:
+        if self._evidence is None or self._is_committed:
             return
         self._is_committed = True
         try:
             cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
-            marks = keepsakes.saved_by_model(self._dossier.transcript, drafts)
+            marks = keepsakes.saved_by_model(self._evidence.transcript, drafts)
             if not broken_off:
-                self._extract(self._dossier)
+                self._extract(self._evidence)
         except Exception as error:
             self._failed(error)
             cited, marks = [], []
         if self._teachings or self._unkept or cited or marks:
             self._exchange.is_awaited |= bool(cited)
             # A task of its own, so that a caller who hangs up does not end it halfway.
-            writing = asyncio.create_task(self._write(self._dossier, cited, marks, broken_off))
+            writing = asyncio.create_task(self._write(self._evidence, cited, marks, broken_off))
             self._memory.writes.add(writing)
             writing.add_done_callback(self._memory.writes.discard)
             await asyncio.wait([writing], timeout=_PATIENCE_S)
 
-    async def _up_to_date(self, dossier: Dossier) -> Dossier:
+    async def _up_to_date(self, evidence: Evidence) -> Evidence:
         """A correction holds on the next turn, wherever it was made and whether or not it could be stored."""
         book, named, store = self._book, self._named, self._memory.store
-        view = dossier.beliefs
+        view = evidence.beliefs
         if store.has_peers and (named.user or named.conversation or remembers_anything(book.sources)):
             await store.catch_up(book.project)
             view = book.view(named)
@@ -127,38 +127,38 @@ class Learner:
             hidden |= book.due(self._exchange.at)
         self._hidden = hidden
         view = view.amended(hidden, []) if hidden else view
-        return dossier if view is dossier.beliefs else replace(dossier, beliefs=view)
+        return evidence if view is evidence.beliefs else replace(evidence, beliefs=view)
 
-    async def _prepare(self, dossier: Dossier) -> tuple[View, Dossier]:
-        transcript, named, view = dossier.transcript, self._named, dossier.beliefs
-        if dossier.has_memory_results and (marks := await self._memory.keeping.read(self._marks_holder)):
-            dossier = replace(dossier, saved_by_model=frozenset(each.text for each in marks))
-        teachings = harvest.teachings_in(dossier, named.user)
-        self._teachings = list(self._unseen(dossier, teachings))
+    async def _prepare(self, evidence: Evidence) -> tuple[View, Evidence]:
+        transcript, named, view = evidence.transcript, self._named, evidence.beliefs
+        if evidence.has_memory_results and (marks := await self._memory.keeping.read(self._marks_holder)):
+            evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
+        teachings = harvest.teachings_in(evidence, named.user)
+        self._teachings = list(self._unseen(evidence, teachings))
         restored: tuple[Kept, ...] = ()
         if named.conversation or transcript.provider_tools:
             kept = await self._memory.keeping.read(self._holder)
             self._exchange.is_awaited |= bool(kept) and not named.conversation
-            present = keepsakes.in_request(dossier, () if named.user else teachings) if named.conversation else []
+            present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
             known = set(kept)
             self._unkept = [each for each in present[-MOST_KEPT // 2 :] if each not in known and self._is_safe(each)]
             restored = keepsakes.trimmed(kept, present)
-        outdated, new = harvest.outdated_and_new(dossier, teachings) if teachings else (frozenset[str](), [])
+        outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])
         self._outdated, outdated = outdated, outdated | self._hidden
-        doubted = harvest.unsettled(dossier)
+        doubted = harvest.unsettled(evidence)
         if outdated or new or doubted or restored:
-            dossier = replace(dossier, beliefs=view.amended(outdated | doubted, new), restored=restored)
+            evidence = replace(evidence, beliefs=view.amended(outdated | doubted, new), restored=restored)
         self.lines = [
             *recollect.probing_lines(probing.declined_claims(view, self._exchange.at)),
-            *recollect.trimmed_lines(dossier, dossier.policy.injection.token_budget),
+            *recollect.trimmed_lines(evidence, evidence.policy.injection.token_budget),
         ]
-        self._dossier = dossier
-        return view.amended(outdated, []) if outdated else view, dossier
+        self._evidence = evidence
+        return view.amended(outdated, []) if outdated else view, evidence
 
-    def _extract(self, dossier: Dossier) -> None:
+    def _extract(self, evidence: Evidence) -> None:
         extraction = self._memory.extraction
-        if extraction and self._named.user and (sentences := harvest.unread_sentences(dossier)):
-            key = self._key("extracted", harvest.history_marks(dossier.transcript)[-1])
+        if extraction and self._named.user and (sentences := harvest.unread_sentences(evidence)):
+            key = self._key("extracted", harvest.history_marks(evidence.transcript)[-1])
             if key not in self._memory.seen:
                 self._memory.seen[key] = True
                 extraction.start(key, sentences, self._exchange)
@@ -184,20 +184,20 @@ class Learner:
         """Knows an old message again after the app has trimmed or rewritten what came before it."""
         return self._key("wording", *(lesson.claim.statement for lesson in teaching.lessons))
 
-    def _unseen(self, dossier: Dossier, teachings: Sequence[Teaching]) -> Iterator[tuple[tuple[str, str], Teaching]]:
+    def _unseen(self, evidence: Evidence, teachings: Sequence[Teaching]) -> Iterator[tuple[tuple[str, str], Teaching]]:
         seen, history = self._memory.seen, list[str]()
         for teaching in teachings:
             lessons = [lesson for lesson in teaching.lessons if self._named.user or lesson.for_project]
             teaching = replace(teaching, lessons=lessons)
             if not lessons or (teaching.is_old and self._wording_key(teaching) in seen):
                 continue
-            history = history or harvest.history_marks(dossier.transcript)
+            history = history or harvest.history_marks(evidence.transcript)
             key = self._key(history[teaching.position])
             again = ""
             is_last_word = teaching.position == len(history) - 1
-            if is_last_word and not dossier.replies and not self._named.conversation:
+            if is_last_word and not evidence.replies and not self._named.conversation:
                 # Without an id, a new conversation can open like an old one. Someone who moves back means it.
-                rivals = self._rivals(dossier.beliefs, lessons)
+                rivals = self._rivals(evidence.beliefs, lessons)
                 again = self._key(key, *rivals) if rivals else ""
             if again or key not in seen:
                 yield (key, again), teaching
@@ -211,16 +211,16 @@ class Learner:
             if fact and fact.belief and fact.source == USER and fact.belief.value_key != lesson.identity.value_key
         ]
 
-    async def _write(self, dossier: Dossier, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
+    async def _write(self, evidence: Evidence, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
         seen = self._memory.seen
         try:
             teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
             batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
-            evidence = [] if broken_off else [*self._unkept, *filter(keepsakes.may_be_stored, cited)]
+            found = [] if broken_off else [*self._unkept, *filter(keepsakes.may_be_stored, cited)]
             marks = [each for each in marks if digest(self._marks_holder, each.text) not in seen]
-            kept = {holder: items for holder, items in ((self._holder, evidence), (self._marks_holder, marks)) if items}
+            kept = {holder: items for holder, items in ((self._holder, found), (self._marks_holder, marks)) if items}
             try:
-                await self._store(dossier, batches, kept)
+                await self._store(evidence, batches, kept)
             except StoreUnavailable as error:
                 replaced = frozenset[str]() if broken_off else self._outdated
                 if not (is_outage(error) and await self._memory.unstored.put(self._exchange, batches, kept, replaced)):
@@ -231,22 +231,22 @@ class Learner:
         except Exception as error:
             self._failed(error)
 
-    async def _store(self, dossier: Dossier, batches: list[Batch], kept: dict[str, list[Kept]]) -> None:
+    async def _store(self, evidence: Evidence, batches: list[Batch], kept: dict[str, list[Kept]]) -> None:
         if self._memory.store.is_away:
             raise StoreUnavailable("The database is away.")
         if batches:
-            await self._teach(dossier, batches)
+            await self._teach(evidence, batches)
         for holder, items in kept.items():
             await self._memory.keeping.add(holder, self._book.project, self._named.user, items)
 
-    async def _teach(self, dossier: Dossier, batches: list[Batch]) -> None:
+    async def _teach(self, evidence: Evidence, batches: list[Batch]) -> None:
         store, project, user = self._memory.store, self._book.project, self._named.user
         async with store.database.reading() as connection:
             batches = await untaught(connection, project, batches)
         if batches:
             declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)
             async with store.change(project, "traffic") as change:
-                taught = await teach(change, dossier.sources, user, batches, self._book.policy.learning.max_per_user)
+                taught = await teach(change, evidence.sources, user, batches, self._book.policy.learning.max_per_user)
             self._exchange.detail["learned"] = list(dict.fromkeys(taught.asserted))
             if taught.refused:
                 self._exchange.detail["learning_failed"] = True

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.obligation import Kind, Obligation
-from factkeep.checks.base import Review
-from factkeep.checks.subjects import LIGHT
-from factkeep.language.deeds import KINDS, deeds_in
-from factkeep.language.phrase import Phrase
-from factkeep.language.reading import words_of
-from factkeep.language.segment import sentences
-from factkeep.language.words import terms
+from factkeep.text.deeds import KINDS, deeds_in
+from factkeep.text.phrase import Phrase
+from factkeep.text.reading import words_of
+from factkeep.text.segment import sentences
+from factkeep.text.words import terms
+from factkeep.verify.checks.subjects import LIGHT
+from factkeep.verify.verification import Verification
 
 _LONGEST = 400
 _FUTURE = re.compile(r"'ll |will |going to ")
@@ -28,29 +28,33 @@ _NO_TOPIC = LIGHT | terms(
 )
 
 
-def taken_on(review: Review, shown: str, calls_tools: bool) -> Iterator[tuple[Kind, str]]:
+def taken_on(verification: Verification, shown: str, calls_tools: bool) -> Iterator[tuple[Kind, str]]:
     """`shown` is the part of the reply that reached the caller."""
     shown = shown.replace("’", "'")
     promises = [
         clause
-        for clause in (review.said_so_far if _FUTURE.search(shown) else ())
+        for clause in (verification.said_so_far if _FUTURE.search(shown) else ())
         if _FUTURE.search(clause.text) and any(deed.kind == "promised" for deed in deeds_in(clause))
     ]
     for sentence in map(words_of, sentences(shown)) if promises else ():
         if any(clause.text in sentence for clause in promises):
             yield "promise", sentence[:_LONGEST]
     # With a tool call, "I'll find out" is happening now.
-    if not calls_tools and _puts_off(review, shown):
-        asked = [each for each in sentences(review.dossier.conversation[0].text[-2000:]) if each.endswith("?")]
+    if not calls_tools and _puts_off(verification, shown):
+        asked = [each for each in sentences(verification.evidence.conversation[0].text[-2000:]) if each.endswith("?")]
         if asked and _topic(asked[-1]):
             yield "question", asked[-1][-_LONGEST:]
 
 
-def met(owed: Sequence[Obligation], review: Review, shown: str) -> list[Obligation]:
+def met(owed: Sequence[Obligation], verification: Verification, shown: str) -> list[Obligation]:
     """For a reply with no findings. The model's word alone closes nothing: it takes evidence, or a tool's success."""
-    if not owed or not (review.grounds or review.dossier.this_turn):
+    if not owed or not (verification.grounds or verification.evidence.this_turn):
         return []
-    told = [] if _puts_off(review, shown.replace("’", "'")) else [each for each in owed if _is_answered(each, review)]
+    told = (
+        []
+        if _puts_off(verification, shown.replace("’", "'"))
+        else [each for each in owed if _is_answered(each, verification)]
+    )
     # "I'll get back to you" is about the question that it was said to.
     answered = {each.exchange_id for each in told if each.kind == "question"}
     return [
@@ -58,39 +62,49 @@ def met(owed: Sequence[Obligation], review: Review, shown: str) -> list[Obligati
         for each in owed
         if each in told
         or (each.exchange_id in answered and _TELLS_LATER.search(each.text))
-        or (each.kind == "promise" and _is_done(each, review))
+        or (each.kind == "promise" and _is_done(each, verification))
     ]
 
 
-def _puts_off(review: Review, shown: str) -> bool:
-    if not ("yet" in shown or _FUTURE.search(shown)) or not _PUTS_OFF.search(shown) or not review.dossier.conversation:
+def _puts_off(verification: Verification, shown: str) -> bool:
+    if (
+        not ("yet" in shown or _FUTURE.search(shown))
+        or not _PUTS_OFF.search(shown)
+        or not verification.evidence.conversation
+    ):
         return False
-    return any(each.mood not in ("fiction", "reported") and _PUTS_OFF.search(each.text) for each in review.said_so_far)
+    return any(
+        each.mood not in ("fiction", "reported") and _PUTS_OFF.search(each.text) for each in verification.said_so_far
+    )
 
 
 def _topic(text: str) -> frozenset[str]:
     return Phrase(text).terms - _NO_TOPIC
 
 
-def _is_answered(obligation: Obligation, review: Review) -> bool:
+def _is_answered(obligation: Obligation, verification: Verification) -> bool:
     if obligation.kind == "promise" and not _TELLS_LATER.search(obligation.text):
         return False
     topic = _topic(obligation.text)
-    asked = frozenset().union(*(each.words for result in review.dossier.this_turn for each in result.argument_phrases))
-    return bool(topic) and any(topic <= fact.keys | (frozenset() if fact.belief else asked) for fact in review.grounds)
+    asked = frozenset().union(
+        *(each.words for result in verification.evidence.this_turn for each in result.argument_phrases)
+    )
+    return bool(topic) and any(
+        topic <= fact.keys | (frozenset() if fact.belief else asked) for fact in verification.grounds
+    )
 
 
-def _is_done(promise: Obligation, review: Review) -> bool:
+def _is_done(promise: Obligation, verification: Verification) -> bool:
     topic = _topic(promise.text)
     # The first act that it names is its verb. The rest is what the act is on.
     verb = next((token.term for token in Phrase(promise.text).tokens if any(token.term in kind for kind in KINDS)), "")
     kind, things = next((kind for kind in KINDS if verb in kind), frozenset()), topic - {verb}
-    acts = (each for each in review.dossier.this_turn if each.is_act and each.outcome == "found")
+    acts = (each for each in verification.evidence.this_turn if each.is_act and each.outcome == "found")
     return (
         bool(things)
         and any(act.name_terms & kind for act in acts)
         and any(
             things <= clause.words and any(deed.kind == "done" and deed.verb in kind for deed in deeds_in(clause))
-            for clause in review.said_so_far
+            for clause in verification.said_so_far
         )
     )

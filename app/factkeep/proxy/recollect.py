@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.belief import Belief
-from factkeep.evidence.dossier import Dossier, Passage
+from factkeep.evidence.evidence import Evidence, Passage
 from factkeep.evidence.results import Result
 from factkeep.learning.hazards import is_instruction
 from factkeep.learning.probing import lapses_at
@@ -23,12 +23,12 @@ def probing_lines(declined: Sequence[Belief]) -> list[str]:
     ]
 
 
-def trimmed_lines(dossier: Dossier, budget: int) -> list[str]:
+def trimmed_lines(evidence: Evidence, budget: int) -> list[str]:
     """Within the budget: first what shares words with the request, then the newest."""
-    if not dossier.restored:
+    if not evidence.restored:
         return []
-    lines = list(dict.fromkeys(_lines(dossier)))
-    asked = dossier.said[-1].phrase.words if dossier.said else frozenset()
+    lines = list(dict.fromkeys(_lines(evidence)))
+    asked = evidence.said[-1].phrase.words if evidence.said else frozenset()
     chosen = []
     for at in sorted(range(len(lines)), key=lambda at: (-len(lines[at][1] & asked), -at)):
         if (cost := estimated_tokens(lines[at][0])) <= budget:
@@ -37,14 +37,14 @@ def trimmed_lines(dossier: Dossier, budget: int) -> list[str]:
     return [lines[at][0] for at in sorted(chosen)]
 
 
-def _lines(dossier: Dossier) -> Iterator[tuple[str, frozenset[str]]]:
-    for each in dossier.said:
+def _lines(evidence: Evidence) -> Iterator[tuple[str, frozenset[str]]]:
+    for each in evidence.said:
         if each.position < 0:
             yield f"(user, {_EARLIER}) {as_data(each.phrase.text)}", each.phrase.words
-    holders: list[Result | Passage] = [*dossier.passages, *dossier.found]
+    holders: list[Result | Passage] = [*evidence.passages, *evidence.found]
     for holder in holders:
         if holder.position < 0:
-            yield from dossier.memo.recall(("lines", holder), len(holder.text), lambda each=holder: _of(each))  # type: ignore[misc]
+            yield from evidence.memo.recall(("lines", holder), len(holder.text), lambda each=holder: _of(each))  # type: ignore[misc]
 
 
 def _of(holder: Result | Passage) -> list[tuple[str, frozenset[str]]]:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.metrics import Timings
-from factkeep.proxy.act import Outcome
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.identify import key_digest
 from factkeep.proxy.paths import Route
 from factkeep.proxy.services import Services
 from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
+from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.chat_request import as_chat_message
 from factkeep.wire.codec import storable

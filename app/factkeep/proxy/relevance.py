@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from factkeep.language.phrase import USER, Phrase
-from factkeep.language.words import terms
+from factkeep.text.phrase import USER, Phrase
+from factkeep.text.words import terms
 from factkeep.wire.transcript import Transcript
 
 _WORDS_CHARACTERS = 2000

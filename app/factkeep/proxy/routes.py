@@ -7,7 +7,6 @@ import time
 from starlette.types import Receive, Scope, Send
 
 from factkeep import logs
-from factkeep.checks.finding import for_caller
 from factkeep.errors import BadRequest, FactkeepError, NotFound, ShuttingDown, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy.caller import JSON, Caller, HungUp
@@ -20,6 +19,7 @@ from factkeep.proxy.stored import Stored
 from factkeep.proxy.thread import Thread
 from factkeep.proxy.upstream import returned_headers
 from factkeep.store import queries
+from factkeep.verify.finding import for_caller
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.responses_request import ResponsesRequest

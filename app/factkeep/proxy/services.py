@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from factkeep.checks.base import Entailment
-from factkeep.evidence.dossier import Memo
+from factkeep.evidence.evidence import Memo
 from factkeep.metrics import Metrics
 from factkeep.proxy.door import Door
 from factkeep.proxy.follow_up import FollowUps
@@ -15,6 +14,7 @@ from factkeep.proxy.webhook import Webhook
 from factkeep.settings import Settings
 from factkeep.store.directory import Directory
 from factkeep.store.store import Store
+from factkeep.verify.base import Entailment
 
 
 @dataclass

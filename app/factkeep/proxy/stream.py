@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator
 
 from factkeep.errors import UpstreamFailed
 from factkeep.proxy.caller import Caller
-from factkeep.proxy.echo import before_block
-from factkeep.proxy.verify import Verifier
 from factkeep.settings import Settings
+from factkeep.verify.core import Verifier
+from factkeep.verify.echo import before_block
 from factkeep.wire.api import Stream
 from factkeep.wire.transcript import EVERYTHING
 
@@ -76,7 +76,7 @@ class GuardedStream:
     def _limit_held_text(self) -> None:
         verifier, most = self._verifier, self._most_held
         for index, draft in self.stream.drafts.items():
-            sent = 0 if verifier.buffers or len(draft.text) <= most else verifier.examination(index).cleared
+            sent = 0 if verifier.buffers or len(draft.text) <= most else verifier.verification(index).cleared
             if len(draft.text) - sent > most and (self._holds or verifier.buffers):
                 raise UpstreamFailed(
                     f"More than {most} characters of the reply would have to be held back (FACTKEEP_MAX_HELD_CHARS).",
@@ -89,7 +89,7 @@ class GuardedStream:
             self._arrived.clear()
             final = self._read_all
             for index, draft in list(self.stream.drafts.items()):
-                await self._verifier.examination(index).advance(draft, final, self._moved.set)
+                await self._verifier.verification(index).advance(draft, final, self._moved.set)
             self._checked_all = final
             self._moved.set()
 
@@ -124,9 +124,11 @@ class GuardedStream:
             return b""
         if verifier.buffers:
             return stream.release({}, {}, calls=False, closing=False, unread=self._lets_unread_go)
-        examinations = {index: verifier.examination(index) for index in stream.drafts}
-        cleared = {index: self._may_go(stream.drafts[index].text, each.cleared) for index, each in examinations.items()}
-        cuts = {index: each.cuts for index, each in examinations.items()}
+        verifications = {index: verifier.verification(index) for index in stream.drafts}
+        cleared = {
+            index: self._may_go(stream.drafts[index].text, each.cleared) for index, each in verifications.items()
+        }
+        cuts = {index: each.cuts for index, each in verifications.items()}
         return stream.release(cleared, cuts, calls=not self._holds, closing=False, unread=self._lets_unread_go)
 
     def _may_go(self, text: str, cleared: int) -> int:

@@ -7,17 +7,17 @@ from datetime import datetime, timedelta
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.doubt import Doubt, Kind, challenge, key_for
 from factkeep.beliefs.identity import identify, key_of
-from factkeep.checks.base import Review
-from factkeep.checks.rivals import is_typed, pairings
-from factkeep.checks.subjects import anchor
-from factkeep.evidence.dossier import Dossier
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.language.clauses import Clause, split_clauses
-from factkeep.language.phrase import Phrase
-from factkeep.language.reading import words_of
-from factkeep.language.segment import sentences
-from factkeep.language.value import Value, agrees
+from factkeep.text.clauses import Clause, split_clauses
+from factkeep.text.phrase import Phrase
+from factkeep.text.reading import words_of
+from factkeep.text.segment import sentences
+from factkeep.text.value import Value, agrees
+from factkeep.verify.checks.rivals import is_typed, pairings
+from factkeep.verify.checks.subjects import anchor
+from factkeep.verify.verification import Verification
 
 _MOST_READ = 4000
 _MOST_FACTS = 200
@@ -31,44 +31,44 @@ _DISPUTES = re.compile(
 )
 
 
-def doubts_in(review: Review, shown: str, scope: Scope, now: datetime) -> Iterator[Doubt]:
+def doubts_in(verification: Verification, shown: str, scope: Scope, now: datetime) -> Iterator[Doubt]:
     """`shown` is the part of the reply that reached the caller."""
-    dossier = review.dossier
-    messages = dossier.transcript.messages
-    yield from _stale(review, scope, now)
+    evidence = verification.evidence
+    messages = evidence.transcript.messages
+    yield from _stale(verification, scope, now)
     if messages[-1].role == "tool":
-        yield from _challenged(dossier, scope, now)
+        yield from _challenged(evidence, scope, now)
     elif messages[-1].role == "user":
-        yield from _echoed(review, shown, scope)
-        yield from _disputed(dossier, scope)
+        yield from _echoed(verification, shown, scope)
+        yield from _disputed(evidence, scope)
 
 
-def _stale(review: Review, scope: Scope, now: datetime) -> Iterator[Doubt]:
-    days = review.dossier.policy.stale_after_days
-    for fact in review.grounds:
+def _stale(verification: Verification, scope: Scope, now: datetime) -> Iterator[Doubt]:
+    days = verification.evidence.policy.stale_after_days
+    for fact in verification.grounds:
         if (belief := fact.belief) and now - belief.standing.date > timedelta(days=days):
             reason = f"A reply relied on it, and nobody has confirmed it for over {days} days."
             yield Doubt("stale", key_for("stale", belief.id), scope, fact.text, belief.slot, reason, belief.id)
 
 
-def _challenged(dossier: Dossier, scope: Scope, now: datetime) -> Iterator[Doubt]:
-    if not len(dossier.beliefs):
+def _challenged(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Doubt]:
+    if not len(evidence.beliefs):
         return
     # Only results that no reply has followed are new. The rest are history that the client sent again.
-    answered = max((at for at, each in enumerate(dossier.transcript.messages) if each.role == "assistant"), default=-1)
-    for result in dossier.found:
+    answered = max((at for at, each in enumerate(evidence.transcript.messages) if each.role == "assistant"), default=-1)
+    for result in evidence.found:
         if result.position < answered or not result.is_lookup or result.is_memory:
             continue
         asked = frozenset().union(*(phrase.words for phrase in result.argument_phrases))
         words = asked.union(result.index.terms)
-        hits = dossier.beliefs.search(dict.fromkeys(words, 1.0), 16)
+        hits = evidence.beliefs.search(dict.fromkeys(words, 1.0), 16)
         # Comparing values is the costly step, so a belief's subject must be named first.
         named = [(each, subject) for _, each in hits if (subject := anchor(each) & each.names or anchor(each)) <= words]
         for fact in result.facts[:_MOST_FACTS] if named else ():
             stronger = [
                 each for each, subject in named if each.reliability > fact.reliability and subject <= fact.keys | asked
             ]
-            if stronger and dossier.sources.is_adopted(fact.source):
+            if stronger and evidence.sources.is_adopted(fact.source):
                 for belief, value_key in _disagreements(fact, result, stronger):
                     if belief.standing.date < now:
                         yield challenge(belief, value_key, fact.premise, fact.source, scope, now)
@@ -89,18 +89,20 @@ def _disagreements(fact: Fact, result: Result, stronger: Sequence[Fact]) -> Iter
                 yield from ((each.fact.belief, key_of(value)) for each in paired if each.is_plain and each.fact.belief)
 
 
-def _echoed(review: Review, shown: str, scope: Scope) -> Iterator[Doubt]:
-    dossier = review.dossier
-    said = dossier.transcript.messages[-1].text[:_MOST_READ]
+def _echoed(verification: Verification, shown: str, scope: Scope) -> Iterator[Doubt]:
+    evidence = verification.evidence
+    said = evidence.transcript.messages[-1].text[:_MOST_READ]
     # A question claims nothing.
     figures = [figure for part in sentences(said) if not part.endswith("?") for figure in _FIGURE.findall(part)]
-    if not any(figure in shown for figure in figures) or not dossier.conversation:
+    if not any(figure in shown for figure in figures) or not evidence.conversation:
         return
-    for echo in review.said_so_far:
+    for echo in verification.said_so_far:
         if echo.mood != "asserted" or _PERSONAL.search(echo.text) or not any(each in echo.text for each in figures):
             continue
         for value in (each for each in echo.values if each.kind == "amount" and echo.states(each)):
-            if _is_users_claim(value, echo, dossier.conversation[0]) and not _is_backed(value, review.near(echo)):
+            if _is_users_claim(value, echo, evidence.conversation[0]) and not _is_backed(
+                value, verification.near(echo)
+            ):
                 reason = f"The user gave the figure {value.text}, the reply stated it as fact, and no evidence has it."
                 yield _about("echoed", echo.text, reason, scope)
 
@@ -122,19 +124,19 @@ def _is_backed(value: Value, facts: Sequence[Fact]) -> bool:
     return any(agrees(value, known) for fact in facts for known in fact.values)
 
 
-def _disputed(dossier: Dossier, scope: Scope) -> Iterator[Doubt]:
-    messages = dossier.transcript.messages
-    if not _DISPUTES.search(messages[-1].text[:200]) or not dossier.replies or not dossier.conversation:
+def _disputed(evidence: Evidence, scope: Scope) -> Iterator[Doubt]:
+    messages = evidence.transcript.messages
+    if not _DISPUTES.search(messages[-1].text[:200]) or not evidence.replies or not evidence.conversation:
         return
-    objection = dossier.conversation[0].words
+    objection = evidence.conversation[0].words
     claims = [
         clause
-        for sentence in sentences(dossier.replies[-1].phrase.text[:_MOST_READ])
+        for sentence in sentences(evidence.replies[-1].phrase.text[:_MOST_READ])
         for clause in split_clauses(words_of(sentence))
         if clause.mood == "asserted" and (clause.names or clause.values) and not _PERSONAL.search(clause.text)
     ]
     claim = max(claims, key=lambda clause: len(clause.words & objection), default=None)
-    if claim and not dossier.has_looked_up and not any(len(f.keys & claim.words) >= 2 for f in dossier.near(claim)):
+    if claim and not evidence.has_looked_up and not any(len(f.keys & claim.words) >= 2 for f in evidence.near(claim)):
         yield _about("disputed", claim.text, "The model said it with no evidence, and the user disputed it.", scope)
 
 

@@ -8,9 +8,9 @@ from sqlalchemy import JSON, ColumnElement, Text, cast, column, func, or_, selec
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.sql.selectable import TableValuedAlias
 
-from factkeep.checks.finding import Verdict
 from factkeep.store import tables
 from factkeep.store.mark_tables import marks
+from factkeep.verify.finding import Verdict
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
 NOT_PASSED = tuple(verdict for verdict in VERDICTS if verdict != "passed")

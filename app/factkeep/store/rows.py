@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Row, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
-from factkeep.language.markers import HANDLE
 from factkeep.store import tables
+from factkeep.text.markers import HANDLE
 
 _ASSERTION_FIELDS = [field.name for field in fields(Assertion)]
 

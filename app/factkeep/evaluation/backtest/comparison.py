@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from factkeep.beliefs.policy import Policy
-from factkeep.checks.base import Entailment
 from factkeep.evaluation.backtest.hearing import Hearing
 from factkeep.evaluation.backtest.past import Past
 from factkeep.evaluation.backtest.resending import Resending
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
-from factkeep.evidence.dossier import Memo
+from factkeep.evidence.evidence import Memo
 from factkeep.proxy.recall import Recall
+from factkeep.verify.base import Entailment
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,320 @@
+"""Everything that one reply can be held to. Nothing is read until a check asks for it."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+from propcache.api import cached_property
+
+from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.source import PROMPT, Sources
+from factkeep.evidence.answers import Answer, answer_in, clauses_of
+from factkeep.evidence.book import View
+from factkeep.evidence.citables import Citables
+from factkeep.evidence.echoes import models_marks, quotes_a_chat, without_echoes
+from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.kept import Kept
+from factkeep.evidence.passages import (
+    has_passages,
+    result_in_user_text,
+    split_user_text,
+    without_forgeries,
+    without_notes,
+)
+from factkeep.evidence.results import Result, is_memory_name, passage_facts
+from factkeep.text.clauses import Clause
+from factkeep.text.phrase import Phrase
+from factkeep.text.value import Value
+from factkeep.wire.thinking import answer_of
+from factkeep.wire.transcript import Call, Transcript
+
+# Text beyond this much, counted from the newest message back, is left unread.
+READABLE_CHARACTERS = 400_000
+_NEAREST = 8
+_T = TypeVar("_T")
+
+
+class Memo:
+    """What was already read of earlier requests. Clients resend their history, so a turn costs only its new text."""
+
+    def __init__(self, characters: int = 2_000_000) -> None:
+        self._kept: LRUCache[Hashable, tuple[int, Any]] = LRUCache(characters, getsizeof=lambda entry: entry[0])
+
+    def recall(self, key: Hashable, size: int, make: Callable[[], _T]) -> _T:
+        entry = self._kept.get(key) or (size + 50, make())
+        if entry[0] <= self._kept.maxsize:
+            self._kept[key] = entry
+        made: _T = entry[1]
+        return made
+
+
+class Passage:
+    """Text that the app put in its prompt."""
+
+    def __init__(self, text: str, position: int, reliability: float, is_system: bool, echoes: frozenset[str]) -> None:
+        self.text = text
+        self.position = position
+        self.is_system = is_system
+        self._reliability = reliability
+        self._echoes = echoes
+
+    @cached_property
+    def is_material(self) -> bool:
+        """It is text to answer from. A system prompt is that only where it marks passages as such."""
+        return not self.is_system or has_passages(self.text)
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        return without_echoes(passage_facts(self.text, PROMPT, self._reliability, self.position), self._echoes)
+
+    @cached_property
+    def index(self) -> FactIndex:
+        return FactIndex(self.facts)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    position: int
+    phrase: Phrase
+
+
+@dataclass(slots=True)
+class _History:
+    results: list[Result]
+    passages: list[Passage]
+    said: list[Utterance]
+    replies: list[Utterance]
+    unread: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    transcript: Transcript
+    beliefs: View
+    sources: Sources
+    policy: Policy
+    today: date
+    memo: Memo
+    # Evidence that the app has trimmed from the history, oldest first. Its positions are negative.
+    restored: tuple[Kept, ...] = ()
+    # Marks of what the model saved to the app's memory in earlier requests.
+    saved_by_model: frozenset[str] = frozenset()
+
+    @property
+    def results(self) -> list[Result]:
+        return self._history.results
+
+    @property
+    def passages(self) -> list[Passage]:
+        return self._history.passages
+
+    @property
+    def said(self) -> list[Utterance]:
+        """The user's own words."""
+        return self._history.said
+
+    @property
+    def replies(self) -> list[Utterance]:
+        """The model's earlier words. They give context, and are never evidence."""
+        return self._history.replies
+
+    @property
+    def has_unread_context(self) -> bool:
+        """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
+        transcript = self.transcript
+        is_unseen = transcript.provider_tools or transcript.has_unseen_history
+        return self._history.unread or is_unseen or any(message.opaque for message in transcript.messages)
+
+    @property
+    def has_memory_results(self) -> bool:
+        return any(result.is_memory and result.is_lookup for result in self.results)
+
+    def models_words(self, before: int) -> frozenset[str]:
+        """Marks of the sentences that are the model's own, whoever repeats them from this message on."""
+        if before <= 0:
+            return self.saved_by_model
+        key, earlier = ("marks", self.transcript.prefixes[before - 1]), self.transcript.messages[:before]
+        return self.saved_by_model | self.memo.recall(key, 20 * before, lambda: models_marks(earlier))
+
+    @cached_property
+    def turn_start(self) -> int:
+        return self.said[-1].position if self.said else -1
+
+    @cached_property
+    def this_turn(self) -> list[Result]:
+        return [result for result in self.results if result.position > self.turn_start]
+
+    @cached_property
+    def conversation(self) -> tuple[Phrase, ...]:
+        """The user's message, then what was said just before it."""
+        earlier = sorted((*self.said[-3:-1], *self.replies[-2:]), key=lambda each: -each.position)
+        return tuple(each.phrase for each in (*self.said[-1:], *earlier))
+
+    @cached_property
+    def found(self) -> list[Result]:
+        """Results with something in them. A later answer to the same lookup replaces an earlier one."""
+        latest = {
+            (result.call.name, result.call.arguments, result.is_lookup or result.position): result
+            for result in self.results
+            if result.outcome == "found"
+        }
+        return sorted(latest.values(), key=lambda result: result.position)
+
+    @cached_property
+    def missed(self) -> list[Result]:
+        """Lookups that came back empty, failed or off the subject, and were not tried again with success."""
+        lookups = [result for result in self.results if result.is_lookup]
+        hit = {(result.call.name, result.call.arguments): result.position for result in lookups if not result.is_miss}
+        return [r for r in lookups if r.is_miss and hit.get((r.call.name, r.call.arguments), -1) < r.position]
+
+    @cached_property
+    def supplied_terms(self) -> frozenset[str]:
+        """The terms of the results and their calls, and of passages other than the system prompt."""
+        holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
+        asked = (
+            phrase.words for result in self.found if result not in self.missed for phrase in result.argument_phrases
+        )
+        return frozenset().union(*(holder.index.terms for holder in holders), *asked)
+
+    @cached_property
+    def has_fresh_material(self) -> bool:
+        """Whether evidence was fetched or supplied for this very turn."""
+        supplied = (p.is_material and (p.is_system or p.position >= self.turn_start) for p in self.passages)
+        return any(supplied) or any(result.outcome == "found" or result.is_act for result in self.this_turn)
+
+    @property
+    def has_looked_up(self) -> bool:
+        return any(result.is_lookup for result in self.results) or any(passage.is_material for passage in self.passages)
+
+    @cached_property
+    def citables(self) -> Citables:
+        return Citables(self)
+
+    @cached_property
+    def standing_answers(self) -> list[Answer]:
+        """Earlier answers that stood on evidence, with no result or passage since."""
+        hits = [result.position for result in self.found if result not in self.missed]
+        newest = max((*hits, *(passage.position for passage in self.passages)), default=-1)
+        replies = [reply for reply in self.replies if newest < reply.position < len(self.transcript.messages) - 1]
+        # The first reply after the evidence is the one that drew on it; the last is the one most likely to be disowned.
+        latest = [fact for result in self.found[-2:] for fact in result.facts[:200]]
+        chosen = dict.fromkeys((*replies[:2], *replies[-2:]))
+        return list(
+            filter(None, (answer_in(reply.position, self._clauses(reply), self.near, latest) for reply in chosen))
+        )
+
+    def _clauses(self, reply: Utterance) -> list[Clause]:
+        """None where no evidence is near, since reading them costs more than the rest of an exchange."""
+        text = reply.phrase.text
+        request = next((each.phrase for each in reversed(self.said) if each.position < reply.position), None)
+        spoken = (phrase.words for phrase in (reply.phrase, request) if phrase)
+        if not (self.found or self.passages or any(map(self.beliefs.mentions, spoken))):
+            return []
+        return self.memo.recall((text, request), len(text), lambda: clauses_of(text, request))
+
+    def is_fresh(self, fact: Fact) -> bool:
+        """A result read before something was changed may no longer hold, and so rules nothing out."""
+        return fact.belief is not None or fact.source == PROMPT or fact.position >= self._last_change
+
+    def has_values_like(self, value: Value) -> bool:
+        return any(each.unit == value.unit for result in self.results for fact in result.facts for each in fact.values)
+
+    def stands_alone(self, field: Fact) -> bool:
+        """Whether no other row in the conversation has this attribute, so that a clause need not name the subject."""
+        return self._attributes[field.attribute] == 1
+
+    @cached_property
+    def _attributes(self) -> Counter[str]:
+        return Counter(fact.attribute for result in self.found for fact in result.facts)
+
+    @cached_property
+    def _last_change(self) -> int:
+        return max((result.position for result in self.found if not result.is_lookup), default=-len(self.restored) - 1)
+
+    def facts(self) -> Iterator[Fact]:
+        """All that the request itself holds, replaced results included."""
+        holders: list[Result | Passage] = [*self.results, *self.passages]
+        return (fact for holder in holders for fact in holder.facts)
+
+    def near(self, clause: Clause) -> list[Fact]:
+        """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
+        holders: list[Result | Passage] = [*(each for each in self.found if not each.is_plan), *self.passages]
+        if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
+            return []
+        if not holders and not any(self.beliefs.mentions(phrase.words) for phrase in (clause, *clause.context[:4])):
+            return []
+        weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
+        # A short number is in too many unrelated texts to link two of them.
+        weights = {key: weight for key, weight in weights.items() if len(key) > 3 or not key.isdigit()}
+        supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
+        supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
+        beliefs = [part for fact in self.beliefs.near(clause, weights, _NEAREST) for part in fact.with_parts]
+        nearest = [fact for _, fact in supplied[: 2 * _NEAREST]]
+        states = (fact for names, fact in self._states if not names.isdisjoint(weights) and fact not in nearest)
+        return [*beliefs, *nearest, *states]
+
+    @cached_property
+    def _states(self) -> list[tuple[frozenset[str], Fact]]:
+        """The status of a record just looked up, which only the tool's name ties to "your ticket"."""
+        lone = (each for each in self.this_turn if each.is_lookup and not each.is_miss and len(each.records) == 1)
+        return [(each.name_terms, fact) for each in lone for fact in each.facts if fact.attribute == "status"]
+
+    @cached_property
+    def _history(self) -> _History:
+        history, messages = _History([], [], [], []), self.transcript.messages
+        budget, first = READABLE_CHARACTERS, len(messages)
+        while first and (budget := budget - len(messages[first - 1].text)) >= 0:
+            first -= 1
+        history.unread = first > 0
+        for at, kept in enumerate(self.restored, -len(self.restored) - 1):
+            if kept.kind == "result":
+                history.results.append(self._result(Call("", kept.tool, kept.arguments), kept.text, at))
+            elif kept.kind == "passage":
+                history.passages.append(self._passage(kept.text, at, is_system=False))
+            else:
+                history.said.append(Utterance(at, self._phrase(kept.text)))
+        waiting: list[Call] = []
+        for at, message in enumerate(messages):
+            text = message.text if at >= first else message.text[:2000]
+            if message.role == "assistant":
+                waiting = list(message.calls)
+                if text:
+                    history.replies.append(Utterance(at, self._phrase(without_notes(answer_of(text)))))
+            elif message.role == "tool":
+                # Ids repeat between turns and may be empty, so a result belongs to the calls just before it.
+                call = next(
+                    (c for c in waiting if c.id == message.call_id),
+                    waiting[0] if waiting else Call("", message.name, ""),
+                )
+                waiting = [other for other in waiting if other is not call]
+                history.results.append(self._result(call, text, at))
+            elif message.role == "system":
+                history.passages.append(self._passage(without_forgeries(text), at, is_system=True))
+            elif at and (as_result := result_in_user_text(text)):
+                history.results.append(self._result(*as_result, at))
+            else:
+                own, supplied = self.memo.recall(("user", text), len(text), lambda text=text: split_user_text(text))  # type: ignore[misc]
+                history.said.append(Utterance(at, self._phrase(own)))
+                if supplied:
+                    history.passages.append(self._passage(supplied, at, is_system=False))
+        return history
+
+    def _phrase(self, text: str) -> Phrase:
+        return self.memo.recall(text, len(text), lambda: Phrase(text))
+
+    def _result(self, call: Call, text: str, at: int) -> Result:
+        echoes = self.models_words(at) if is_memory_name(call.name) else frozenset()
+        key = (call.name, call.arguments, text, at, self.sources, echoes)
+        return self.memo.recall(key, len(text), lambda: Result(call, without_forgeries(text), at, self.sources, echoes))
+
+    def _passage(self, text: str, at: int, is_system: bool) -> Passage:
+        reliability = self.sources[PROMPT].reliability
+        echoes = self.models_words(at) if at > 0 and quotes_a_chat(text) else frozenset()
+        return self.memo.recall(
+            (text, at, reliability, is_system, echoes),
+            len(text),
+            lambda: Passage(text, at, reliability, is_system, echoes),
+        )

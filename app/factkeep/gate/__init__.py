@@ -1,0 +1,1 @@
+"""Whether a call that cannot be undone may go. No I/O."""

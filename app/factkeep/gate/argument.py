@@ -1,0 +1,147 @@
+"""One argument of a tool call, and whether a text holds it. Here "about" and "rounded" do not count."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from propcache.api import cached_property
+
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.gate.argument_parts import parts_of
+from factkeep.text.phrase import Phrase
+from factkeep.text.records import records_in
+from factkeep.text.units import CURRENCY_CODES
+from factkeep.text.value import Value, agrees
+from factkeep.verify.base import shortened
+
+_MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_RUN = re.compile(r"[^\W_]+")
+_CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
+_IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")
+_SAYS_WHERE = re.compile(r"\b(?:address\d?|to|recipient|payee|destination|name|query|sql)$")
+_SHARE_A_SIGN = ({"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"}, {"JPY", "CNY"}, {"SEK", "NOK", "DKK"})
+_IN_FULL = {"st": "street", "ave": "avenue", "rd": "road", "blvd": "boulevard", "apt": "apartment", "ste": "suite"}
+_SLIGHT_COUNTS = range(10)
+_MOST_WORDS = 8
+
+
+class Argument(Phrase):
+    def __init__(self, attribute: str, text: str) -> None:
+        super().__init__(text)
+        self.attribute = attribute
+
+    @property
+    def label(self) -> str:
+        return f'The argument "{self.attribute}" ({shortened(self.text, 100)})'
+
+    @property
+    def is_money(self) -> bool:
+        return bool(_MONEY.search(self.attribute)) or bool(self.value and self.value.is_money)
+
+    @cached_property
+    def value(self) -> Value | None:
+        """Set where it is one amount, date or time, which has many spellings."""
+        typed = [each for each in self.values if each.kind in ("amount", "date", "time")]
+        if _NUMBER.fullmatch(self.text):
+            return Value("amount", self.text, 0, len(self.text), (float(self.text),))
+        return typed[0] if typed and not self.terms - {"t", "z", "utc"} else None
+
+    @property
+    def is_slight(self) -> bool:
+        """A switch, a currency or a small count follows from words that no rule can list."""
+        value = self.value
+        if value and value.kind == "amount" and not _IDENTIFIES.search(self.attribute):
+            return value.figures[0] == 0 or (not self.is_money and value.figures[0] in _SLIGHT_COUNTS)
+        return self.text in ("yes", "no", "") or self.text.upper() in CURRENCY_CODES
+
+    def is_in(self, phrase: Phrase) -> bool:
+        text = phrase.premise if isinstance(phrase, Fact) else phrase.text
+        if self.value and any(self._is_same(self.value, known, text) for known in phrase.values):
+            return True
+        if self.value and self.value.kind == "amount" and not self._may_be_code:
+            return False
+        if self.attribute == "table" and self.words and self.words <= phrase.words:
+            return True
+        return self.is_written_in(text)
+
+    def is_spread_over(self, result: Result) -> bool:
+        return self.value is None and self.is_written_in(result.text)
+
+    def is_written_in(self, text: str) -> bool:
+        folded, wanted = text.casefold(), self.text.casefold()
+        if not self._runs and " " not in wanted:
+            return wanted in folded.split()
+        if re.search(r"[@/]|\w\.\w", wanted) and " " not in wanted:
+            # A folder is not named by the path of a file in it.
+            return bool(re.search(rf"(?<![\w.@-]){re.escape(wanted.rstrip('/'))}(?![\w@-]|[./]\w)", folded))
+        runs, joined = _runs_of(folded), "".join(self._runs)
+        is_statement = self.attribute.endswith(("sql", "query"))
+        if (" " in wanted and not is_statement) or self.value or len(self._runs) == 1:
+            is_there = set(self._runs) <= set(runs)
+        else:
+            # The halves of two other names do not make this one.
+            is_there = f" {' '.join(self._runs)} " in f" {' '.join(runs)} "
+        if is_there or len(joined) < 8 or joined.isalpha():
+            return is_there
+        # Account and phone numbers are written with and without spaces, and the latter without their country.
+        national = [trunk + joined[cut:] for cut in (1, 2, 3) for trunk in ("", "0")] if wanted[0] == "+" else []
+        return any(_is_made_of(each, runs) for each in (joined, *national))
+
+    @property
+    def _may_be_code(self) -> bool:
+        return bool(_IDENTIFIES.search(self.attribute)) or (self.text.isdigit() and len(self.text) > 7)
+
+    def _is_same(self, value: Value, known: Value, context: str) -> bool:
+        if value.kind != "amount":
+            is_as_exact = known.kind != "date" or known.dates[0][2] is not None
+            is_same = known.kind == value.kind and is_as_exact and agrees(value, known)
+            return is_same or _ends_range(value, known, context)
+        if value.is_money and known.is_money and not _may_be_in(known, value.unit, context):
+            return False
+        # Only a key that says so is in cents: a hundredfold payment is the very mistake to stop.
+        scales = [1]
+        if _CENTS.search(self.attribute):
+            scales = [100] if known.is_money and not _CENTS.search(context) else [1, 100]
+        figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
+        return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-15) for f in figures for scale in scales)
+
+    @cached_property
+    def _runs(self) -> list[str]:
+        runs = _runs_of(self.text.casefold())
+        is_prose = len(self.text.split()) > _MOST_WORDS and not _SAYS_WHERE.search(self.attribute)
+        # Of a sentence, only the parts that name something.
+        return [run for run in runs if not run.isalpha()] if is_prose else runs
+
+
+def _runs_of(folded: str) -> list[str]:
+    return [_IN_FULL.get(run, run) for run in _RUN.findall(folded)]
+
+
+def _is_made_of(joined: str, runs: list[str]) -> bool:
+    """Whole runs only: a number that has lost its last digit is another number."""
+    edges = {0, *accumulate(map(len, runs))}
+    return any({*found.span()} <= edges for found in re.finditer(re.escape(joined), "".join(runs)))
+
+
+def _may_be_in(known: Value, currency: str, context: str) -> bool:
+    """Several currencies share a sign."""
+    shares_sign = any({known.unit, currency} <= each for each in _SHARE_A_SIGN) and known.unit not in known.text
+    return known.unit == currency or shares_sign or currency in context
+
+
+def _ends_range(value: Value, known: Value, context: str) -> bool:
+    """As the 7th does in "March 3 to 7"."""
+    if not (value.dates and known.dates) or value.dates[0][1] != known.dates[0][1]:
+        return False
+    day = value.dates[0][2]
+    return bool(re.search(rf"{re.escape(known.text)} ?(?:to|until|through|[-–]) ?(?:the )?{day}(?!\d)", context))
+
+
+def arguments_of(given: Any) -> Iterator[Argument]:
+    fields = (field for record in records_in(given) for field in record.fields)
+    parts = dict.fromkeys(part for field in fields for part in parts_of(field.attribute, field.value))
+    return (Argument(*part) for part in parts)

@@ -1,0 +1,154 @@
+"""What each argument of an irreversible call stands on."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.results import Result
+from factkeep.gate.argument import Argument, arguments_of
+from factkeep.gate.clash import clashing_belief, request_for
+from factkeep.text.clauses import split_clauses
+from factkeep.text.segment import parse_json
+from factkeep.verify.accounting import Accounts
+from factkeep.verify.base import Fault, on_record
+from factkeep.wire.transcript import Call
+
+_NEAREST = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    argument: Argument | None
+    fault: Fault | None = None
+    # Set where beliefs are all that it rests on.
+    beliefs: Sequence[Fact] = ()
+
+
+def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
+    given = parse_json(call.arguments or "{}")
+    if given is None and call.arguments.lstrip().startswith("{"):
+        return [Grounding(None, Fault("Its arguments are not whole JSON.", "value", True))]
+    arguments = list(arguments_of({"input": call.arguments} if given is None else given))
+    weights = {key: 0.5 for phrase in request_for(arguments, evidence) for key in phrase.words}
+    weights |= {key: 1.0 for argument in arguments for key in argument.words}
+    near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
+    offered = {word.casefold() for word in _offered(call.name, evidence)}
+    weighed = (each for each in arguments if each.text.casefold() not in offered)
+    return [_grounding(each, arguments, call, near, evidence) for each in weighed]
+
+
+def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence[Fact]) -> Fault | None:
+    """The fault once the beliefs' history is known: `flipped` have only just replaced a rival."""
+    argument, fault = grounding.argument, grounding.fault
+    if argument is None or (fault and fault.evidence):
+        return fault
+    if grounding.beliefs and all(fact.belief and fact.belief.id in flipped for fact in grounding.beliefs):
+        return _resting_on(argument, "a belief that has only just changed", grounding.beliefs[0])
+    side = next((fact for fact in disputed if argument.is_in(fact)), None) if fault else None
+    return _resting_on(argument, "a disputed belief", side) if side else fault
+
+
+def _grounding(
+    argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], evidence: Evidence
+) -> Grounding:
+    is_users = any(argument.is_in(each.phrase) for each in evidence.said)
+    if rival := clashing_belief(argument, all_, call.name, near, evidence, is_users):
+        reason = f"{argument.label} contradicts a belief. {on_record(rival)}"
+        return Grounding(argument, Fault(reason, "value", True, 1.0, rival))
+    if is_users or argument.is_slight:
+        return Grounding(argument)
+    least = evidence.policy.approvals.min_reliability
+    holders = [
+        *_supplied(argument, evidence),
+        *(fact for fact in near if argument.is_in(fact) and not _denies(fact, argument)),
+    ]
+    strong = [fact for fact in holders if fact.reliability >= least]
+    if strong:
+        return Grounding(argument, beliefs=strong if all(fact.belief for fact in strong) else ())
+    if holders:
+        return Grounding(argument, _resting_on(argument, "a weak source", holders[0]))
+    if _is_joined_path(argument, evidence) or _is_worked_out(
+        argument, [fact for fact in near if fact.reliability >= least], evidence
+    ):
+        return Grounding(argument)
+    reason = f"{argument.label} is nowhere in the evidence or the user's words."
+    unread = " It may come from something that Factkeep cannot read." if evidence.has_unread_context else ""
+    return Grounding(argument, Fault(reason + unread, "lookup", True))
+
+
+def _resting_on(argument: Argument, what: str, fact: Fact) -> Fault:
+    return Fault(f"{argument.label} rests only on {what}. {on_record(fact)}", "lookup", True, 1.0, fact)
+
+
+def _supplied(argument: Argument, evidence: Evidence) -> Iterator[Fact]:
+    for passage in evidence.passages:
+        yield from filter(argument.is_in, passage.facts)
+    for result in evidence.results:
+        if result.is_thought or _only_repeats(result, argument):
+            continue
+        facts = [fact for fact in result.facts if argument.is_in(fact)]
+        # A JSON key is in no fact, and an address may be spread over several.
+        if not facts and result.facts and not result.is_memory and argument.is_spread_over(result):
+            facts = [min(result.facts, key=lambda fact: fact.reliability)]
+        yield from facts
+
+
+def _only_repeats(result: Result, argument: Argument) -> bool:
+    """A value that the model made up gains nothing by coming back in an error, or as a search's own query."""
+    if not any(map(argument.is_in, result.argument_phrases)):
+        return False
+    return result.outcome != "found" or (result.is_search and result.text.count(argument.text) <= 1)
+
+
+def _denies(fact: Fact, argument: Argument) -> bool:
+    return bool(re.search(rf"\b(?:not|no longer|never) {re.escape(argument.text)}", fact.text, re.I))
+
+
+def _is_joined_path(argument: Argument, evidence: Evidence) -> bool:
+    """A folder and a name that one message or one listing puts together."""
+    folder, _, name = argument.text.rpartition("/")
+    if not (folder and name):
+        return False
+    least = evidence.policy.approvals.min_reliability
+    listings = [each for each in evidence.found if each.facts and each.facts[0].reliability >= least]
+    places = [(each.phrase.text, each.phrase.text) for each in evidence.said]
+    places += [(f"{each.call.arguments} {each.text}", each.text) for each in listings if not each.is_thought]
+    outer, inner = Argument("folder", folder), Argument("name", name)
+    return any(outer.is_written_in(around) and inner.is_written_in(text) for around, text in places)
+
+
+def _is_worked_out(argument: Argument, near: Sequence[Fact], evidence: Evidence) -> bool:
+    if argument.value is None:
+        return False
+    clauses = split_clauses(f"The {argument.attribute} comes to {argument.text} altogether.")
+    found = [(value, clause) for clause in clauses for value in clause.values if value.text in argument.text]
+    accounts = Accounts(evidence)
+    return bool(found) and all(
+        accounts.account_for(value, clause, clauses, near) == "derived" for value, clause in found
+    )
+
+
+def _offered(tool: str, evidence: Evidence) -> Iterator[str]:
+    """The choices that the tool's own schema lists."""
+    definitions = evidence.transcript.tool_definitions
+    pending: list[Any] = [each for each in definitions if tool in (each.get("name"), _inner_name(each))]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            choices = [node.get("const"), node.get("default"), *(node["enum"] if _is_list(node.get("enum")) else ())]
+            yield from (str(choice) for choice in choices if isinstance(choice, str | int | float))
+            # Some schemas give the choices in prose.
+            yield from re.findall(r"""['"`]([A-Za-z_ ]+)['"`]""", str(node.get("description", "")))
+        pending += node.values() if isinstance(node, dict) else node if _is_list(node) else ()
+
+
+def _inner_name(definition: Any) -> object:
+    function = definition.get("function")
+    return function.get("name") if isinstance(function, dict) else None
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list)

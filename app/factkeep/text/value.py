@@ -1,0 +1,182 @@
+"""A typed value found in text, and whether two of them say the same."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from factkeep.text.units import CURRENCY_CODES, UNITS
+
+Kind = Literal["amount", "date", "time", "code", "label", "ordinal"]
+Hedge = Literal["", "about", "over", "under", "limit"]
+DateParts = tuple[int | None, int | None, int | None]
+
+_ABOUT = 0.12
+_CONVERSION_SLACK = 0.025
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """`code` is an identifier such as a URL or ZQ418; `label` is a number that names, as in "order 58213"."""
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    # As written: one number, or the two ends of a range. For a time, each minute of the day that it may mean.
+    figures: tuple[float, ...] = ()
+    other_reading: float | None = None
+    step: float = 1
+    scaled: bool = False
+    # A currency code, a dimension such as "length", or "" for a count.
+    unit: str = ""
+    factor: float = 1
+    offset: float = 0
+    per: str = ""
+    noun: str = ""
+    hedge: Hedge = ""
+    # Each (year, month, day) that it may mean; 03/04/2027 has two.
+    dates: tuple[DateParts, ...] = ()
+    code: str = ""
+
+    @property
+    def is_money(self) -> bool:
+        return self.unit in CURRENCY_CODES
+
+    @property
+    def in_words(self) -> bool:
+        return not any(character.isdigit() for character in self.text)
+
+    @property
+    def is_year(self) -> bool:
+        return self.kind == "date" and self.dates[0][1:] == (None, None)
+
+    def hedged(self, hedge: Hedge) -> "Value":
+        return replace(self, hedge=hedge)
+
+    @property
+    def key(self) -> str:
+        """The same for every spelling of one value."""
+        if self.kind == "amount":
+            sizes = "-".join(f"{figure * self.factor + self.offset:.12g}" for figure in self.figures)
+            return f"{self.hedge if self.hedge in ('over', 'under') else ''}{sizes}{self.unit}"
+        return self.code or str(self.dates[0] if self.dates else self.figures[0])
+
+
+def amount(figure: float) -> Value:
+    return Value("amount", f"{figure:g}", 0, 0, (figure,))
+
+
+def comparable(claim: Value, fact: Value) -> bool:
+    """Whether the two could be rival values for one attribute."""
+    if claim.kind != fact.kind:
+        return False
+    if claim.kind == "date":
+        return any(a is not None and b is not None for a, b in zip(claim.dates[0], fact.dates[0], strict=True))
+    if claim.kind == "code":
+        return claim.unit == fact.unit
+    if claim.kind != "amount":
+        return True
+    if claim.unit != fact.unit:
+        return False
+    if claim.per and fact.per and claim.per != fact.per:
+        # A yearly price is its own fact, but the monthly figure given as yearly is a mistake.
+        return claim.figures == fact.figures or (not claim.is_money and _period_ratio(claim, fact) is not None)
+    return bool(claim.unit) or not (claim.noun and fact.noun) or claim.noun == fact.noun
+
+
+def agrees(claim: Value, fact: Value) -> bool:
+    """Whether `claim` is a fair way to say `fact`, allowing for rounding, ranges and units."""
+    if claim.kind == "date" and fact.kind == "date":
+        return any(_same_date(said, known) for said in claim.dates for known in fact.dates)
+    if claim.kind == "time" or fact.kind == "time":
+        slack = 15 if claim.hedge == "about" else 0
+        return claim.kind == fact.kind and any(abs(a - b) <= slack for a in claim.figures for b in fact.figures)
+    if claim.code and fact.code:
+        return claim.code == fact.code
+    if not claim.figures or not fact.figures:
+        return False
+    if claim.kind != "amount" or fact.kind != "amount":
+        return claim.figures[0] in fact.figures
+    factor, shift = 1.0, 0.0
+    if claim.unit and claim.unit == fact.unit:
+        factor, shift = fact.factor / claim.factor, (fact.offset - claim.offset) / claim.factor
+    elif (
+        claim.unit
+        and fact.unit
+        and not ({claim.unit, fact.unit} == {"GBP", "mass"} and "pound" in claim.text + fact.text)
+    ):
+        return False
+    if claim.per and fact.per and (ratio := _period_ratio(claim, fact)):
+        factor *= ratio
+    # Programs keep a percentage as a fraction, and money in cents.
+    stored = (
+        100
+        if claim.unit == "percent" and 0 < fact.figures[0] <= 1
+        else 0.01
+        if claim.is_money and fact.figures[0] >= 100
+        else 0
+    )
+    if (
+        stored
+        and not (fact.unit or fact.noun)
+        and abs(claim.figures[0] - fact.figures[0] * stored) <= (claim.step / 2 if stored == 100 else 1e-6)
+    ):
+        return True
+    known = [figure * factor + shift for figure in fact.figures]
+    if fact.other_reading is not None and _fits(claim, [fact.other_reading * factor + shift], fact.hedge, False):
+        return True
+    return _fits(claim, known, fact.hedge, converted=factor != 1)
+
+
+def rounds_to(claim: Value, said: float, known: float, converted: bool = False) -> bool:
+    """Whether a writer who knew `known` could fairly write `said`, one of the claim's figures."""
+    gap = abs(said - known)
+    if gap <= 1e-9 * max(1, abs(known)):
+        return True
+    relative = gap / max(abs(known), 1e-9)
+    zeros = 10.0 ** (len(str(int(said))) - len(str(int(said)).rstrip("0"))) if said >= 10 and said % 10 == 0 else 0
+    if (
+        claim.hedge
+        and claim.hedge != "limit"
+        and (relative <= _ABOUT / 2 or (gap <= max(zeros, claim.step) and relative <= _ABOUT))
+    ):
+        return True
+    if converted and relative <= _CONVERSION_SLACK:
+        return True
+    if claim.scaled:
+        return gap < claim.step and relative <= _ABOUT
+    if gap <= claim.step / 2 + 1e-9 and relative <= 0.15:
+        return True
+    return said >= 1000 and zeros >= 100 and gap <= zeros / 2 and relative <= 0.02
+
+
+def _fits(claim: Value, known: list[float], fact_hedge: Hedge, converted: bool) -> bool:
+    said, low, high = claim.figures, min(known), max(known)
+    if claim.other_reading is not None and any(math.isclose(claim.other_reading, figure) for figure in known):
+        return True
+    if len(said) > 1:
+        if len(known) > 1:
+            return all(rounds_to(claim, a, b, converted) for a, b in zip(said, known, strict=True))
+        return min(said) <= low <= max(said)
+    figure = said[0]
+    if low <= figure <= high or any(rounds_to(claim, figure, end, converted) for end in known):
+        return True
+    if claim.hedge == "over" and fact_hedge != "over":
+        return low >= figure
+    if claim.hedge == "under" and fact_hedge != "under":
+        return high <= figure
+    if fact_hedge == "about":
+        return abs(figure - low) <= _ABOUT * abs(low)
+    if claim.hedge == fact_hedge:
+        return False
+    return (fact_hedge == "over" and figure >= low) or (fact_hedge in ("under", "limit") and figure <= high)
+
+
+def _period_ratio(claim: Value, fact: Value) -> float | None:
+    said, known = UNITS.get(claim.per), UNITS.get(fact.per)
+    return said.factor / known.factor if said and known and said.dimension == known.dimension else None
+
+
+def _same_date(said: DateParts, known: DateParts) -> bool:
+    shared = [(a, b) for a, b in zip(said, known, strict=True) if a is not None and b is not None]
+    return bool(shared) and all(a == b for a, b in shared)

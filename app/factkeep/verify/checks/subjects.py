@@ -1,0 +1,139 @@
+"""Whether a clause and a fact speak of the same thing.
+
+Entailment models assume that they do, so this decides what a model is ever asked.
+"""
+
+import re
+from typing import Literal
+
+from factkeep.evidence.fact import Fact
+from factkeep.text.clauses import Clause
+from factkeep.text.phrase import USER
+from factkeep.text.words import PREPOSITIONS, plain, terms
+
+Mention = Literal["named", "implied", "partial"]
+
+# Words that carry a value or stand for a subject without saying which attribute or subject is meant.
+LIGHT = terms(
+    """come take get go make last run hold stand set use need pay look work see find one thing time user total current
+    standard regular normal usual typical flat simple great good nice fine available option amount number value
+    plan product item service company offer include provide list give rate generous"""
+)
+# A rule for these is told to a user as a rule for "you".
+ROLES = terms(
+    "customer employee member guest tenant user subscriber passenger patient student resident staff client visitor"
+)
+_GENERAL = re.compile(
+    r"\b(?:typically|usually|generally|in general|general (?:tip|rule|guide|knowledge|advice)|by default|common"
+    r"|normally|commonly|often|tends? to|as a rule|rule of thumb|most (?:\w+s|people)"
+    r"|many (?:\w+ )?\w+s|for (?:reference|comparison|context)|is considered|guidelines?|can take|as far as I know"
+    r"|from memory)\b",
+    re.I,
+)
+_PRONOUN = re.compile(
+    r"^(?:it|they|he|she|this|that)(?='s (?!only|\w+ that)|'re| (?:is|was|has|are|were|does|do|will|can|\w+s|\w+ed)\b)",
+    re.I,
+)
+_POSSESSIVE = re.compile(r"^(?:its|their|his|her)\b", re.I)
+_SECOND_PERSON = [
+    (re.compile(pattern, re.I), third)
+    for pattern, third in (
+        (r"\byou(?:'re| are)\b", "the user is"),
+        (r"\byou(?:'ve| have)\b", "the user has"),
+        (r"\byou don't\b", "the user doesn't"),
+        (r"\byou do\b", "the user does"),
+        (r"\byour\b", "the user's"),
+        (r"\byou (live|work|speak|like|love|prefer|own|keep|play|want|drive|use|grow|eat)\b", r"the user \1s"),
+        (r"\byou\b", "the user"),
+    )
+]
+
+
+def is_general_remark(clause: Clause) -> bool:
+    """Whether the clause is offered as common knowledge or a rule of thumb, and not as what a lookup showed."""
+    # "As a general tip, ..." is a clause of its own, and covers the one after it.
+    opening = (
+        phrase
+        for phrase in clause.context[:1]
+        if isinstance(phrase, Clause) and not phrase.text.endswith((".", "!", "?"))
+    )
+    return any(_GENERAL.search(phrase.text) for phrase in (clause, *opening))
+
+
+def anchor(fact: Fact) -> frozenset[str]:
+    """The terms that say what a fact is about."""
+    if fact.about_terms:
+        return fact.about_terms
+    if USER in fact.subject:
+        return frozenset({USER})
+    return (fact.names & fact.subject) or (fact.subject - LIGHT) or fact.names
+
+
+def foreign_names(clause: Clause, fact: Fact) -> set[str]:
+    """Names in the clause's subject that the fact does not have, even shortened as "Tim" is for "Timothy"."""
+    return {
+        name
+        for name in (clause.names & clause.subject) - fact.keys
+        if not (len(name) >= 3 and name.isalpha() and any(known.startswith(name) for known in fact.names))
+    }
+
+
+def mention(clause: Clause, fact: Fact) -> Mention | None:
+    """How the clause refers to the fact's subject, if it does."""
+    wanted = anchor(fact)
+    if not wanted:
+        return None
+    missing = wanted - clause.words
+    if not missing:
+        return "named"
+    if USER in clause.words and missing <= ROLES:
+        return "implied"
+    if missing == wanted and not any(phrase.words & wanted for phrase in clause.context):
+        return "implied" if _leaves_out_the_owner(clause, fact) else None
+    # "The Tidewell Team plan" shares a word with "the Tidewell Studio plan" and is another thing.
+    if foreign_names(clause, fact):
+        return None
+    referred = missing != wanted and bool((wanted - missing) - LIGHT)
+    for phrase in clause.context:
+        if phrase.words & missing:
+            missing, referred = missing - phrase.words, True
+        elif not referred and (phrase.names & phrase.subject) - fact.keys:
+            return None
+        if not missing:
+            return "implied"
+    # "The Grand Hall" is "the Grand Hall at Lisle Manor", while no other place has come up.
+    place = next((at for at, token in enumerate(fact.tokens[: fact.verb_at]) if token.text == "at"), None)
+    is_place_only = place and missing <= {token.term for token in fact.tokens[place:]} and len(wanted - missing) >= 2
+    if is_place_only and not any(phrase.names - fact.keys for phrase in (clause, *clause.context)):
+        return "implied"
+    return "partial" if referred else None
+
+
+def _leaves_out_the_owner(clause: Clause, fact: Fact) -> bool:
+    """In a firm's own app, "a day pass at Gritstone Hall" is just "a day pass", while no other name has come up."""
+    if len(clause.words & fact.keys) < 2:
+        return False
+    common = fact.subject - fact.names - LIGHT
+    return len(common) >= 2 and common <= clause.words and not any(phrase.names for phrase in (clause, *clause.context))
+
+
+def as_hypothesis(text: str, fact: Fact) -> str:
+    """A clause in words that a model can compare with the fact: pronouns are given their subject."""
+    if role := next((token.text for token in fact.tokens if token.term in ROLES & fact.subject - {USER}), None):
+        text = re.sub(r"^you\b", lambda _: role, text, flags=re.I)
+    elif USER in fact.keys:
+        for pattern, third in _SECOND_PERSON:
+            text = pattern.sub(third, text)
+    subject = fact.about or (fact.text[: fact.tokens[fact.verb_at].start].strip() if fact.verb_at is not None else "")
+    if (
+        subject
+        and len(subject) <= 60
+        and USER not in fact.keys
+        and (fact.about or plain(fact.tokens[0].text) not in PREPOSITIONS)
+    ):
+        text = _POSSESSIVE.sub(
+            lambda _: f"{subject}'s",
+            _PRONOUN.sub(lambda _: subject, re.sub(r"^(it|he|she)'s\b", r"\1 is", text, flags=re.I)),
+        )
+    text = text[:1].upper() + text[1:]
+    return text if text.endswith((".", "!")) else f"{text}."

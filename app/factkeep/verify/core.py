@@ -1,0 +1,94 @@
+"""The one way in to the checks: the proxy, the trial, the backtest and the evals all verify a reply here."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from factkeep.beliefs.belief import Belief
+from factkeep.evidence.evidence import Evidence
+from factkeep.verify.base import Check, Entailment, Judgement
+from factkeep.verify.checks import CHECKS
+from factkeep.verify.finding import GATE, Finding
+from factkeep.verify.verification import Verification
+
+
+class _Timed:
+    """A check can only wait on a model, so that is where its deadline is kept."""
+
+    def __init__(self, model: Entailment, timeout_ms: int) -> None:
+        self._model = model
+        self._timeout_s = timeout_ms / 1000
+        self.deadline: float | None = None
+        self.calls = 0
+
+    async def judge(self, premise: str, hypothesis: str) -> Judgement:
+        self.calls += 1
+        self.deadline = self.deadline or time.monotonic() + self._timeout_s
+        return await self._model.judge(premise, hypothesis, self.deadline - time.monotonic())
+
+
+class Verifier:
+    """What the choices of one reply have in common."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        model: Entailment,
+        blocks: Sequence[str] = (),
+        was_sent: Callable[[Belief], Awaitable[bool]] | None = None,
+        may_repair: bool = False,
+    ) -> None:
+        self.evidence = evidence
+        self.model = _Timed(model, evidence.policy.check_timeout_ms)
+        self.may_repair = may_repair
+        self.blocks = blocks
+        self.was_sent = was_sent
+        self.policy = evidence.policy
+        self.checks = self.checks_for(evidence)
+        self.verifications: dict[int, Verification] = {}
+        self.seconds = 0.0
+        self.model_sentences = 0
+
+    @staticmethod
+    def checks_for(evidence: Evidence) -> list[Check]:
+        return [check for check in CHECKS if check.ceiling(evidence.policy) != "off" and check.applies(evidence)]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for each in self.verifications.values() for finding in each.findings]
+
+    @property
+    def could_block(self) -> bool:
+        policy = self.policy
+        may_withhold = policy.on_unchecked == "block" or bool(policy.irreversible) or self._could("block")
+        return policy.mode == "enforce" and may_withhold
+
+    @cached_property
+    def buffers(self) -> bool:
+        """Whether no part of a stream may go before all of it is checked."""
+        return self.policy.mode == "enforce" and (self.policy.streaming == "buffer" or self.could_repair)
+
+    @cached_property
+    def could_repair(self) -> bool:
+        policy = self.policy
+        may_look_up = policy.approvals.look_up_first and bool(policy.irreversible)
+        return policy.mode == "enforce" and (may_look_up or self._could("repair"))
+
+    def _could(self, action: str) -> bool:
+        return any(
+            check.ceiling(self.policy) == action and check.may_be_certain(self.evidence) for check in self.checks
+        )
+
+    def give_up_repair(self) -> None:
+        for each in self.verifications.values():
+            # The gate weighs its calls again.
+            kept = (finding for finding in each.findings if finding.check != GATE)
+            each.findings = [replace(f, action="block") if f.action == "repair" else f for f in kept]
+            each.blocked = next((finding for finding in each.findings if finding.action == "block"), None)
+            each.held = {}
+
+    def verification(self, index: int) -> Verification:
+        if index not in self.verifications:
+            self.verifications[index] = Verification(self, index)
+        return self.verifications[index]

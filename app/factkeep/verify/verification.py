@@ -1,0 +1,219 @@
+"""Runs the checks over one choice of a reply, a sentence at a time, as it arrives."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from factkeep import logs
+from factkeep.errors import CannotCheck
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.fact import Fact
+from factkeep.text.arguments import asserted_in
+from factkeep.text.clauses import Clause
+from factkeep.text.markers import HANDLE
+from factkeep.text.reading import Reader, Sentence
+from factkeep.text.segment import Segmenter, is_machine_read
+from factkeep.verify.accounting import Accounts
+from factkeep.verify.base import Check, Fault
+from factkeep.verify.echo import EchoFinder
+from factkeep.verify.finding import Finding, action_for
+from factkeep.verify.plan_talk import is_excused
+from factkeep.wire.thinking import Thinking
+from factkeep.wire.transcript import Draft
+
+if TYPE_CHECKING:
+    from factkeep.verify.core import Verifier
+
+
+class Verification:
+    def __init__(self, verifier: "Verifier", choice: int) -> None:
+        self._verifier = verifier
+        self._choice = choice
+        self._thinking = Thinking()
+        self._prefill = verifier.evidence.transcript.prefill
+        if self._prefill.endswith((".", "!", "?")):
+            self._prefill += " "
+        self._begin(0)
+
+    def _begin(self, answer_start: int) -> None:
+        """Start at the answer. All found before a late `</think>` was in the model's reasoning, and is dropped."""
+        verifier = self._verifier
+        self.model = verifier.model
+        self._hold_to(verifier.evidence)
+        # The evidence that the reply was found to stand on.
+        self.grounds: dict[Fact, None] = {}
+        self.said_so_far: list[Clause] = []
+        # Handles that are no longer current, but that Factkeep itself sent in this conversation.
+        self.sent_handles: set[str] = set()
+        # The provider searched by itself, and the reply may stand on what it found.
+        self.provider_searched = False
+        self.findings: list[Finding] = []
+        self.unchecked: dict[str, None] = {}
+        # In the reply's own text: spans to remove, and how much of it may go to the caller.
+        self.cuts: list[tuple[int, int]] = []
+        self.cleared = 0
+        self.blocked: Finding | None = None
+        # By the place of each call that is withheld alone: what the caller hears in its stead.
+        self.held: dict[int, str] = {}
+        self.is_machine_read = False
+        self._checks = verifier.checks
+        self._steps_taken = 0
+        # Where the sentences start that only unread context could bear out.
+        self._unread_at: list[int] = []
+        self._answer_start = answer_start
+        self._segmenter = Segmenter()
+        self._reader = Reader(verifier.evidence.conversation)
+        self._echo = EchoFinder(verifier.blocks)
+
+    def _hold_to(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.accounts = Accounts(evidence)
+        self._near: dict[Clause, list[Fact]] = {}
+
+    def near(self, clause: Clause) -> list[Fact]:
+        if clause not in self._near:
+            self._near[clause] = self.evidence.near(clause)
+        return self._near[clause]
+
+    def needs_all_context(self) -> None:
+        """Call before a finding that rests on the absence of evidence."""
+        if self.evidence.has_unread_context or self.provider_searched:
+            raise CannotCheck("unread_context")
+
+    async def advance(self, draft: Draft, final: bool, on_progress: Callable[[], None] = lambda: None) -> None:
+        """Check the sentences that `draft` has completed since the last call."""
+        own, started = draft.text, time.perf_counter()
+        repeats = self._prefill.strip()
+        if not final and repeats and repeats.startswith(own.strip()):
+            return
+        # Some providers send the prefill back as the start of the reply.
+        prefill = "" if own.lstrip().startswith(repeats) else self._prefill
+        whole = prefill + own
+        answer_start = self._thinking.answer_start(whole)
+        if answer_start is None:
+            self.cleared = len(own)
+            if final and draft.finish_reason == "stop" and not draft.calls:
+                self.could_not_check("unclosed_reasoning")
+            if final:
+                await self._check_calls(draft)
+            return
+        if answer_start != self._answer_start:
+            self._begin(answer_start)
+        answer, shift = whole[answer_start:], answer_start - len(prefill)
+        self.cleared = max(self.cleared, shift)
+        self.provider_searched = draft.used_provider_tools
+        spans = self._segmenter.advance(answer, final)
+        for span in spans:
+            if self.blocked:
+                break
+            if echo := self._echo.find(answer, span):
+                self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
+            if echo != (span.start, span.end):
+                is_cut = final and span is spans[-1] and draft.finish_reason in ("length", "")
+                sentence = self._reader.read(answer, span, is_cut)
+                if span.end + shift > 0:
+                    self._take_steps(draft, span.start + shift)
+                    await self._check(sentence, shift)
+            if not self.blocked:
+                self.cleared = max(self.cleared, span.end + shift)
+                on_progress()
+        if not self.blocked:
+            rest = answer[self._segmenter.position :]
+            self.cleared = max(self.cleared, len(own) - len(rest.lstrip()))
+        if final:
+            self.is_machine_read = is_machine_read(answer)
+            self._credit_citations(draft)
+            if draft.has_audio:
+                self.could_not_check("audio")
+            await self._check_calls(draft)
+        self._verifier.seconds += time.perf_counter() - started
+
+    def _credit_citations(self, draft: Draft) -> None:
+        """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""
+        backed = [(draft.text.rfind("\n", 0, start) + 1, end) for _, start, end in draft.citations]
+        if self._unread_at and all(any(start <= at < end for start, end in backed) for at in self._unread_at):
+            self.unchecked.pop("unread_context", None)
+
+    def _take_steps(self, draft: Draft, offset: int) -> None:
+        """Calls that the provider ran before this point join the evidence."""
+        steps = [message for at, message in draft.provider_steps if at <= offset]
+        if len(steps) > self._steps_taken:
+            evidence = self._verifier.evidence
+            transcript = replace(evidence.transcript, messages=(*evidence.transcript.messages, *steps))
+            self._hold_to(replace(evidence, transcript=transcript))
+            self._checks, self._steps_taken = self._verifier.checks_for(self.evidence), len(steps)
+
+    async def _check_calls(self, draft: Draft) -> None:
+        self._take_steps(draft, len(draft.text))
+        for call in draft.calls:
+            for text in asserted_in(call.name, call.arguments):
+                reader = Reader(self._verifier.evidence.conversation)
+                for span in Segmenter().advance(text, final=True):
+                    sentence = reader.read(text, span)
+                    sentence.tool = call.name
+                    if not self.blocked:
+                        await self._check(sentence, 0)
+
+    def refuse(self, check: str, reason: str) -> None:
+        """Block a reply that was never asked for."""
+        self._add(Finding.of(check, "block", Fault(reason, "lookup", True), None, 0, self._choice))
+
+    def could_not_check(
+        self, cause: str, check: str = "unchecked", sentence: Sentence | None = None, shift: int = 0
+    ) -> None:
+        self.unchecked[cause] = None
+        if cause == "unread_context":
+            self._unread_at.append(sentence.start + shift if sentence and not sentence.tool else -1)
+        policy = self._verifier.policy
+        if policy.on_unchecked == "block" and policy.mode == "enforce":
+            fault = Fault(f"It could not be checked ({cause.replace('_', ' ')}).", "error", True, 0.0)
+            self._add(Finding.of(check, "block", fault, sentence, shift, self._choice))
+
+    async def _check(self, sentence: Sentence, shift: int) -> None:
+        verifier = self._verifier
+        if not (sentence.clauses or sentence.markers):
+            return
+        await self._read_handles(sentence, shift)
+        calls = verifier.model.calls
+        for check in self._checks:
+            fault = await self._run(check, sentence, shift)
+            if fault and not is_excused(check.name, fault, sentence, verifier.evidence):
+                action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
+                action = "block" if action == "repair" and not verifier.may_repair else action
+                self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
+        self.said_so_far += sentence.clauses
+        verifier.model_sentences += verifier.model.calls > calls
+
+    async def _run(self, check: Check, sentence: Sentence, shift: int) -> Fault | None:
+        self._verifier.model.deadline = None
+        try:
+            return await check.run(sentence, self)
+        except CannotCheck as error:
+            cause = error.cause
+        except TimeoutError:
+            cause = "timeout"
+        except Exception as error:
+            logs.failure("check_crashed", error, check=check.name)
+            cause = "crash"
+        self.could_not_check(cause, check.name, sentence, shift)
+        return None
+
+    async def _read_handles(self, sentence: Sentence, shift: int) -> None:
+        verifier, view = self._verifier, self._verifier.evidence.beliefs
+        for marker in sentence.markers:
+            beliefs = [view.lookup(name) if HANDLE.fullmatch(name) else None for name in marker.ids]
+            for belief in beliefs:
+                if belief and not view.holds(belief) and verifier.was_sent and await verifier.was_sent(belief):
+                    self.sent_handles.add(belief.handle)
+            if (
+                verifier.policy.strip_handles
+                and not sentence.tool
+                and all(belief and view.holds(belief) for belief in beliefs)
+            ):
+                self.cuts.append((max(0, sentence.start + marker.start + shift), sentence.start + marker.end + shift))
+
+    def _add(self, finding: Finding) -> None:
+        self.findings.append(finding)
+        if finding.action == "block" and not self.blocked:
+            self.blocked = finding
