@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from factkeep.beliefs.source import Name, Reliability
 
 Action = Literal["off", "log", "annotate", "repair", "block"]
+Sensitivity = Literal["low", "normal", "high"]
 TEMPLATE_FIELD = re.compile(r"\{(\w+)\}")
 _TEMPLATE_FIELDS = ("explanation", "check", "statement", "source", "date", "handle")
 
@@ -88,6 +89,7 @@ class Policy(_Section):
     block_reliability: Reliability = Field(0.8, description="Contradicting a less reliable belief only annotates.")
     annotate_reliability: Reliability = Field(0.5, description="Less reliable beliefs flag nothing.")
     checks: Checks = Field(Checks(), description="The most that each check may do.")
+    sensitivity: Sensitivity = Field("normal", description="`high` catches more, and raises more false alarms.")
     require_citation: bool = Field(False, description="Label the evidence, and reject specifics that cite none.")
     memory_id_patterns: list[Pattern] = Field([], max_length=20, description="The forms of the app's own memory ids.")
     topics: dict[Name, Topic] = Field({}, max_length=200, description="Topics on which claims need a reliable source.")

@@ -10,6 +10,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER, Sources
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.shelf import Shelf
+from factkeep.evidence.vectors import Vector
 from factkeep.text.phrase import Phrase
 
 _MANY = 100
@@ -138,6 +139,10 @@ class View:
     def public_among(self, numbers: Iterable[int]) -> Iterator[Fact]:
         facts = (shelf.fact(number) for number in numbers for shelf in self._shelves if number in shelf.public)
         return filter(self._in_force, facts)
+
+    def vector_of(self, fact: Fact) -> Vector | None:
+        shelf = self.shelves.get(fact.belief.scope) if fact.belief else None
+        return shelf.vectors.of(fact.belief.number) if fact.belief and shelf and shelf.vectors else None
 
     def has_reliable(self, least: float) -> bool:
         """Whether a belief in force is at least this reliable."""

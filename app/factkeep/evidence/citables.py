@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from factkeep.beliefs.source import MODEL
 from factkeep.evidence.fact import Fact
+from factkeep.evidence.passage_facts import passage_facts
 from factkeep.evidence.passages import numbered_passages
-from factkeep.evidence.results import Result, passage_facts
+from factkeep.evidence.results import Result
 
 if TYPE_CHECKING:
     from factkeep.evidence.evidence import Evidence, Passage

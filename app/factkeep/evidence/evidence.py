@@ -17,6 +17,7 @@ from factkeep.evidence.citables import Citables
 from factkeep.evidence.echoes import models_marks, quotes_a_chat, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.kept import Kept
+from factkeep.evidence.passage_facts import passage_facts
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
@@ -24,16 +25,20 @@ from factkeep.evidence.passages import (
     without_forgeries,
     without_notes,
 )
-from factkeep.evidence.results import Result, is_memory_name, passage_facts
+from factkeep.evidence.results import Result, is_memory_name
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
+from factkeep.text.words import ends_of
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Call, Transcript
 
 # Text beyond this much, counted from the newest message back, is left unread.
 READABLE_CHARACTERS = 400_000
 _NEAREST = 8
+_QUESTION_CHARACTERS = 280
+_DIALOGUE_CHARACTERS = 420
+_STANDS_ALONE = 3
 _T = TypeVar("_T")
 
 
@@ -73,6 +78,14 @@ class Passage:
     @cached_property
     def index(self) -> FactIndex:
         return FactIndex(self.facts)
+
+    @cached_property
+    def entries(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.is_content]
+
+    @cached_property
+    def entry_index(self) -> FactIndex:
+        return FactIndex(self.entries)
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +165,31 @@ class Evidence:
         """The user's message, then what was said just before it."""
         earlier = sorted((*self.said[-3:-1], *self.replies[-2:]), key=lambda each: -each.position)
         return tuple(each.phrase for each in (*self.said[-1:], *earlier))
+
+    @cached_property
+    def question(self) -> str:
+        """What the user asks. A short message such as "And on Sundays?" leans on the one before."""
+        said = [ends_of(each.phrase.text, _QUESTION_CHARACTERS) for each in self.said[-2:]]
+        return said[-1] if said and len(self.said[-1].phrase.terms) >= _STANDS_ALONE else " ".join(said)
+
+    @cached_property
+    def dialogue(self) -> str:
+        """The last turns, as far back as they are short: a bare "No" means nothing without its question."""
+        turns = [(each, "User") for each in self.said[-5:]] + [(each, "Assistant") for each in self.replies[-4:]]
+        lines: list[str] = []
+        for each, speaker in sorted(turns, key=lambda turn: -turn[0].position):
+            line = f"{speaker}: {ends_of(each.phrase.text, _QUESTION_CHARACTERS if speaker == 'User' else 160)}"
+            if lines and sum(map(len, lines)) + len(line) > _DIALOGUE_CHARACTERS:
+                break
+            lines.append(line)
+        return " ".join(reversed(lines))
+
+    @cached_property
+    def holders(self) -> list[Result | Passage]:
+        """What the request brings that may bear a claim out, oldest first."""
+        results = (each for each in self.found if not each.is_plan and not each.is_thought)
+        holders: list[Result | Passage] = [*results, *self.passages]
+        return sorted(holders, key=lambda holder: holder.position)
 
     @cached_property
     def found(self) -> list[Result]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, KeysView
 from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Belief
+from factkeep.evidence.pieces import Piece, pieces_of
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
@@ -27,6 +28,11 @@ _COMMON = 2000
 
 
 class Fact(Phrase):
+    # In a passage or a result: what it stands under, its place there, and whether it says anything by itself.
+    heading = ""
+    line = 0
+    is_content = True
+
     def __init__(
         self,
         text: str,
@@ -72,6 +78,10 @@ class Fact(Phrase):
     def premise(self) -> str:
         """The text, made to stand alone."""
         return self.text if self.about_terms <= self.words else f"{self.about}: {self.text}"
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return pieces_of(self)
 
     @cached_property
     def with_parts(self) -> list["Fact"]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -14,10 +15,11 @@ from factkeep.beliefs.source import Sources
 from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
-from factkeep.text.markers import unformatted
+from factkeep.evidence.passage_facts import passage_facts
+from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
-from factkeep.text.segment import Segmenter, parse_json, sentences
+from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import spaced, terms
 from factkeep.wire.transcript import Call
 
@@ -75,8 +77,8 @@ _CHANGES_A_SEARCH = frozenset(
 )
 _THINKING = terms("think reflect scratchpad")
 _MEMORY_WORDS = terms("memory memories recall remember note notes")
+_LONGEST_ROW = 260
 _QUERY_KEYS = ("query", "q", "question", "search", "search_query", "keywords", "term")
-_LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
 
 
 class Result:
@@ -218,6 +220,26 @@ class Result:
         return FactIndex(self.facts)
 
     @cached_property
+    def entries(self) -> list[Fact]:
+        """The facts as a reader wants them: a record's short fields together, and all under the call."""
+        entries: list[Fact] = []
+        call = f"{spaced(self.call.name)} ({self.query[:60]})" if self.query else spaced(self.call.name)
+        for record, group in zip_longest(self.records, self.groups):
+            heading = HEADING_JOINT.join(filter(None, (call, record.place if record else "")))
+            kept = [fact for fact in without_echoes(group, self._echoes) if fact.is_content]
+            fields = [fact for fact in kept if isinstance(fact, FieldFact)]
+            texts = [(fields[0], "; ".join(part) + ".") for part in _rows(fields, record)] if fields else []
+            for fact, text in (*texts, *((fact, fact.text) for fact in kept if not isinstance(fact, FieldFact))):
+                entry = Fact(text, fact.source, fact.reliability, position=self.position)
+                entry.line, entry.heading = len(entries), HEADING_JOINT.join(filter(None, (heading, fact.heading)))
+                entries.append(entry)
+        return entries
+
+    @cached_property
+    def entry_index(self) -> FactIndex:
+        return FactIndex(self.entries)
+
+    @cached_property
     def groups(self) -> list[list[Fact]]:
         """The facts, record by record."""
         groups = [list(self._record_facts(record)) for record in self.records]
@@ -241,6 +263,17 @@ class Result:
                 )
 
 
+def _rows(fields: list[FieldFact], record: Record) -> Iterator[list[str]]:
+    """A wide record is cut into several rows, each of which names it again."""
+    row: list[str] = []
+    for fact in fields:
+        if sum(map(len, row)) > _LONGEST_ROW:
+            yield row
+            row = [record.subject[:60]] if record.subject else []
+        row.append(fact.text.removeprefix(f"{record.path} "))
+    yield row
+
+
 def is_lookup_name(tool: str) -> bool:
     first, _, rest = spaced(tool).partition(" ")
     if rest.endswith(("search", "lookup", "query")) and first not in _CHANGES_A_SEARCH:
@@ -255,17 +288,6 @@ def is_memory_name(tool: str) -> bool:
 
 def acts_by_name(tool: str) -> bool:
     return not is_lookup_name(tool) and not _CHANGING_VERBS.isdisjoint(spaced(tool).split())
-
-
-def passage_facts(text: str, source: str, reliability: float, position: int) -> list[Fact]:
-    facts = []
-    for span in Segmenter().advance(text, final=True):
-        line = text[span.start : span.end]
-        words = line if span.kind in ("code", "data") else unformatted(re.sub(r"^\[\d+\]\s*", "", line))
-        label = _LABEL_LINE.fullmatch(words) if span.kind == "prose" else None
-        attribute = label[1].lower() if label and len(words.split()) <= 8 and Phrase(label[2]).verb_at is None else ""
-        facts.append(Fact(words, source, reliability, attribute=attribute, position=position))
-    return facts
 
 
 def host_of(address: str) -> str:

@@ -37,6 +37,10 @@ class Vectors:
         self._matrix[row], self._numbers[row] = vector, belief.number
         self._rows[belief.number] = row
 
+    def of(self, number: int) -> Vector | None:
+        row = self._rows.get(number)
+        return None if row is None else self._matrix[row].copy()
+
     def drop(self, number: int) -> None:
         self.missing.pop(number, None)
         row = self._rows.pop(number, None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.belief import Claim
+from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.importing import layout, prose
 from factkeep.importing.blocks import Block
 from factkeep.importing.decoding import decode
@@ -12,7 +13,6 @@ from factkeep.importing.grid import Row, Table
 from factkeep.importing.plain_table import cell_entries
 from factkeep.importing.spelling import is_figure
 from factkeep.text.phrase import Phrase
-from factkeep.text.provisions import HEADING_JOINT
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 

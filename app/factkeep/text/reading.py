@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from factkeep.text.clauses import Clause, asks_for_fiction, split_clauses, supposes
 from factkeep.text.markers import HANDLE, Marker, find_markers, unformatted
@@ -10,10 +11,20 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
 from factkeep.text.segment import Kind, Span, parse_json, sentences
 from factkeep.text.value import Value
+from factkeep.text.words import ends_of
 
 _RECENT = 3
+_LEANED_ON = 140
 _LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
 _ENDS = re.compile(r"[.!?。！？|][\"')\]*_]*$")
+
+
+class Statement(NamedTuple):
+    """Words that the checker reads by themselves: a sentence, a row under its header, or a record of a JSON reply."""
+
+    text: str
+    # What it may lean on: the heading or lead-in above it, and the statement before.
+    before: str = ""
 
 
 @dataclass(slots=True)
@@ -25,6 +36,7 @@ class Sentence:
     end: int
     kind: Kind
     clauses: list[Clause] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     markers: list[Marker] = field(default_factory=list)
     # The reply stopped in the middle of it, so its last value may be incomplete.
     cut_off: bool = False
@@ -67,6 +79,7 @@ class Reader:
         self._heading: tuple[Phrase, ...] = ()
         self._lead_in: Clause | None = None
         self._header: list[str] = []
+        self._previous = ""
 
     def read(self, text: str, span: Span, last_of_cut_reply: bool = False) -> Sentence:
         quote = text[span.start : span.end]
@@ -79,15 +92,24 @@ class Reader:
             return sentence
         sentence.markers = find_markers(quote)
         if span.kind == "data":
-            sentence.clauses = [c for record in records_in(parse_json(quote)) for c in self._record_clauses(record)]
+            for record in records_in(parse_json(quote)):
+                self._read_record(record, sentence)
         elif span.kind == "row":
-            sentence.clauses = self._row_clauses(sentence.text)
+            self._read_row(sentence)
         else:
+            self._state(f"> {sentence.text}" if span.kind == "quote" else sentence.text, sentence)
             sentence.clauses = self._prose_clauses(sentence)
         for clause in sentence.clauses:
             if self._fiction or span.kind == "quote":
                 clause.mood = "fiction" if self._fiction else "reported"
         return sentence
+
+    def _state(self, text: str, sentence: Sentence) -> None:
+        if any(map(str.isalnum, text)):
+            above = (phrase.text for phrase in self._heading[:1])
+            before = " ".join(ends_of(each, _LEANED_ON) for each in dict.fromkeys((*above, self._previous)) if each)
+            sentence.statements.append(Statement(text, before))
+            self._previous = text
 
     def _prose_clauses(self, sentence: Sentence) -> list[Clause]:
         words = sentence.text
@@ -111,22 +133,26 @@ class Reader:
             self._recent = (clause, *self._recent[: _RECENT - 1])
         return clauses
 
-    def _row_clauses(self, row: str) -> list[Clause]:
+    def _read_row(self, sentence: Sentence) -> None:
+        row = sentence.text
         if not self._header:
             self._header = cells_of(row)
         elif not is_rule(row):
-            record = row_record(self._header, cells_of(row))
-            return self._record_clauses(record, kind=self._header[0])
-        return []
+            self._read_record(row_record(self._header, cells_of(row)), sentence, kind=self._header[0])
 
-    def _record_clauses(self, record: Record, kind: str = "") -> list[Clause]:
-        clauses = []
+    def _read_record(self, record: Record, sentence: Sentence, kind: str = "") -> None:
+        long = [each for each in record.fields if len(each.value.split()) > 5]
+        if sentence.kind == "row":
+            self._state(record.written(), sentence)
+        elif short := replace(record, fields=tuple(each for each in record.fields if each not in long)).written():
+            self._state(short if record.naming or not record.subject else f"{record.subject}: {short}", sentence)
         for each in record.fields:
-            if len(each.value.split()) > 5:
-                prose = (split_clauses(words_of(part), self._supposing) for part in sentences(each.value))
-                clauses += self._in_context([clause for part in prose for clause in part])
+            if each in long:
+                for words in map(words_of, sentences(each.value)):
+                    if sentence.kind != "row":
+                        self._state(words, sentence)
+                    sentence.clauses += self._in_context(split_clauses(words, self._supposing))
             elif each not in record.naming:
                 clause = Clause(" ".join(f"{record.subject} {each.attribute}: {each.value}".split()))
                 clause.context = (*([Phrase(kind)] if kind else []), *self._heading, *self._conversation)
-                clauses.append(clause)
-        return clauses
+                sentence.clauses.append(clause)

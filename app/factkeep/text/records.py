@@ -36,6 +36,14 @@ class Record:
     # The fields that name it.
     naming: tuple[Field, ...] = ()
 
+    @property
+    def place(self) -> str:
+        """What its own fields do not tell: whose part it is, and which part."""
+        return " ".join(filter(None, ("" if self.naming else self.subject[:60], self.path * (self.path != "rows"))))
+
+    def written(self) -> str:
+        return "; ".join(f"{field.attribute}: {field.value}".lstrip(": ") for field in self.fields)
+
 
 def records_in(data: Any, path: str = "", subject: str = "", currency: str = "", depth: int = 0) -> Iterator[Record]:
     if depth > _DEEPEST:

@@ -76,6 +76,13 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(term, WORD.findall(text))))
 
 
+def ends_of(text: str, characters: int) -> str:
+    """On one line. The point of a long message stands at its start or its end, seldom in the middle."""
+    if len(text) > characters:
+        text = f"{text[: characters // 2]} … {text[-characters // 2 :]}"
+    return " ".join(text.split())
+
+
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 

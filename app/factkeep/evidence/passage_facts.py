@@ -1,0 +1,44 @@
+"""Reads running text into facts, each under the heading, lead-in or speaker that it depends on."""
+
+import re
+
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.pieces import HEADING_JOINT
+from factkeep.text.markers import unformatted
+from factkeep.text.phrase import Phrase
+from factkeep.text.records import cells_of, is_rule
+from factkeep.text.segment import Segmenter
+
+_LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
+_SPEAKER = re.compile(r"([^\W\d][\w .'-]{0,24}): ")
+_LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
+_LONE_TAG = re.compile(r"</?\w+[^<>]*>")
+
+
+def passage_facts(text: str, source: str, reliability: float, position: int) -> list[Fact]:
+    facts: list[Fact] = []
+    title = lead_in = speaker = ""
+    header: list[str] = []
+    end = 0
+    for span in Segmenter().advance(text, final=True):
+        line, opens_line, end = text[span.start : span.end], not end or "\n" in text[end : span.start], span.end
+        words = line if span.kind in ("code", "data") else unformatted(re.sub(r"^\[\d+\]\s*", "", line))
+        label = _LABEL_LINE.fullmatch(words) if span.kind == "prose" else None
+        attribute = label[1].lower() if label and len(words.split()) <= 8 and Phrase(label[2]).verb_at is None else ""
+        fact = Fact(words, source, reliability, attribute=attribute, position=position)
+        if opens_line:
+            speaker, lead_in = "", lead_in if _LIST_ITEM.match(line) else ""
+        header = (header or cells_of(words)) if span.kind == "row" else []
+        fact.line, fact.heading = len(facts), HEADING_JOINT.join(filter(None, (title, lead_in, speaker)))
+        if span.kind == "heading":
+            title, fact.is_content = words, False
+        elif _LONE_TAG.fullmatch(words) or (header and (is_rule(words) or header == cells_of(words))):
+            fact.is_content = False
+        elif header:
+            fact.heading = HEADING_JOINT.join(filter(None, (title, " | ".join(header))))
+        elif words.endswith(":") and not _LIST_ITEM.match(line):
+            lead_in = words[:-1]
+        elif opens_line and (spoken := _SPEAKER.match(words)):
+            speaker = spoken[1]
+        facts.append(fact)
+    return facts

@@ -1,0 +1,127 @@
+"""Finds the pieces of evidence nearest to a sentence, by words and by meaning, wherever they come from."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.pieces import Piece
+from factkeep.evidence.vectors import Vector
+from factkeep.text.phrase import Phrase
+from factkeep.text.reading import Statement
+from factkeep.verify.checker import Embedding
+
+# Up to this many facts are all compared by meaning. Among more, words and stored vectors choose the candidates.
+_FEW = 150
+_CANDIDATES = 24
+_RANKED = 12
+# What the sentence, the question and the reply so far count for, by meaning and by words.
+MEANING = [0.5, 0.35, 0.15]
+WORDS = [1.0, 0.5, 0.2]
+# What the best match of words adds to a cosine, and what a piece gains from the one beside it.
+WORDS_WORTH = [0.3]
+NEIGHBOUR = [0.0]
+# What a word still counts for once a chosen piece has it.
+REPEATED = [1.0]
+
+
+class Hit(NamedTuple):
+    piece: Piece
+    # The cosine with the sentence or the question, whichever is greater; None without the embedding model.
+    cosine: float | None
+    # How many of the sentence's terms it has.
+    shared: int
+
+
+async def search(statement: Statement, evidence: Evidence, embedding: Embedding | None, least: float) -> list[Hit]:
+    """The nearest first, among evidence at least this reliable. Where no word is shared, no model is asked."""
+    said = (Phrase(statement.text), Phrase(evidence.question), Phrase(statement.before))
+    weights: dict[str, float] = {}
+    for phrase, weight in reversed(list(zip(said, WORDS, strict=True))):
+        weights |= dict.fromkeys(phrase.words, weight)
+    if not _shares_a_word(evidence, frozenset(weights)):
+        return []
+    asked = await embedding.vectors([phrase.text or statement.text for phrase in said]) if embedding else None
+    query = np.einsum("q,qd->d", MEANING, _directions(asked)) if asked else None
+    facts = dict.fromkeys(_candidates(evidence, weights, query))
+    pieces = [piece for fact in facts if fact.reliability >= least for piece in fact.pieces]
+    vectors = await _vectors(pieces, evidence, embedding) if asked and embedding and pieces else None
+    if not (vectors and asked):
+        cosines = np.zeros((len(pieces), len(said)))
+    else:
+        cosines = _directions(vectors) @ _directions(asked).T
+    return [
+        Hit(pieces[at], float(cosines[at, :2].max()) if vectors else None, len(pieces[at].keys & said[0].words))
+        for at in _ranked(pieces, (cosines @ MEANING).tolist(), weights)
+    ]
+
+
+def _shares_a_word(evidence: Evidence, words: frozenset[str]) -> bool:
+    # What the app fetched or supplied is there because it bears on the conversation.
+    return bool(evidence.holders) or evidence.beliefs.mentions(words)
+
+
+def _candidates(evidence: Evidence, weights: dict[str, float], query: Vector | None) -> Iterator[Fact]:
+    view = evidence.beliefs
+    yield from (fact for _, fact in view.search(weights, _CANDIDATES))
+    if query is not None and len(view) <= _FEW:
+        yield from view
+    elif query is not None:
+        scaled = np.rint(127 * query / np.abs(query).max()).astype(np.int8)
+        for shelf in view.shelves.values():
+            if shelf.vectors:
+                yield from view.public_among(shelf.vectors.nearest(scaled, _CANDIDATES))
+    room = _FEW
+    for holder in reversed(evidence.holders):
+        if len(holder.entries) <= room:
+            room -= len(holder.entries)
+            yield from holder.entries
+        else:
+            yield from (fact for _, fact in holder.entry_index.search(weights, _CANDIDATES if room else 4))
+            room = max(0, room - _CANDIDATES)
+
+
+async def _vectors(pieces: Sequence[Piece], evidence: Evidence, embedding: Embedding) -> list[Vector] | None:
+    """A belief that is one piece may have its vector already."""
+    stored = [evidence.beliefs.vector_of(piece.fact) if len(piece.fact.pieces) == 1 else None for piece in pieces]
+    made = await embedding.vectors([piece.whole for piece, each in zip(pieces, stored, strict=True) if each is None])
+    if made is None:
+        return None
+    rest = iter(made)
+    return [next(rest) if each is None else each for each in stored]
+
+
+def _directions(vectors: Sequence[Vector]) -> np.ndarray:
+    matrix = np.array(vectors, np.float32)
+    return np.asarray(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1))
+
+
+def _ranked(pieces: Sequence[Piece], by_meaning: Sequence[float], weights: dict[str, float]) -> list[int]:
+    """Each choice makes its words worth less, so that a sentence that joins two rules is shown both."""
+    shared = [piece.keys.intersection(weights) for piece in pieces]
+    counts = Counter(key for keys in shared for key in keys)
+    worth = {key: weights[key] * math.log(1 + (len(pieces) + 5) / count) for key, count in counts.items()}
+
+    def by_words(at: int) -> float:
+        return sum(worth[key] for key in shared[at]) / (0.75 + len(pieces[at].keys) / 60)
+
+    best = max(map(by_words, range(len(pieces))), default=0) or 1
+    scores, chosen = dict(enumerate(by_meaning)), list[int]()
+    while scores and len(chosen) < _RANKED:
+        chosen.append(top := max(scores, key=lambda at: scores[at] + WORDS_WORTH[0] * by_words(at) / best))
+        del scores[top]
+        for key in shared[top]:
+            worth[key] *= REPEATED[0]
+        for at in scores:
+            if len(chosen) <= 2 and _are_neighbours(pieces[at], pieces[top]):
+                scores[at] += NEIGHBOUR[0]
+    return chosen
+
+
+def _are_neighbours(one: Piece, other: Piece) -> bool:
+    is_alike = one.order[0] == other.order[0] and one.heading == other.heading
+    return is_alike and abs(one.order[1] - other.order[1]) <= 1
