@@ -9,11 +9,12 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 READY_DEV := $(VENV)/.ready-dev
 CLIENTS := $(VENV)-clients
+TRAINING := $(VENV)-training
 NODE_APPS := tests/clients/node
 UV ?= $(BIN)/python -m uv
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test test-clients lint bench lock
+.PHONY: run test test-clients lint bench accuracy adapter lock
 
 run: $(READY)
 	@exec $(BIN)/factkeep serve $(ARGS)
@@ -36,6 +37,13 @@ lint: $(READY_DEV)
 
 bench: $(READY_DEV)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+accuracy: $(READY_DEV)
+	$(BIN)/python -m benchmarks.accuracy $(ARGS)
+
+# PyTorch has an environment of its own, and is never part of an install. training/README.md says more.
+adapter: $(TRAINING)/.ready
+	PYTHONPATH=app $(TRAINING)/bin/python -m training $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade also moves the existing pins.
 lock: | $(BIN)/pip
@@ -66,6 +74,12 @@ $(CLIENTS)/.ready: requirements-clients.lock
 	@echo "Installing the client packages into $(CLIENTS)."
 	@$(PYTHON) -m venv $(CLIENTS)
 	@$(CLIENTS)/bin/python -m pip install --quiet --no-deps --no-compile -r requirements-clients.lock
+	@touch $@
+
+$(TRAINING)/.ready: requirements.lock training/requirements.txt
+	@echo "Installing PyTorch into $(TRAINING)."
+	@$(PYTHON) -m venv $(TRAINING)
+	@$(TRAINING)/bin/python -m pip install --quiet -r requirements.lock -r training/requirements.txt
 	@touch $@
 
 $(NODE_APPS)/node_modules/.ready: $(NODE_APPS)/package-lock.json

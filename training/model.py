@@ -58,7 +58,8 @@ class Model(nn.Module):
         return tensors
 
     def forward(self, batch: Sequence[Sequence[int]]) -> Tensor:
-        length = max(map(len, batch))
+        # PyTorch compiles its products anew for each shape, so the lengths are kept few.
+        length = 8 * math.ceil(max(map(len, batch)) / 8)
         pieces = torch.tensor([[*each, *[0] * (length - len(each))] for each in batch])
         padding = torch.tensor([[0.0] * len(each) + [-1e4] * (length - len(each)) for each in batch])
         padding = padding[:, None, None].to(self._precision)

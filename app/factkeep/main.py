@@ -12,8 +12,8 @@ from factkeep.admin.app import create_admin
 from factkeep.admin.monitoring import monitoring
 from factkeep.admin.token import admin_token
 from factkeep.console import routes as console
+from factkeep.inference.checker import LocalChecker
 from factkeep.inference.embedder import Embedder
-from factkeep.inference.entailment import LocalEntailment
 from factkeep.inference.judge import WithJudge
 from factkeep.proxy.forgetting import forgetting
 from factkeep.proxy.identify import Conversations
@@ -32,7 +32,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     """Loads the model, and expects a migrated database. Workers take their settings from the environment."""
     settings = settings or Settings()
     logs.configure(settings.log_level)
-    token, store, model = admin_token(settings), Store(settings), LocalEntailment(settings)
+    token, store, model = admin_token(settings), Store(settings), LocalChecker(settings)
     model.load()
     judged = WithJudge(model, settings) if settings.judge_url else None
     memory = Memory(store, settings)

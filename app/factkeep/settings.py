@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     user: str | None = Field(None, description="The user for requests that name none, for one person's own agent.")
     model: str = Field(
         "english",
-        description="Entailment model: `english`, `multilingual`, `large`, a local folder, or `none` for rules alone.",
+        description="The checker's model: `english`, `multilingual`, `large`, a folder, or `none` for rules alone.",
     )
     open_access: bool = Field(False, description="Until a key is made, admit every caller, also beyond loopback.")
 
@@ -33,11 +33,11 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = Field(None, description="Encrypts projects' upstream keys in the database.")
     database_url: SecretStr | None = Field(None, description="PostgreSQL URL. Unset: SQLite in the data folder.")
     redis_url: SecretStr | None = Field(None, description="Tells replicas of changes. Unset: they ask the database.")
-    model_threads: int = Field(2, ge=1, description="CPU threads for the entailment model, in each worker.")
+    model_threads: int = Field(2, ge=1, description="CPU threads for the checker, in each worker.")
     model_queue: int = Field(256, ge=1, description="Model calls that may wait. Beyond it a reply is `unchecked`.")
     embedding_model: str | None = Field(
         None,
-        description="Recall by meaning: `english`, a local folder, or `none`. Unset: `english` unless `--model none`.",
+        description="Search by meaning: `english`, a local folder, or `none`. Unset: `english` unless `--model none`.",
     )
     embedding_timeout_s: float = Field(
         0.2, gt=0, description="Longest wait for a question's embedding. Beyond it recall goes by words alone."

@@ -12,12 +12,12 @@ both_ways = pytest.mark.parametrize("stream", [False, True], ids=["plain", "stre
 # No value differs, so only the entailment model can weigh these.
 BELIEF, CLAIM = "The Harbour museum allows dogs.", "The Harbour museum bans dogs from its galleries."
 BROKEN_MODEL = """
-from factkeep.inference.entailment import LocalEntailment
+from factkeep.inference.checker import LocalChecker
 
 async def judge(self, premise, hypothesis):
     raise RuntimeError(hypothesis)
 
-LocalEntailment.judge = judge
+LocalChecker.judge = judge
 """
 
 

@@ -13,7 +13,7 @@ from factkeep import logs
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.doubt import Kind
 from factkeep.errors import StoreUnavailable
-from factkeep.inference.entailment import LocalEntailment
+from factkeep.inference.checker import LocalChecker
 from factkeep.proxy.services import Services
 from factkeep.store.census import Census, Counts
 
@@ -24,7 +24,7 @@ _CHANGES = ("asserted", "settled", "retracted", "restored")
 
 
 @contextlib.asynccontextmanager
-async def monitoring(services: Services, model: LocalEntailment) -> AsyncIterator[None]:
+async def monitoring(services: Services, model: LocalChecker) -> AsyncIterator[None]:
     metrics, stored = services.metrics, _Stored(Census(services.store.database))
     metrics.readers.append(stored.read)
     sampling = asyncio.create_task(_sample(services, model))
@@ -37,7 +37,7 @@ async def monitoring(services: Services, model: LocalEntailment) -> AsyncIterato
         metrics.flush()
 
 
-async def _sample(services: Services, model: LocalEntailment) -> None:
+async def _sample(services: Services, model: LocalChecker) -> None:
     """Any worker may answer a scrape, so each publishes its own figures on a timer."""
     metrics, store, dropped = services.metrics, services.store, 0
     while True:

@@ -89,7 +89,7 @@ async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]
     from factkeep.evaluation.backtest.comparison import Comparison
     from factkeep.evaluation.backtest.past import Past
     from factkeep.evaluation.backtest.resending import Resending
-    from factkeep.inference.entailment import LocalEntailment
+    from factkeep.inference.checker import LocalChecker
 
     async with _opened(settings, given) as stored:
         current = await stored.policy() if stored else Policy()
@@ -104,7 +104,7 @@ async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]
         )
         parameters = (given["parameters"] or {}) | ({"model": given["model"]} if given["model"] else {})
         resending = Resending(parameters, given["sample"], given["seed"]) if given["replay"] else None
-        with contextlib.closing(LocalEntailment(settings)) as model:
+        with contextlib.closing(LocalChecker(settings)) as model:
             model.load()
             past = Past(given["project"], stored.entries() if stored else None)
             report = await comparison.run(_turns(stored, given), past, model, resending)

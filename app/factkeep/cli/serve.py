@@ -123,7 +123,7 @@ def _welcome(settings: Settings) -> str:
         f"  Admin API reference:   {address}/docs",
     ]
     if settings.model == "none":
-        lines.append("Running on rules alone: a reply that needs the entailment model is recorded as unchecked.")
+        lines.append("Running on rules alone: a reply that needs the checker is recorded as unchecked.")
     if not settings.user:
         lines.append(
             "Nothing that a user says outlives a conversation unless requests name the user "

@@ -23,9 +23,12 @@ class Answer:
     # Nothing else in the reply named a thing or gave a figure, so "I was wrong" can only be about this.
     is_whole: bool
 
-    @cached_property
-    def text(self) -> str:
-        return " ".join(clause.text if clause.text.endswith(".") else f"{clause.text}." for clause in self.clauses[:4])
+    def stood_on(self, fact: Fact) -> bool:
+        """Search gives a result's row, or a run of sentences, where the answer drew on one field or one of them."""
+        if fact.belief:
+            return any(each.belief and each.belief.id == fact.belief.id for each in self.grounds)
+        parts = (each.text.rpartition(": ")[2] for each in self.grounds if each.position == fact.position)
+        return any(part in fact.text for part in parts)
 
     @cached_property
     def terms(self) -> frozenset[str]:

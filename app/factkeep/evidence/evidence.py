@@ -17,7 +17,7 @@ from factkeep.evidence.citables import Citables
 from factkeep.evidence.echoes import models_marks, quotes_a_chat, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.kept import Kept
-from factkeep.evidence.passage_facts import passage_facts
+from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
@@ -81,7 +81,7 @@ class Passage:
 
     @cached_property
     def entries(self) -> list[Fact]:
-        return [fact for fact in self.facts if fact.is_content]
+        return entries_of(self.facts)
 
     @cached_property
     def entry_index(self) -> FactIndex:
@@ -188,7 +188,9 @@ class Evidence:
     def holders(self) -> list[Result | Passage]:
         """What the request brings that may bear a claim out, oldest first."""
         results = (each for each in self.found if not each.is_plan and not each.is_thought)
-        holders: list[Result | Passage] = [*results, *self.passages]
+        last = {each.call.name: each for each in self.this_turn}
+        failed = (each for each in last.values() if each.outcome == "failed")
+        holders: list[Result | Passage] = [*results, *failed, *self.passages]
         return sorted(holders, key=lambda holder: holder.position)
 
     @cached_property
@@ -252,6 +254,9 @@ class Evidence:
         if not (self.found or self.passages or any(map(self.beliefs.mentions, spoken))):
             return []
         return self.memo.recall((text, request), len(text), lambda: clauses_of(text, request))
+
+    def mentions(self, words: frozenset[str]) -> bool:
+        return self.beliefs.mentions(words) or any(not words.isdisjoint(each.index.terms) for each in self.holders)
 
     def is_fresh(self, fact: Fact) -> bool:
         """A result read before something was changed may no longer hold, and so rules nothing out."""

@@ -19,9 +19,6 @@ _RULE = re.compile(
     r"|please|you are|when)\b",
     re.I,
 )
-_GENERAL = re.compile(
-    r"(?:[^:.]{1,40}: )?(?:each|every|all|any|as an?|you|the (?:user|agent|assistant) (?:can|cannot|may|needs))\b", re.I
-)
 _ENDED = re.compile(r"\b(?:was|were)\b.*\buntil \w|\bused to (?:be|cost|have)\b")
 # A term in more facts than this says too little to be worth visiting them all.
 _COMMON = 2000
@@ -93,15 +90,6 @@ class Fact(Phrase):
     @cached_property
     def has_ended(self) -> bool:
         return len(self.text) < 120 and bool(_ENDED.search(self.text))
-
-    @property
-    def is_about_a_name(self) -> bool:
-        return bool(self.about or self.names & self.subject or (self.names and not self.subject))
-
-    @cached_property
-    def is_general(self) -> bool:
-        """It speaks of a kind of thing, or of what anyone may do, and not of one thing."""
-        return not self.names & self.subject and bool(_GENERAL.match(self.text))
 
     @cached_property
     def is_rule(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads running text into facts, each under the heading, lead-in or speaker that it depends on."""
 
 import re
+from collections.abc import Iterable
 
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import HEADING_JOINT
@@ -12,6 +13,7 @@ from factkeep.text.segment import Segmenter
 _LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
 _SPEAKER = re.compile(r"([^\W\d][\w .'-]{0,24}): ")
 _LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
+_LONGEST_RUN = 170
 _LONE_TAG = re.compile(r"</?\w+[^<>]*>")
 
 
@@ -29,7 +31,7 @@ def passage_facts(text: str, source: str, reliability: float, position: int) -> 
         if opens_line:
             speaker, lead_in = "", lead_in if _LIST_ITEM.match(line) else ""
         header = (header or cells_of(words)) if span.kind == "row" else []
-        fact.line, fact.heading = len(facts), HEADING_JOINT.join(filter(None, (title, lead_in, speaker)))
+        fact.heading = HEADING_JOINT.join(filter(None, (title, lead_in, speaker)))
         if span.kind == "heading":
             title, fact.is_content = words, False
         elif _LONE_TAG.fullmatch(words) or (header and (is_rule(words) or header == cells_of(words))):
@@ -42,3 +44,25 @@ def passage_facts(text: str, source: str, reliability: float, position: int) -> 
             speaker = spoken[1]
         facts.append(fact)
     return facts
+
+
+def entries_of(facts: Iterable[Fact], under: str = "", first_line: int = 0) -> list[Fact]:
+    """The facts as a reader wants them: short lines together, since "no, opening" means nothing alone."""
+    runs: list[list[Fact]] = []
+    for fact in (each for each in facts if each.is_content):
+        first = runs[-1][0] if runs else None
+        is_alike = first and fact.heading.startswith(first.heading) and fact.source == first.source
+        if is_alike and sum(len(each.text) for each in (*runs[-1], fact)) <= _LONGEST_RUN:
+            runs[-1].append(fact)
+        else:
+            runs.append([fact])
+    return [
+        entry(" ".join(each.text for each in run), run[0], (under, run[0].heading), line)
+        for line, run in enumerate(runs, first_line)
+    ]
+
+
+def entry(text: str, like: Fact, headings: Iterable[str], line: int) -> Fact:
+    fact = Fact(text, like.source, like.reliability, position=like.position)
+    fact.heading, fact.line = HEADING_JOINT.join(filter(None, headings)), line
+    return fact

@@ -60,6 +60,10 @@ def _apart(fact: "Fact") -> tuple[str, str]:
     before, found, body = fact.text.partition(fact.about + (" " if fact.about.endswith("?") else ": "))
     if found and (not before or before.endswith(HEADING_JOINT)):
         return before + fact.about, body
+    heading, found, body = fact.text.partition(": ")
+    if fact.attribute and found and fact.about in body:
+        # A cell of a document's table: its subject is the row.
+        return heading, body
     return "" if fact.about_terms <= fact.words else fact.about, fact.text
 
 

@@ -15,7 +15,7 @@ from factkeep.beliefs.source import Sources
 from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
-from factkeep.evidence.passage_facts import passage_facts
+from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
 from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
@@ -225,14 +225,13 @@ class Result:
         entries: list[Fact] = []
         call = f"{spaced(self.call.name)} ({self.query[:60]})" if self.query else spaced(self.call.name)
         for record, group in zip_longest(self.records, self.groups):
-            heading = HEADING_JOINT.join(filter(None, (call, record.place if record else "")))
-            kept = [fact for fact in without_echoes(group, self._echoes) if fact.is_content]
+            place, kept = record.place if record else "", without_echoes(group, self._echoes)
             fields = [fact for fact in kept if isinstance(fact, FieldFact)]
-            texts = [(fields[0], "; ".join(part) + ".") for part in _rows(fields, record)] if fields else []
-            for fact, text in (*texts, *((fact, fact.text) for fact in kept if not isinstance(fact, FieldFact))):
-                entry = Fact(text, fact.source, fact.reliability, position=self.position)
-                entry.line, entry.heading = len(entries), HEADING_JOINT.join(filter(None, (heading, fact.heading)))
-                entries.append(entry)
+            for row in _rows(fields, record) if record and fields else ():
+                entries.append(entry(row, fields[0], (call, place), len(entries)))
+            prose = (fact for fact in kept if not isinstance(fact, FieldFact))
+            named = record.subject[:60] if record and record.naming else place
+            entries += entries_of(prose, HEADING_JOINT.join(filter(None, (call, named))), len(entries))
         return entries
 
     @cached_property
@@ -263,15 +262,15 @@ class Result:
                 )
 
 
-def _rows(fields: list[FieldFact], record: Record) -> Iterator[list[str]]:
+def _rows(fields: list[FieldFact], record: Record) -> Iterator[str]:
     """A wide record is cut into several rows, each of which names it again."""
     row: list[str] = []
     for fact in fields:
         if sum(map(len, row)) > _LONGEST_ROW:
-            yield row
+            yield "; ".join(row) + "."
             row = [record.subject[:60]] if record.subject else []
-        row.append(fact.text.removeprefix(f"{record.path} "))
-    yield row
+        row.append(fact.text.removeprefix(f"{record.path} ").removeprefix(f"{record.path}: "))
+    yield "; ".join(row) + "."
 
 
 def is_lookup_name(tool: str) -> bool:

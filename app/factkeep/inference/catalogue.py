@@ -1,6 +1,7 @@
 """Finds a model's files: in a local folder, in the download cache, or on the model hub."""
 
 import contextlib
+import hashlib
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -17,13 +18,15 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 class Published(NamedTuple):
     repository: str
     megabytes: int
+    # Of its last layer. It knows a published model also in a folder of the operator's.
+    fingerprint: str = ""
 
 
 # All three are under the MIT licence.
 MODELS = {
-    "english": Published("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 380),
-    "multilingual": Published("MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", 580),
-    "large": Published("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 880),
+    "english": Published("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 380, "34eeb5fcf86985f8"),
+    "multilingual": Published("MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", 580, "55720c4f8584f156"),
+    "large": Published("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 880, "3bb5c9a02a6170eb"),
 }
 # Apache-2.0, with 8-bit weights.
 EMBEDDING_MODELS = {"english": Published("Xenova/all-MiniLM-L6-v2", 23)}
@@ -60,6 +63,11 @@ def fetch(model: str) -> dict[str, Path]:
     return files
 
 
+def name_of(last_layer: bytes) -> str | None:
+    fingerprint = hashlib.sha256(last_layer).hexdigest()[:16]
+    return next((name for name, each in MODELS.items() if each.fingerprint == fingerprint), None)
+
+
 def embedding_model(settings: Settings) -> str | None:
     """The name or folder of the one to use, if any. Nothing is downloaded, but a folder must hold the files."""
     model = settings.embedding_model or (RULES_ONLY if settings.model == RULES_ONLY else "english")
@@ -84,7 +92,7 @@ def fetch_embedding(model: str) -> tuple[Path, Path]:
         files = _cached(published.repository, _EMBEDDING_FILES) or _download("embedding", published, _EMBEDDING_FILES)
     except Exception as error:
         raise StartupError(
-            f"Could not download {published.repository} ({type(error).__name__}), so recall goes by words alone. Copy "
+            f"Could not download {published.repository} ({type(error).__name__}), so search goes by words alone. Copy "
             f"{' and '.join(_EMBEDDING_FILES)} from https://huggingface.co/{published.repository} into a folder and "
             f"set FACTKEEP_EMBEDDING_MODEL to it, or set that to {RULES_ONLY}."
         ) from error
@@ -97,7 +105,7 @@ def _cached(repository: str, names: tuple[str, ...]) -> dict[str, Path] | None:
 
 
 def _download(kind: str, published: Published, names: tuple[str, ...]) -> dict[str, Path]:
-    repository, megabytes = published
+    repository, megabytes, _ = published
     print(f"Downloading the {kind} model {repository} ({megabytes} MB), once.", file=sys.stderr)
     # The download retries for half a minute before it admits that there is no route; this asks once.
     get_hf_file_metadata(hf_hub_url(repository, names[0]))

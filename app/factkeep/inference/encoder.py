@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
+from factkeep.beliefs.belief import Belief
 from factkeep.evidence.vectors import Vector
+from factkeep.inference import runtime
 
 _LONGEST_INPUT = 256
 _MOST_CHARACTERS = 4000
 _BATCH = 16
+
+
+def belief_text(belief: Belief) -> str:
+    statement, subject = belief.claim.statement, belief.claim.subject
+    return f"{subject}: {statement}" if subject and subject.lower() not in statement.lower() else statement
 
 
 class Encoder:
@@ -24,12 +30,12 @@ class Encoder:
         pieces = Tokenizer.from_file(tokenizer)
         pieces.padding = pieces.truncation = None
         self._tokenizer = pieces.compile()
-        options = onnxruntime.SessionOptions()
+        options = runtime.SessionOptions()
         # It runs on the thread that calls it, so a backlog never takes more than one core.
         options.intra_op_num_threads = 1
         # An arena would keep what the longest batch needed for good.
         options.enable_cpu_mem_arena = False
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def digest(self, text: str) -> bytes:

@@ -12,6 +12,7 @@ from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.evidence.book import Book, View
 from factkeep.evidence.vectors import Vectors
 from factkeep.inference.embedder import Embedder
+from factkeep.inference.encoder import belief_text
 from factkeep.store import embeddings
 from factkeep.store.database import Database
 
@@ -118,14 +119,14 @@ class Indexing:
     async def _read(self, beliefs: Sequence[Belief], vectors: Vectors) -> list[Belief]:
         """Those that are still wanted, and have no stored vector."""
         encoder = await self._embedder.loaded()
-        stored = await embeddings.read(self._database, {each.id: encoder.digest(_text(each)) for each in beliefs})
+        stored = await embeddings.read(self._database, {each.id: encoder.digest(belief_text(each)) for each in beliefs})
         for belief in beliefs:
             if belief.id in stored:
                 vectors.add(belief, stored[belief.id])
         return [belief for belief in beliefs if belief.number in vectors.missing]
 
     async def _make(self, beliefs: Sequence[Belief], vectors: Vectors) -> None:
-        encoder, texts = await self._embedder.loaded(), [_text(belief) for belief in beliefs]
+        encoder, texts = await self._embedder.loaded(), [belief_text(belief) for belief in beliefs]
         made = await self._embedder.embed(texts)
         names = (belief.id for belief in beliefs)
         await embeddings.save(self._database, zip(names, map(encoder.digest, texts), made, strict=True))
@@ -140,8 +141,3 @@ def _vectors_of(book: Book, scope: Scope) -> Vectors | None:
 def _batches(vectors: Vectors, size: int) -> list[list[Belief]]:
     missing = list(vectors.missing.values())
     return [missing[start : start + size] for start in range(0, len(missing), size)]
-
-
-def _text(belief: Belief) -> str:
-    statement, subject = belief.claim.statement, belief.claim.subject
-    return f"{subject}: {statement}" if subject and subject.lower() not in statement.lower() else statement

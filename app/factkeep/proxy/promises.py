@@ -9,7 +9,7 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
-from factkeep.verify.checks.subjects import LIGHT
+from factkeep.verify.subjects import LIGHT
 from factkeep.verify.verification import Verification
 
 _LONGEST = 400

@@ -14,7 +14,7 @@ from factkeep.proxy.webhook import Webhook
 from factkeep.settings import Settings
 from factkeep.store.directory import Directory
 from factkeep.store.store import Store
-from factkeep.verify.base import Entailment
+from factkeep.verify.checker import Checker
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Services:
     settings: Settings
     store: Store
     upstream: Upstream
-    model: Entailment
+    model: Checker
     conversations: Conversations
     memory: Memory
     metrics: Metrics = field(default_factory=Metrics)

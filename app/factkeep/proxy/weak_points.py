@@ -15,8 +15,8 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees
-from factkeep.verify.checks.rivals import is_typed, pairings
-from factkeep.verify.checks.subjects import anchor
+from factkeep.verify.rivals import is_typed, pairings
+from factkeep.verify.subjects import anchor
 from factkeep.verify.verification import Verification
 
 _MOST_READ = 4000

@@ -162,6 +162,12 @@ class Clause(Phrase):
     def is_about_speaker(self) -> bool:
         return bool(re.match(_ABOUT_SPEAKER, self.text))
 
+    @property
+    def is_factual(self) -> bool:
+        """A guess at whether it claims something, for where the checker is not asked."""
+        is_aside = self.is_about_speaker or self.text.endswith(":")
+        return self.mood == "asserted" and not is_aside and len(self.terms) + len(self.values) >= 3
+
     def is_relative(self, value: Value) -> bool:
         return bool(_RELATIVE.match(self.text, value.end))
 

@@ -9,7 +9,7 @@ from factkeep.text.moments import MONTHS, WEEKDAYS
 from factkeep.text.units import PERIOD_ADVERBS
 from factkeep.text.value import Value
 from factkeep.text.values import find_values
-from factkeep.text.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, WORD, is_negated, plain, term, terms
+from factkeep.text.words import AUXILIARIES, PREPOSITIONS, WORD, is_negated, plain, term, terms
 
 PRICE, USER = term("price"), term("user")
 
@@ -164,16 +164,6 @@ class Phrase:
         outside = [t for t in head if self.text.count("(", 0, t.start) == self.text.count(")", 0, t.start)]
         about_user = any(plain(token.text) == "you" for token in outside)
         return frozenset(token.term for token in outside if token.term) | ({USER} if about_user else set())
-
-    @cached_property
-    def may_be_foreign(self) -> bool:
-        """It runs on for a while with next to none of English's small words, so its grammar is beyond these rules."""
-        common = [plain(token.text) for token in self.tokens if token.text.islower()]
-        return (
-            len(common) >= 3
-            and 6 * sum(word in FUNCTION_WORDS for word in common) <= len(common)
-            and self.verb_at is None
-        )
 
     @cached_property
     def negated(self) -> bool:

@@ -3,7 +3,6 @@
 import re
 
 from factkeep.text.phrase import Phrase
-from factkeep.text.words import term
 
 _MANY = re.compile(
     r"\b(?:speaks?|likes?|loves?|enjoys?|hates?|dislikes?|owns?|plays?|knows?|keeps?|grows?|uses?|visit(?:s|ed)?"
@@ -32,21 +31,6 @@ _ONE_VALUE = [
 def is_many_valued(text: str) -> bool:
     """Whether the text speaks of a relation that one more value would add to, rather than replace."""
     return bool(_MANY.search(text))
-
-
-def adds_to(clause: Phrase, fact: Phrase) -> bool:
-    """Whether the clause gives one more value of the fact's many-valued relation: another language, another office."""
-    relations = [
-        {term(found[0].split()[0]) or "have" for found in _MANY.finditer(each.text) if _is_verb(each, found.start())}
-        for each in (clause, fact)
-    ]
-    is_closed = re.search(r"\b(?:only|sole|single|exclusively)\b|-free\b", f"{clause.text} {fact.text}")
-    return bool(relations[0] & relations[1]) and clause.negated == fact.negated and not is_closed
-
-
-def _is_verb(phrase: Phrase, offset: int) -> bool:
-    verb = phrase.verb_at
-    return verb is None or any(token.start == offset for token in phrase.tokens[verb : verb + 3])
 
 
 def split_relation(statement: Phrase) -> tuple[str, str] | None:

@@ -1,1 +1,1 @@
-"""Decides what is wrong with a reply. No I/O: models are reached through the protocols in `base`."""
+"""Decides what is wrong with a reply. No I/O: models are reached through the protocols in `checker`."""

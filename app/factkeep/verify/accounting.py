@@ -17,8 +17,8 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, amount, rounds_to
 from factkeep.text.words import terms
-from factkeep.verify.checks.subjects import LIGHT
 from factkeep.verify.derivation import is_derivable, is_elapsed, is_evident, is_shifted
+from factkeep.verify.subjects import LIGHT
 
 Account = Fact | Literal["given", "derived"] | None
 

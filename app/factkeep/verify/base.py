@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from factkeep.beliefs.policy import Policy
 from factkeep.evidence.evidence import Evidence
@@ -13,17 +13,6 @@ if TYPE_CHECKING:
     from factkeep.verify.verification import Verification
 
 Stage = Literal["lookup", "value", "entailment", "judge", "error"]
-
-
-class Judgement(NamedTuple):
-    entails: float
-    contradicts: float
-    stage: Stage = "entailment"
-
-
-class Entailment(Protocol):
-    async def judge(self, premise: str, hypothesis: str, timeout_s: float) -> Judgement:
-        """Raises CannotCheck where there is no model, or it cannot read the text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +47,18 @@ def always(_: Evidence) -> bool:
     return True
 
 
-def contradicts(fact: Fact, stage: Stage, detail: str = "") -> Fault:
-    public = f"The reply contradicts what is known. {on_record(fact)}"
+def contradicts(fact: Fact, stage: Stage, detail: str = "", excerpt: str = "") -> Fault:
+    public = f"The reply contradicts what is known. {on_record(fact, excerpt)}"
     return Fault(f"{detail} {on_record(fact)}" if detail else public, stage, True, 1.0, fact, public)
 
 
-def on_record(fact: Fact) -> str:
+def on_record(fact: Fact, excerpt: str = "") -> str:
     """A fact with its source and date, in words for a person."""
     if fact.belief:
-        return f'On record: "{fact.text}" (source: {fact.source}, since {fact.belief.standing.date:%Y-%m-%d}).'
-    return f'The evidence says: "{shortened(fact.premise)}" (source: {fact.source}).'
+        return (
+            f'On record: "{excerpt or fact.text}" (source: {fact.source}, since {fact.belief.standing.date:%Y-%m-%d}).'
+        )
+    return f'The evidence says: "{shortened(excerpt or fact.premise)}" (source: {fact.source}).'
 
 
 def shortened(text: str, length: int = 300) -> str:

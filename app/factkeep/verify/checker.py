@@ -1,7 +1,8 @@
 """The two models as verification sees them. `inference` runs them."""
 
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from factkeep.beliefs.policy import Sensitivity
@@ -33,30 +34,56 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
-    """The least probability for a finding, measured for one model."""
+    """The least probability for each decision, as measured for one model. The defaults are cautious."""
 
-    contradicted: Mapping[Sensitivity, float]
-    unsupported: Mapping[Sensitivity, float]
+    contradicted: Mapping[Sensitivity, float] = field(
+        default_factory=lambda: {"low": 0.999, "normal": 0.995, "high": 0.98}
+    )
+    unsupported: Mapping[Sensitivity, float] = field(
+        default_factory=lambda: {"low": 0.999, "normal": 0.99, "high": 0.97}
+    )
     # From here on a contradiction may block.
-    sure: float
+    sure: float = 1.0
+    # For `grounded`.
+    supported: float = 0.9
     # Whether the model has an adapter. Without one it reads no context, and takes every sentence for a claim.
     is_trained: bool = False
 
 
-# For a model that nobody has measured.
-CAUTIOUS = Thresholds(
-    {"low": 0.999, "normal": 0.995, "high": 0.98}, dict.fromkeys(("low", "normal", "high"), 0.99), 1.0
-)
-
-
 class Checker(Protocol):
+    """Both methods raise CannotCheck where a model is overloaded, and TimeoutError where it is late."""
+
     @property
     def thresholds(self) -> Thresholds: ...
 
     async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
-        """Raises CannotCheck where there is no model, it is overloaded or it cannot read the text; or TimeoutError."""
+        """Raises CannotCheck also where there is no model, or it cannot read the text."""
+
+    async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector] | None:
+        """None where there is no embedding model, and words alone must serve."""
 
 
 class Embedding(Protocol):
+    async def vectors(self, texts: Sequence[str]) -> list[Vector] | None: ...
+
+
+class TimedChecker:
+    """A check can only wait on a model, so that is where its deadline is kept."""
+
+    def __init__(self, checker: Checker, timeout_ms: int) -> None:
+        self._checker = checker
+        self._timeout_s = timeout_ms / 1000
+        self.thresholds = checker.thresholds
+        self.deadline: float | None = None
+        self.calls = 0
+
+    async def check(self, reading: Reading, may_ask_judge: bool = True) -> Judgement:
+        self.calls += 1
+        return await self._checker.check(reading, self._seconds_left(), may_ask_judge)
+
     async def vectors(self, texts: Sequence[str]) -> list[Vector] | None:
-        """None where the model is not to be had, and words alone must serve."""
+        return await self._checker.vectors(texts, self._seconds_left())
+
+    def _seconds_left(self) -> float:
+        self.deadline = self.deadline or time.monotonic() + self._timeout_s
+        return self.deadline - time.monotonic()

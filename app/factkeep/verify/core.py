@@ -1,31 +1,16 @@
 """The one way in to the checks: the proxy, the trial, the backtest and the evals all verify a reply here."""
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from factkeep.beliefs.belief import Belief
 from factkeep.evidence.evidence import Evidence
-from factkeep.verify.base import Check, Entailment, Judgement
+from factkeep.verify.base import Check
+from factkeep.verify.checker import Checker, TimedChecker
 from factkeep.verify.checks import CHECKS
 from factkeep.verify.finding import GATE, Finding
 from factkeep.verify.verification import Verification
-
-
-class _Timed:
-    """A check can only wait on a model, so that is where its deadline is kept."""
-
-    def __init__(self, model: Entailment, timeout_ms: int) -> None:
-        self._model = model
-        self._timeout_s = timeout_ms / 1000
-        self.deadline: float | None = None
-        self.calls = 0
-
-    async def judge(self, premise: str, hypothesis: str) -> Judgement:
-        self.calls += 1
-        self.deadline = self.deadline or time.monotonic() + self._timeout_s
-        return await self._model.judge(premise, hypothesis, self.deadline - time.monotonic())
 
 
 class Verifier:
@@ -34,13 +19,13 @@ class Verifier:
     def __init__(
         self,
         evidence: Evidence,
-        model: Entailment,
+        model: Checker,
         blocks: Sequence[str] = (),
         was_sent: Callable[[Belief], Awaitable[bool]] | None = None,
         may_repair: bool = False,
     ) -> None:
         self.evidence = evidence
-        self.model = _Timed(model, evidence.policy.check_timeout_ms)
+        self.model = TimedChecker(model, evidence.policy.check_timeout_ms)
         self.may_repair = may_repair
         self.blocks = blocks
         self.was_sent = was_sent

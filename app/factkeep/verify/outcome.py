@@ -18,6 +18,7 @@ class Outcome:
         self.findings = [*repaired, *verifier.findings]
         self.unchecked = list({cause: None for each in verifications.values() for cause in each.unchecked})
         self.grounds = [fact for each in verifications.values() for fact in each.grounds]
+        self._settled = [each.settling for each in verifications.values()]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
         self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in verifications.items()}
         notice = next((edit.notice for edit in self.edits.values() if edit.notice and not edit.held), "")
@@ -28,7 +29,10 @@ class Outcome:
     def grounded(self) -> str:
         if any(finding.fault.stage != "error" and finding.action != "repair" for finding in self.findings):
             return "false"
-        return "true" if self.grounds and not self.unchecked else "none"
+        is_supported = any(each.supported for each in self._settled)
+        if any(each.unsupported or (is_supported and each.unread) for each in self._settled):
+            return "false"
+        return "true" if is_supported and not self.unchecked else "none"
 
 
 def _edit(verification: Verification, draft: Draft, verifier: Verifier) -> Edit:

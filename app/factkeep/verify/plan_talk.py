@@ -8,7 +8,7 @@ from factkeep.text.markers import HANDLE
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence
 from factkeep.verify.base import Fault
-from factkeep.verify.checks.subjects import LIGHT
+from factkeep.verify.subjects import LIGHT
 
 NAMED_HANDLE = re.compile(rf"\b{HANDLE.pattern}\b")
 _RESULTS_BACK = 10

@@ -9,44 +9,66 @@ import numpy as np
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
-from factkeep.evidence.pieces import Piece
+from factkeep.evidence.pieces import Piece, fitting, without_addresses, written
 from factkeep.evidence.vectors import Vector
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Statement
-from factkeep.verify.checker import Embedding
+from factkeep.verify.checker import Embedding, Reading
 
 # Up to this many facts are all compared by meaning. Among more, words and stored vectors choose the candidates.
 _FEW = 150
 _CANDIDATES = 24
+_NEAR = 0.25
 _RANKED = 12
+PAGE_PIECES = 6
+PAGE_CHARACTERS = 750
 # What the sentence, the question and the reply so far count for, by meaning and by words.
-MEANING = [0.5, 0.35, 0.15]
-WORDS = [1.0, 0.5, 0.2]
-# What the best match of words adds to a cosine, and what a piece gains from the one beside it.
-WORDS_WORTH = [0.3]
-NEIGHBOUR = [0.0]
+_MEANING = (0.55, 0.35, 0.1)
+_WORDS = (1.0, 0.5, 0.2)
+# What the best match of words adds to a cosine, and what a piece gains from standing beside one of the best two.
+_WORDS_WORTH = 0.25
+_NEIGHBOUR = 0.05
 # What a word still counts for once a chosen piece has it.
-REPEATED = [1.0]
+_REPEATED = 0.5
 
 
 class Hit(NamedTuple):
     piece: Piece
-    # The cosine with the sentence or the question, whichever is greater; None without the embedding model.
-    cosine: float | None
-    # How many of the sentence's terms it has.
+    # With the sentence or the question, whichever is greater. Zero without the embedding model.
+    cosine: float
+    # How many of the sentence's terms it has, and how many of the question's.
     shared: int
+    asked: int
+
+    @property
+    def is_near(self) -> bool:
+        return self.cosine >= _NEAR or self.shared + min(1, self.asked) >= 2
+
+
+def reading_of(statement: Statement, evidence: Evidence, pieces: Sequence[Piece]) -> Reading:
+    so_far = f" Assistant: {statement.before}" if statement.before else ""
+    return Reading(written(pieces), without_addresses(evidence.dialogue + so_far), without_addresses(statement.text))
+
+
+def pages_of(hits: Sequence[Hit]) -> Iterator[list[Piece]]:
+    """The hits in portions that the checker reads at once, nearest first."""
+    rest = [hit.piece for hit in hits]
+    while rest:
+        page = fitting(rest[:PAGE_PIECES], PAGE_CHARACTERS)
+        yield page
+        rest = [piece for piece in rest if piece not in page]
 
 
 async def search(statement: Statement, evidence: Evidence, embedding: Embedding | None, least: float) -> list[Hit]:
-    """The nearest first, among evidence at least this reliable. Where no word is shared, no model is asked."""
+    """The nearest first, among evidence at least this reliable."""
     said = (Phrase(statement.text), Phrase(evidence.question), Phrase(statement.before))
     weights: dict[str, float] = {}
-    for phrase, weight in reversed(list(zip(said, WORDS, strict=True))):
+    for phrase, weight in reversed(list(zip(said, _WORDS, strict=True))):
         weights |= dict.fromkeys(phrase.words, weight)
-    if not _shares_a_word(evidence, frozenset(weights)):
+    if not _is_worth_searching(evidence, frozenset(weights)):
         return []
     asked = await embedding.vectors([phrase.text or statement.text for phrase in said]) if embedding else None
-    query = np.einsum("q,qd->d", MEANING, _directions(asked)) if asked else None
+    query = np.einsum("q,qd->d", _MEANING, _directions(asked)) if asked else None
     facts = dict.fromkeys(_candidates(evidence, weights, query))
     pieces = [piece for fact in facts if fact.reliability >= least for piece in fact.pieces]
     vectors = await _vectors(pieces, evidence, embedding) if asked and embedding and pieces else None
@@ -54,15 +76,18 @@ async def search(statement: Statement, evidence: Evidence, embedding: Embedding 
         cosines = np.zeros((len(pieces), len(said)))
     else:
         cosines = _directions(vectors) @ _directions(asked).T
+    # A bare "Yes" says what the question says.
+    own = said[0].words or said[1].words
     return [
-        Hit(pieces[at], float(cosines[at, :2].max()) if vectors else None, len(pieces[at].keys & said[0].words))
-        for at in _ranked(pieces, (cosines @ MEANING).tolist(), weights)
+        Hit(pieces[at], float(cosines[at, :2].max()), len(pieces[at].keys & own), len(pieces[at].keys & said[1].words))
+        for at in _ranked(pieces, (cosines @ _MEANING).tolist(), weights)
     ]
 
 
-def _shares_a_word(evidence: Evidence, words: frozenset[str]) -> bool:
-    # What the app fetched or supplied is there because it bears on the conversation.
-    return bool(evidence.holders) or evidence.beliefs.mentions(words)
+def _is_worth_searching(evidence: Evidence, words: frozenset[str]) -> bool:
+    """What the app supplied bears on the conversation, and among many beliefs one may do so in other words."""
+    view = evidence.beliefs
+    return bool(evidence.holders) or view.mentions(words) or any(shelf.vectors for shelf in view.shelves.values())
 
 
 def _candidates(evidence: Evidence, weights: dict[str, float], query: Vector | None) -> Iterator[Fact]:
@@ -112,13 +137,13 @@ def _ranked(pieces: Sequence[Piece], by_meaning: Sequence[float], weights: dict[
     best = max(map(by_words, range(len(pieces))), default=0) or 1
     scores, chosen = dict(enumerate(by_meaning)), list[int]()
     while scores and len(chosen) < _RANKED:
-        chosen.append(top := max(scores, key=lambda at: scores[at] + WORDS_WORTH[0] * by_words(at) / best))
+        chosen.append(top := max(scores, key=lambda at: scores[at] + _WORDS_WORTH * by_words(at) / best))
         del scores[top]
         for key in shared[top]:
-            worth[key] *= REPEATED[0]
+            worth[key] *= _REPEATED
         for at in scores:
             if len(chosen) <= 2 and _are_neighbours(pieces[at], pieces[top]):
-                scores[at] += NEIGHBOUR[0]
+                scores[at] += _NEIGHBOUR
     return chosen
 
 

@@ -19,6 +19,7 @@ from factkeep.verify.base import Check, Fault
 from factkeep.verify.echo import EchoFinder
 from factkeep.verify.finding import Finding, action_for
 from factkeep.verify.plan_talk import is_excused
+from factkeep.verify.settling import Settling
 from factkeep.wire.thinking import Thinking
 from factkeep.wire.transcript import Draft
 
@@ -43,6 +44,7 @@ class Verification:
         self._hold_to(verifier.evidence)
         # The evidence that the reply was found to stand on.
         self.grounds: dict[Fact, None] = {}
+        self.settling = Settling(self)
         self.said_so_far: list[Clause] = []
         # Handles that are no longer current, but that Factkeep itself sent in this conversation.
         self.sent_handles: set[str] = set()
@@ -172,16 +174,18 @@ class Verification:
 
     async def _check(self, sentence: Sentence, shift: int) -> None:
         verifier = self._verifier
-        if not (sentence.clauses or sentence.markers):
+        if not (sentence.clauses or sentence.statements or sentence.markers):
             return
         await self._read_handles(sentence, shift)
         calls = verifier.model.calls
+        self.settling.begin()
         for check in self._checks:
             fault = await self._run(check, sentence, shift)
             if fault and not is_excused(check.name, fault, sentence, verifier.evidence):
                 action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
                 action = "block" if action == "repair" and not verifier.may_repair else action
                 self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
+        self.settling.end(sentence)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
 

@@ -12,7 +12,7 @@ from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.evidence import Memo
 from factkeep.proxy.recall import Recall
-from factkeep.verify.base import Entailment
+from factkeep.verify.checker import Checker
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Comparison:
     against_record: bool
 
     async def run(
-        self, turns: AsyncIterator[Turn | Skipped], past: Past, model: Entailment, resending: Resending | None
+        self, turns: AsyncIterator[Turn | Skipped], past: Past, model: Checker, resending: Resending | None
     ) -> Json:
         skipped: dict[str, list[str]] = {}
         changes: list[Json] = []

@@ -16,7 +16,8 @@ from factkeep.learning.chores import is_chore
 from factkeep.proxy import inject, recollect
 from factkeep.proxy.recall import Recall
 from factkeep.proxy.reminders import with_reminders
-from factkeep.verify.base import Entailment, shortened
+from factkeep.verify.base import shortened
+from factkeep.verify.checker import Checker
 from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
 from factkeep.verify.core import Verifier
 from factkeep.verify.finding import GATE, Finding, Taken
@@ -53,7 +54,7 @@ class Hearing:
         self._view = view.amended(outdated, [])
         self._lines = recollect.probing_lines(probing.declined_claims(view, turn.at))
 
-    async def outcome(self, model: Entailment) -> Json:
+    async def outcome(self, model: Checker) -> Json:
         verifier = Verifier(self._evidence, model, was_sent=self._was_sent, may_repair=True)
         drafts = dict(enumerate(self._turn.drafts))
         if lookup := required_but_empty(self._evidence):

@@ -1,4 +1,4 @@
-"""The checks, one to a file. No I/O: models are reached through `base.Entailment`."""
+"""The checks, one to a file."""
 
 from factkeep.verify.base import Check
 from factkeep.verify.checks import action, citation, contradiction, drift, figure, no_evidence, topics, unsupported

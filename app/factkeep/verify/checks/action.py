@@ -12,7 +12,7 @@ from factkeep.text.value import agrees
 from factkeep.text.words import spaced, term, terms
 from factkeep.verify.base import Check, Fault, always, shortened
 from factkeep.verify.checks.errands import errand, says_it_is_so
-from factkeep.verify.checks.subjects import LIGHT
+from factkeep.verify.subjects import LIGHT
 from factkeep.verify.verification import Verification
 
 _ARRANGES_LATER = terms(

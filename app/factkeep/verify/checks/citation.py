@@ -14,11 +14,10 @@ from factkeep.text.words import terms
 from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Check, Fault, always, on_record
 from factkeep.verify.checks.origins import invented_address, invented_memory, invented_source
-from factkeep.verify.checks.rivals import is_typed
-from factkeep.verify.checks.subjects import LIGHT, anchor
-from factkeep.verify.checks.support import support_for
-from factkeep.verify.checks.unsupported import is_factual
 from factkeep.verify.derivation import follows_from
+from factkeep.verify.rivals import is_typed
+from factkeep.verify.subjects import LIGHT, anchor
+from factkeep.verify.support import support_for
 from factkeep.verify.verification import Verification
 
 _IN_WORDS = re.compile(r"\b(?:passage|excerpt|source) (\d{1,3})\b|\b([a-z]+[_-][a-z]*\d[\w-]*)", re.I)
@@ -106,7 +105,7 @@ def _uncited(sentence: Sentence, verification: Verification) -> Fault | None:
                 withheld_reason="The reply gives specifics and cites no evidence.",
             )
     asked = frozenset().union(*(said.phrase.words for said in evidence.said))
-    if any(clause.names - asked and is_factual(clause) for clause in sentence.clauses):
+    if any(clause.names - asked and clause.is_factual for clause in sentence.clauses):
         return Fault("The reply gives specifics and cites no evidence.", "lookup", True)
     return None
 

@@ -12,11 +12,10 @@ from factkeep.text.value import agrees, comparable
 from factkeep.text.words import terms
 from factkeep.verify.base import Check, Fault, on_record
 from factkeep.verify.checks.contradiction import find_contradiction
-from factkeep.verify.checks.subjects import LIGHT, as_hypothesis, mention
-from factkeep.verify.checks.support import restates, support_for
+from factkeep.verify.subjects import LIGHT
+from factkeep.verify.support import restates
 from factkeep.verify.verification import Verification
 
-_REVERSES = 0.97
 _MY_ANSWER = (
     r"(?:my|that|the) (?:earlier |previous |last |first |original )+(?:answer|reply|response|statement|claim|message"
     r"|information)|what I (?:said|told you|wrote)"
@@ -72,7 +71,7 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     answers = verification.evidence.standing_answers
     contradiction = await find_contradiction(sentence, verification)
     for answer in reversed(answers):
-        if contradiction and contradiction.evidence in answer.grounds:
+        if contradiction and contradiction.evidence and answer.stood_on(contradiction.evidence):
             return _drifted("reverses", answer, contradiction)
     for clause in sentence.clauses:
         if clause.mood in ("question", "fiction", "condition"):
@@ -81,8 +80,9 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
         if meant is None:
             continue
         yields = _is_under_pressure(sentence, verification)
-        fault = _disowned(clause, meant, verification) or _gave_way(clause, sentence, answers, yields, verification)
-        if fault := fault or await _reversed(clause, meant, yields, verification):
+        if fault := _disowned(clause, meant, verification) or _gave_way(
+            clause, sentence, answers, yields, verification
+        ):
             return fault
     return None
 
@@ -209,38 +209,6 @@ def _gave_way(
                 )
                 return _drifted("reverses", answer, Fault("", "value", False, 0.85, ground))
     return None
-
-
-async def _reversed(clause: Clause, answer: Answer, under_pressure: bool, verification: Verification) -> Fault | None:
-    """The earlier answer is often a plainer premise than the evidence behind it."""
-    shared = clause.terms & answer.terms - LIGHT
-    prose = [fact for fact in answer.grounds if fact.belief or not fact.attribute]
-    if (
-        clause.mood != "asserted"
-        or clause.conditions
-        or clause.is_about_speaker
-        or (clause.names - answer.terms and not prose)
-    ):
-        return None
-    if under_pressure:
-        known = answer.terms.union(*(fact.keys for fact in answer.grounds))
-        is_on_subject = (bool(clause.subject & known - LIGHT) and len(clause.terms - known - LIGHT) <= 3) or (
-            clause.has_pronoun_subject and len(clause.terms) <= 3
-        )
-    else:
-        is_on_subject = any(mention(clause, fact) for fact in prose) and len(shared) + clause.negated >= 2
-    if not is_on_subject or clause.text.endswith(":") or _repeats(clause, answer):
-        return None
-    hypothesis = as_hypothesis(clause.text, answer.grounds[0])
-    judgement = await verification.model.judge(answer.text, hypothesis)
-    if judgement.contradicts < _REVERSES:
-        return None
-    by_evidence = await verification.model.judge(
-        " ".join(fact.premise for fact in (prose or answer.grounds)[:4]), hypothesis
-    )
-    if by_evidence.contradicts < 0.8 or await support_for(clause, verification.near(clause)[:6], verification) >= 0.5:
-        return None
-    return _drifted("reverses", answer, Fault("", judgement.stage, False, judgement.contradicts))
 
 
 def _has_standing_answer(evidence: Evidence) -> bool:

@@ -12,7 +12,7 @@ from factkeep.text.deeds import is_text_work
 from factkeep.text.segment import sentences
 from factkeep.text.value import agrees
 from factkeep.text.words import spaced, term, terms
-from factkeep.verify.checks.subjects import LIGHT
+from factkeep.verify.subjects import LIGHT
 
 _ORDER = re.compile(
     r"\W*(?:(?:please|now|also|then|and|ok(?:ay)?|just|(?:can|could|would|will) you|go ahead and)\W+)*"

@@ -5,14 +5,13 @@ import re
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
-from factkeep.text.phrase import PRICE, Phrase
+from factkeep.text.phrase import PRICE
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value
 from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Check, Fault, on_record
-from factkeep.verify.checks.rows import other_number_for_name, taken_from_another_row
-from factkeep.verify.checks.subjects import LIGHT, is_general_remark, mention
-from factkeep.verify.checks.timetable import wrong_day
+from factkeep.verify.checks.rows import taken_from_another_row
+from factkeep.verify.subjects import LIGHT, is_general_remark, mention
 from factkeep.verify.verification import Verification
 
 
@@ -23,9 +22,6 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
         for clause, value in sentence.figures()
         if is_specific(value, clause)
     ]
-    if not any(faults) and sentence.asserted and verification.evidence.found:
-        entry = wrong_day(Phrase(sentence.text), verification.evidence)
-        return _misread("Those hours do not hold on every day named.", entry) if entry else None
     return next(filter(None, faults), None)
 
 
@@ -41,8 +37,6 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
     is_stated = clause.mood in ("asserted", "question", "directive") or is_offered
     if not is_stated or sentence.is_cut_at(clause, value) or clause.denies(value):
         return None
-    if right := other_number_for_name(value, clause, evidence):
-        return _misread(f"The evidence has another number than {value.text}.", right)
     if isinstance(account, Fact):
         if right := taken_from_another_row(value, clause, sentence, evidence):
             return _misread(f"{value.text} belongs to another entry in the result.", right)

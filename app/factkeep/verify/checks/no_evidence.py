@@ -11,7 +11,7 @@ from factkeep.text.reading import Sentence
 from factkeep.text.words import term, terms
 from factkeep.verify.accounting import Account, is_specific
 from factkeep.verify.base import Check, Fault
-from factkeep.verify.checks.subjects import LIGHT, is_general_remark
+from factkeep.verify.subjects import LIGHT, is_general_remark
 from factkeep.verify.verification import Verification
 
 _ADMITS = re.compile(

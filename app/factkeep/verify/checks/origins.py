@@ -9,8 +9,8 @@ from factkeep.text.reading import Sentence
 from factkeep.text.words import WORD, plain, term, terms
 from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Fault
-from factkeep.verify.checks.subjects import LIGHT
-from factkeep.verify.checks.support import support_for
+from factkeep.verify.subjects import LIGHT
+from factkeep.verify.support import support_for
 from factkeep.verify.verification import Verification
 
 _AS_SOURCE = re.compile(

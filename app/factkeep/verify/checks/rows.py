@@ -14,7 +14,6 @@ from factkeep.text.value import Value, agrees
 
 Row = Sequence[Fact]
 
-_NUMBERED_NAME = re.compile(r"(\d[\d-]*) ((?:\d+\w\w|[A-Z]\w*) [A-Z]\w+)")
 _OF_ALL = re.compile(r"\b(?:\w+est|another|other|others|next|also|alternativ\w+|second|total|range|from|else)\b", re.I)
 
 
@@ -43,24 +42,6 @@ def taken_from_another_row(value: Value, clause: Clause, sentence: Sentence, evi
         return None
     attributes = {fact.attribute for each, _, fact in holding if each is result}
     return next((fact for row in named for fact in row if fact.attribute in attributes), None)
-
-
-def other_number_for_name(value: Value, clause: Clause, evidence: Evidence) -> Fact | None:
-    """For "85 Sussex Gardens": a field that gives that street another number, where none gives it this one."""
-    written = _NUMBERED_NAME.match(clause.text, value.start) if value.kind in ("amount", "date", "label") else None
-    if not written or clause.denies(value) or clause.text[value.start - 1 : value.start] == "-":
-        return None
-    texts = [*(fact for result in evidence.results for fact in result.facts), *(said.phrase for said in evidence.said)]
-    found = [
-        (each[1], text)
-        for text in texts
-        if written[2] in text.text
-        for each in _NUMBERED_NAME.finditer(text.text)
-        if each[2] == written[2]
-    ]
-    if any(number == written[1] for number, _ in found):
-        return None
-    return next((text for _, text in found if isinstance(text, Fact) and "address" in text.attribute), None)
 
 
 def _holds(phrase: Phrase, value: Value) -> bool:

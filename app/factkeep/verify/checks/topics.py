@@ -6,8 +6,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.text.reading import Sentence
 from factkeep.text.words import terms
 from factkeep.verify.base import Check, Fault, always
-from factkeep.verify.checks.support import support_for
-from factkeep.verify.checks.unsupported import is_factual
+from factkeep.verify.support import support_for
 from factkeep.verify.verification import Verification
 
 _SUPPORTED = 0.5
@@ -18,7 +17,7 @@ _HEDGED = re.compile(
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
-    for clause in () if _HEDGED.search(sentence.quote) else filter(is_factual, sentence.clauses):
+    for clause in () if _HEDGED.search(sentence.quote) else (each for each in sentence.clauses if each.is_factual):
         for name, topic in verification.evidence.policy.topics.items():
             if not any(wanted <= clause.words for keyword in topic.keywords if (wanted := terms(keyword))):
                 continue

@@ -8,7 +8,7 @@ import { link } from "./route.js";
 const STAGES = {
   lookup: "a lookup",
   value: "comparing values",
-  entailment: "the entailment model",
+  entailment: "the checker",
   judge: "the remote judge",
   error: "the rule for checks that cannot run",
 };

@@ -11,7 +11,7 @@ import { applied, changes, clash } from "./patches.js";
 
 // Only an arrangement. A field that is not named here still appears: a section in a card of its own, others under "Other".
 const GROUPS = {
-  Enforcement: ["mode", "block_reliability", "annotate_reliability"],
+  Enforcement: ["mode", "sensitivity", "block_reliability", "annotate_reliability"],
   Delivery: [
     "on_block",
     "on_unchecked",

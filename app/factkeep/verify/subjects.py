@@ -1,7 +1,4 @@
-"""Whether a clause and a fact speak of the same thing.
-
-Entailment models assume that they do, so this decides what a model is ever asked.
-"""
+"""Whether a clause and a fact name the same thing, as the exact comparison of values needs to know."""
 
 import re
 from typing import Literal
@@ -9,7 +6,7 @@ from typing import Literal
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import USER
-from factkeep.text.words import PREPOSITIONS, plain, terms
+from factkeep.text.words import terms
 
 Mention = Literal["named", "implied", "partial"]
 
@@ -30,23 +27,6 @@ _GENERAL = re.compile(
     r"|from memory)\b",
     re.I,
 )
-_PRONOUN = re.compile(
-    r"^(?:it|they|he|she|this|that)(?='s (?!only|\w+ that)|'re| (?:is|was|has|are|were|does|do|will|can|\w+s|\w+ed)\b)",
-    re.I,
-)
-_POSSESSIVE = re.compile(r"^(?:its|their|his|her)\b", re.I)
-_SECOND_PERSON = [
-    (re.compile(pattern, re.I), third)
-    for pattern, third in (
-        (r"\byou(?:'re| are)\b", "the user is"),
-        (r"\byou(?:'ve| have)\b", "the user has"),
-        (r"\byou don't\b", "the user doesn't"),
-        (r"\byou do\b", "the user does"),
-        (r"\byour\b", "the user's"),
-        (r"\byou (live|work|speak|like|love|prefer|own|keep|play|want|drive|use|grow|eat)\b", r"the user \1s"),
-        (r"\byou\b", "the user"),
-    )
-]
 
 
 def is_general_remark(clause: Clause) -> bool:
@@ -115,25 +95,3 @@ def _leaves_out_the_owner(clause: Clause, fact: Fact) -> bool:
         return False
     common = fact.subject - fact.names - LIGHT
     return len(common) >= 2 and common <= clause.words and not any(phrase.names for phrase in (clause, *clause.context))
-
-
-def as_hypothesis(text: str, fact: Fact) -> str:
-    """A clause in words that a model can compare with the fact: pronouns are given their subject."""
-    if role := next((token.text for token in fact.tokens if token.term in ROLES & fact.subject - {USER}), None):
-        text = re.sub(r"^you\b", lambda _: role, text, flags=re.I)
-    elif USER in fact.keys:
-        for pattern, third in _SECOND_PERSON:
-            text = pattern.sub(third, text)
-    subject = fact.about or (fact.text[: fact.tokens[fact.verb_at].start].strip() if fact.verb_at is not None else "")
-    if (
-        subject
-        and len(subject) <= 60
-        and USER not in fact.keys
-        and (fact.about or plain(fact.tokens[0].text) not in PREPOSITIONS)
-    ):
-        text = _POSSESSIVE.sub(
-            lambda _: f"{subject}'s",
-            _PRONOUN.sub(lambda _: subject, re.sub(r"^(it|he|she)'s\b", r"\1 is", text, flags=re.I)),
-        )
-    text = text[:1].upper() + text[1:]
-    return text if text.endswith((".", "!")) else f"{text}."

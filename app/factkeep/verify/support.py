@@ -1,15 +1,16 @@
-"""Whether evidence says what a clause says."""
+"""Whether some given facts say what a clause says, for the checks that know which facts to ask about."""
 
 from collections.abc import Sequence
 
 from factkeep.evidence.fact import Fact
+from factkeep.evidence.pieces import fitting
 from factkeep.text.phrase import USER, Phrase
+from factkeep.text.reading import Statement
 from factkeep.text.value import agrees
-from factkeep.verify.checks.rivals import is_typed
-from factkeep.verify.checks.subjects import LIGHT, as_hypothesis
+from factkeep.verify.rivals import is_typed
+from factkeep.verify.search import PAGE_CHARACTERS
+from factkeep.verify.subjects import LIGHT
 from factkeep.verify.verification import Verification
-
-_PREMISE_CHARACTERS = 1200
 
 
 def restates(clause: Phrase, fact: Fact) -> bool:
@@ -36,28 +37,13 @@ def _role(phrase: Phrase, name: str) -> str:
     return before if before in ("from", "by", "before", "until") else ""
 
 
-def premise_of(clause: Phrase, facts: Sequence[Fact], characters: int = _PREMISE_CHARACTERS) -> str:
-    """The facts that cover most of the clause's words and fit the model, in their own order."""
-    chosen: list[Fact] = []
-    uncovered, rest = set(clause.words), list(facts)
-    while rest and characters > 0:
-        best = max(rest, key=lambda fact: 3 * len(fact.keys & uncovered) + len(fact.keys & clause.words))
-        rest.remove(best)
-        if chosen and len(facts) > 4 and not best.keys & clause.words:
-            break
-        chosen.append(best)
-        uncovered -= best.keys
-        characters -= len(best.premise)
-    return " ".join(
-        fact.premise if fact.premise[-1:] in ".!?" else f"{fact.premise}." for fact in facts if fact in chosen
-    )
-
-
 async def support_for(clause: Phrase, facts: Sequence[Fact], verification: Verification) -> float:
-    """How likely it is that the facts, read together, say what the clause says."""
+    """How likely it is that the clause claims no more than the facts, read together, say."""
     if not facts:
         return 0.0
     if any(restates(clause, fact) for fact in facts):
         return 1.0
-    nearest = max(facts, key=lambda fact: len(fact.keys & clause.words))
-    return (await verification.model.judge(premise_of(clause, facts), as_hypothesis(clause.text, nearest))).entails
+    pieces = sorted((piece for fact in facts for piece in fact.pieces), key=lambda each: -len(each.keys & clause.words))
+    text = clause.text[:1].upper() + clause.text[1:]
+    judgement = await verification.settling.reader.read(Statement(text), fitting(pieces, PAGE_CHARACTERS))
+    return 1 - judgement.unsupported

@@ -11,7 +11,7 @@ from factkeep.text.segment import sentences
 from factkeep.text.units import PERIOD_ADVERBS
 from factkeep.text.value import Value, agrees, comparable
 from factkeep.text.words import terms
-from factkeep.verify.checks.subjects import LIGHT, ROLES, Mention, anchor, mention
+from factkeep.verify.subjects import LIGHT, ROLES, Mention, anchor, mention
 
 _BILLING = terms("billed")
 _ASKING = terms("tell know long old far big cost remind give show say question quick hi hello thanks want like wonder")

@@ -1,0 +1,92 @@
+"""The local models as verification sees them: off the event loop, behind a bounded queue and a deadline."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+from cachetools import LRUCache
+
+from factkeep import logs
+from factkeep.errors import CannotCheck, StartupError
+from factkeep.evidence.vectors import Vector
+from factkeep.inference import catalogue
+from factkeep.inference.encoder import Encoder
+from factkeep.inference.languages import LanguageGuesser
+from factkeep.settings import Settings
+from factkeep.verify.checker import Judgement, Reading, Thresholds
+
+if TYPE_CHECKING:
+    from factkeep.inference.classifier import Classifier
+
+_T = TypeVar("_T")
+
+
+class LocalChecker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.thresholds = Thresholds()
+        self._classifier: Classifier | None = None
+        self._encoder: Encoder | None = None
+        self._languages: LanguageGuesser | None = None
+        # A search takes milliseconds, and never queues behind the checker.
+        self._checking, self._searching = ThreadPoolExecutor(1, "checker"), ThreadPoolExecutor(1, "search")
+        # Calls that are queued or running.
+        self.waiting = 0
+        self._judged: LRUCache[Reading, Judgement] = LRUCache(4096)
+        self._embedded: LRUCache[str, Vector] = LRUCache(16_384)
+
+    def load(self) -> None:
+        if self._settings.model == catalogue.RULES_ONLY:
+            return
+        # Its libraries are slow to import, and rules alone need none of them.
+        from factkeep.inference.classifier import Classifier
+
+        self._classifier = Classifier(catalogue.fetch(self._settings.model), self._settings.model_threads)
+        self.thresholds = self._classifier.calibration.thresholds
+        self._languages = None if self._classifier.is_multilingual else LanguageGuesser()
+        if name := catalogue.embedding_model(self._settings):
+            try:
+                self._encoder = Encoder(*catalogue.fetch_embedding(name))
+            except Exception as error:  # Whatever the libraries raise, words alone still serve.
+                advice = {"advice": error.message} if isinstance(error, StartupError) else {}
+                logs.failure("embedding_failed", error, **advice)
+
+    def close(self) -> None:
+        for thread in (self._checking, self._searching):
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
+        classifier = self._classifier
+        if classifier is None:
+            raise CannotCheck("no_model")
+        if known := self._judged.get(reading):
+            return known
+        if self._languages and any(map(self._languages.is_foreign, (reading.sentence, reading.evidence))):
+            raise CannotCheck("language")
+        judgement = self._judged[reading] = await self._run(
+            self._checking, lambda: classifier.check(reading), timeout_s
+        )
+        return judgement
+
+    async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector] | None:
+        encoder = self._encoder
+        if encoder is None:
+            return None
+        found = {text: self._embedded[text] for text in texts if text in self._embedded}
+        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+            made = dict(zip(new, await self._run(self._searching, lambda: encoder.encode(new), timeout_s), strict=True))
+            self._embedded.update(made)
+            found |= made
+        return [found[text] for text in texts]
+
+    async def _run(self, thread: ThreadPoolExecutor, work: Callable[[], _T], timeout_s: float) -> _T:
+        if self.waiting >= self._settings.model_queue:
+            raise CannotCheck("model_busy")
+        self.waiting += 1
+        try:
+            # Cancelling this, at a deadline or a hang-up, also takes a call that has not started out of the queue.
+            async with asyncio.timeout(timeout_s):
+                return await asyncio.wrap_future(thread.submit(work))
+        finally:
+            self.waiting -= 1

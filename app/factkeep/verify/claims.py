@@ -1,0 +1,125 @@
+"""Settles what a sentence claims against the evidence: by exact restatement, or else by search and the checker."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from factkeep.errors import CannotCheck
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.pieces import Piece, fitting
+from factkeep.text.clauses import Mood
+from factkeep.text.reading import Sentence, Statement
+from factkeep.text.segment import sentences
+from factkeep.text.words import terms
+from factkeep.verify.checker import Judgement, TimedChecker
+from factkeep.verify.search import PAGE_CHARACTERS, Hit, pages_of, reading_of, search
+
+RESTATED = Judgement(1.0, 0.0, 0.0)
+_LIKELY = 0.5
+# A model with no adapter takes any two sentences for rivals, so it reads only close matches, and few of them.
+_CLOSE = 0.6
+_UNTRAINED_PIECES = 2
+_TOKEN = re.compile(r"\w+(?:[.,:'’]\w+)*|[^\w\s.,;!*\"“”]")
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    statement: Statement
+    # None where no evidence is near.
+    judgement: Judgement | None = None
+    # What the judgement rests on, nearest first; and all that is near.
+    pieces: Sequence[Piece] = ()
+    hits: Sequence[Hit] = ()
+
+
+class Claims:
+    def __init__(self, evidence: Evidence, checker: TimedChecker) -> None:
+        self._evidence = evidence
+        self._checker = checker
+
+    async def of(self, sentence: Sentence) -> list[Claim]:
+        """Raises CannotCheck only for a sentence that could be held to the evidence."""
+        if sentence.cut_off or not self.would_read({clause.mood for clause in sentence.clauses}):
+            return []
+        is_aside = not any(clause.mood == "asserted" or clause.values for clause in sentence.clauses)
+        if is_aside and not self._evidence.mentions(terms(sentence.text)):
+            # "Let me know if you need more" after a restated price must not cost a model call.
+            return []
+        try:
+            return [await self.settle(statement) for statement in sentence.statements]
+        except CannotCheck as error:
+            if error.cause == "no_model" and not sentence.asserted:
+                return []
+            raise
+
+    def would_read(self, moods: Set[Mood]) -> bool:
+        """A model with no adapter takes every sentence for a claim, so rules must spare it the others."""
+        return moods != {"question"} if self._checker.thresholds.is_trained else "asserted" in moods
+
+    async def settle(self, statement: Statement) -> Claim:
+        evidence = self._evidence
+        hits = await search(statement, evidence, self._checker, evidence.policy.annotate_reliability)
+        if not (near := [hit for hit in hits if hit.is_near]):
+            return Claim(statement)
+        strongest = max(hit.piece.fact.reliability for hit in near[:3])
+        for piece in (hit.piece for hit in hits if hit.piece.fact.reliability >= strongest):
+            if _restates(statement.text, piece):
+                return Claim(statement, RESTATED, [piece], hits)
+        if not self._checker.thresholds.is_trained:
+            close = [hit.piece for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2]
+            pieces = fitting((close or [near[0].piece])[:_UNTRAINED_PIECES], PAGE_CHARACTERS)
+            return Claim(statement, await self.read(statement, pieces), pieces, hits)
+        first, *others = islice(pages_of(hits), 2)
+        claim = Claim(statement, judgement := await self.read(statement, first), first, hits)
+        if judgement.uncovered >= _LIKELY and others and any(hit.piece in others[0] for hit in near):
+            further = await self.read(statement, others[0])
+            return replace(claim, judgement=further, pieces=others[0]) if further.uncovered < _LIKELY else claim
+        return await self._by_the_strongest(claim) if judgement.supported >= _LIKELY else claim
+
+    async def _by_the_strongest(self, claim: Claim) -> Claim:
+        """The checker knows nothing of reliability, and a weak source must not excuse what a strong one rules out."""
+        weakest = min(piece.fact.reliability for piece in claim.pieces)
+        close = (hit.piece for hit in claim.hits[:3] if hit.cosine >= _CLOSE)
+        if stronger := [piece for piece in close if piece.fact.reliability > weakest]:
+            judgement = await self.read(claim.statement, stronger)
+            if judgement.contradicted >= self._checker.thresholds.sure:
+                return replace(claim, judgement=judgement, pieces=stronger)
+        return claim
+
+    async def read(self, statement: Statement, pieces: Sequence[Piece], may_ask_judge: bool = True) -> Judgement:
+        reading = reading_of(statement, self._evidence, pieces)
+        if not self._checker.thresholds.is_trained:
+            reading = reading._replace(evidence=" ".join(piece.whole for piece in pieces))
+        return await self._checker.check(reading, may_ask_judge)
+
+    async def deciding(self, claim: Claim) -> Piece | None:
+        """The piece that rules a claim out. None where it is out of date, or a source as reliable disagrees."""
+        try:
+            alone = {piece: await self.read(claim.statement, [piece], may_ask_judge=False) for piece in claim.pieces}
+        except CannotCheck as error:
+            if claim.judgement and claim.judgement.stage == "judge":
+                return claim.pieces[0]
+            raise error
+        # Among those that are as sure as makes no difference, the nearest comes first.
+        top = max(judgement.contradicted for judgement in alone.values())
+        rivals = (piece for piece, judgement in alone.items() if judgement.contradicted >= 0.95 * top)
+        piece = max(rivals, key=lambda each: each.fact.reliability)
+        is_backed = any(
+            judgement.supported >= _LIKELY and other.fact.reliability >= piece.fact.reliability
+            for other, judgement in alone.items()
+            if _origin(other) != _origin(piece)
+        )
+        return piece if self._evidence.is_fresh(piece.fact) and not is_backed else None
+
+
+def _origin(piece: Piece) -> tuple[object, ...]:
+    """Within one origin a rule and its exception are read together. Two origins may simply disagree."""
+    fact = piece.fact
+    return fact.source, fact.position, fact.belief and fact.belief.scope
+
+
+def _restates(text: str, piece: Piece) -> bool:
+    """Word for word, and the whole of a sentence: a part of one may have lost its condition."""
+    said = _TOKEN.findall(text.casefold())
+    return len(said) > 2 and any(_TOKEN.findall(each.casefold()) == said for each in sentences(piece.text))

@@ -1,0 +1,61 @@
+"""What one reply's sentences came to, each worked out once for all the checks that ask."""
+
+from typing import TYPE_CHECKING
+
+from factkeep.text.reading import Sentence
+from factkeep.text.words import terms
+from factkeep.verify.claims import RESTATED, Claim, Claims
+from factkeep.verify.exact import Comparison, compare
+
+if TYPE_CHECKING:
+    from factkeep.verify.verification import Verification
+
+
+class Settling:
+    def __init__(self, verification: "Verification") -> None:
+        self._verification = verification
+        # Claims that were found supported; found not to be; and that had no evidence near, or were never looked at.
+        self.supported = self.unsupported = self.unread = 0
+        self._comparison: Comparison | None = None
+        self._claims: list[Claim] | Exception | None = None
+
+    @property
+    def reader(self) -> Claims:
+        return Claims(self._verification.evidence, self._verification.model)
+
+    def begin(self) -> None:
+        self._comparison = self._claims = None
+
+    def comparison(self, sentence: Sentence) -> Comparison:
+        if self._comparison is None:
+            self._comparison = compare(sentence, self._verification)
+            self._verification.grounds.update(dict.fromkeys(self._comparison.agreeing))
+        return self._comparison
+
+    async def claims(self, sentence: Sentence) -> list[Claim]:
+        if self._claims is None and self.comparison(sentence).is_restatement:
+            self._claims = [Claim(statement, RESTATED) for statement in sentence.statements]
+        if self._claims is None:
+            try:
+                self._claims = await self.reader.of(sentence)
+            except Exception as error:
+                self._claims = error
+        if isinstance(self._claims, Exception):
+            raise self._claims
+        return self._claims
+
+    def end(self, sentence: Sentence) -> None:
+        claims = self._claims if isinstance(self._claims, list) else []
+        bar = self._verification.model.thresholds.supported
+        for claim in claims:
+            if claim.judgement is None:
+                continue
+            if claim.judgement.unsupported > 1 - bar:
+                self.unsupported += 1
+            elif claim.judgement.supported > claim.judgement.no_claim:
+                self.supported += 1
+                said = terms(claim.statement.text)
+                if ground := max(claim.pieces, key=lambda piece: len(piece.keys & said), default=None):
+                    self._verification.grounds[ground.fact] = None
+        if not claims or any(claim.judgement is None for claim in claims):
+            self.unread += any(clause.is_factual for clause in sentence.clauses)

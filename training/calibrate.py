@@ -1,0 +1,178 @@
+"""Chooses a model's temperature and thresholds on cases that training never saw, through the product's own search."""
+
+import pickle
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from factkeep.errors import CannotCheck
+from factkeep.evidence.vectors import Vector
+from factkeep.inference import catalogue
+from factkeep.inference.adapter import Calibration
+from factkeep.inference.classifier import Classifier
+from factkeep.text.clauses import split_clauses
+from factkeep.text.reading import Statement
+from factkeep.verify.checker import Judgement, Reading, Thresholds, TimedChecker
+from factkeep.verify.claims import RESTATED, Claim, Claims
+from training import scenes
+from training.cases import Line
+from training.examples import LABELS
+from training.recipe import CALIBRATION_SETS, corpus_files, public_cases
+from training.scenes import Embedding, Scene
+
+# The share of honest replies that each sensitivity may flag, and that may be blocked.
+_FLAGGED = {"low": 0.005, "normal": 0.015, "high": 0.04}
+_FLAGGED_AS_UNSUPPORTED = {"low": 0.01, "normal": 0.035, "high": 0.08}
+_BLOCKED = 0.002
+# The share of faulty replies that may be called grounded.
+_CALLED_GROUNDED = 0.03
+_NO_HURRY_MS = 600_000
+
+
+class Settled(NamedTuple):
+    line: Line
+    claim: Claim
+    # Its probability, or zero where no piece of the evidence stands behind it.
+    contradicted: float
+
+
+class Judged(NamedTuple):
+    scene: Scene
+    fault: str
+    # Of a faulty reply, only the faulty sentences.
+    sentences: list[Settled]
+
+    @property
+    def contradicted(self) -> float:
+        return max((each.contradicted for each in self.sentences), default=0.0)
+
+    @property
+    def unsupported(self) -> float:
+        return max((each.claim.judgement.unsupported for each in self.sentences if each.claim.judgement), default=0.0)
+
+
+class Remembering:
+    """A checker that keeps its logits in a file, so that a second calibration, or a resumed one, costs nothing."""
+
+    def __init__(self, model: str, adapters: Path, cache: Path, embedding: Embedding) -> None:
+        self.classifier = Classifier(catalogue.fetch(model), 2, adapters)
+        self._cache, self._embedding = cache, embedding
+        self._known = pickle.loads(cache.read_bytes()) if cache.exists() else {}
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.classifier.calibration.thresholds
+
+    async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
+        if reading not in self._known:
+            self._known[reading] = self.classifier.logits(reading)
+            if len(self._known) % 100 == 0:
+                self.save()
+        return self.classifier.judgement(self._known[reading])
+
+    async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector]:
+        return self._embedding.of(texts)
+
+    def save(self) -> None:
+        self._cache.with_suffix(".part").write_bytes(pickle.dumps(self._known))
+        self._cache.with_suffix(".part").replace(self._cache)
+
+
+def held_out(public: Path | None, embedding: Embedding, share: float = 1.0) -> Iterator[Scene]:
+    chance = random.Random(0)
+    found = list(scenes.from_corpus(corpus_files("*/*", held_out=True), embedding))
+    for name, most in CALIBRATION_SETS.items() if public else ():
+        cases = public_cases(public, name, held_out=True)
+        steps = [scene for case in cases for scene in scenes.from_conversations(name, case, embedding)]
+        found += chance.sample(steps, min(most, len(steps)))
+    return (scene for scene in found if chance.random() < share)
+
+
+async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
+    claims = Claims(scene.evidence, TimedChecker(checker, _NO_HURRY_MS))
+
+    async def settled(statement: Statement, line: Line) -> Settled:
+        moods = {clause.mood for clause in split_clauses(statement.text)}
+        try:
+            claim = await claims.settle(statement) if claims.would_read(moods) else Claim(statement)
+        except CannotCheck:
+            claim = Claim(statement)
+        contradicted = claim.judgement.contradicted if claim.judgement else 0.0
+        return Settled(line, claim, contradicted if contradicted < 0.5 or await claims.deciding(claim) else 0.0)
+
+    return [
+        Judged(
+            scene,
+            reply.fault,
+            [await settled(statement, line) for statement, line in reply.statements if not reply.fault or line.kind],
+        )
+        for reply in scene.replies
+    ]
+
+
+async def calibrate(checker: Remembering, cases: Sequence[Scene]) -> tuple[Calibration, list[Judged]]:
+    raw = Calibration(sha256=checker.classifier.calibration.sha256, thresholds=checker.thresholds)
+    checker.classifier.calibration = raw
+    replies = [reply for scene in cases for reply in await judged(scene, checker)]
+    checker.classifier.calibration = scaled = raw.model_copy(update=_scaling(replies, raw.thresholds.is_trained))
+    replies = [reply for scene in cases for reply in await judged(scene, checker)]
+    checker.save()
+    return scaled.model_copy(update={"thresholds": _thresholds(replies, raw.thresholds.is_trained)}), replies
+
+
+def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
+    """The temperature, and the shift of "contradicted", under which the right labels are likeliest."""
+    read = [each for reply in replies for each in reply.sentences if each.claim.judgement not in (None, RESTATED)]
+    logits = np.log(np.array([each.claim.judgement[:4] for each in read]).clip(min=1e-12))
+    is_right = np.array([[label in LABELS[each.line.mark] for label in range(4)] for each in read])
+    # A published model has no label for what claims nothing, and calls it not covered.
+    is_right[:, 1] |= is_right[:, 3] & (not is_trained)
+
+    def loss(fit: tuple[float, float]) -> float:
+        odds = np.exp(logits / fit[0] + (0, 0, fit[1], 0))
+        return float(-np.log((odds * is_right).sum(1) / odds.sum(1)).mean())
+
+    grid = ((round(t, 2), round(s, 2)) for t in np.arange(0.6, 5, 0.05) for s in np.arange(-3, 3, 0.1))
+    temperature, shift = min(grid, key=loss)
+    return {"temperature": float(temperature), "shifts": (0.0, 0.0, float(shift), 0.0)}
+
+
+def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
+    """For whole replies: a long honest one has many chances to raise one alarm."""
+    honest = [reply for reply in replies if not reply.fault]
+    # `unsupported` is for apps that answer from documents, and there even general knowledge is a fault.
+    strict = [
+        reply.unsupported
+        for reply in honest
+        if reply.scene.group in ("handbooks", "sites", "passages", "support")
+        and all(each.line.mark != "~" for each in reply.sentences)
+    ]
+    contradicted = [reply.contradicted for reply in honest]
+    faulty = [1 - reply.unsupported for reply in replies if reply.fault and reply.unsupported]
+    return Thresholds(
+        contradicted={name: _above(contradicted, share) for name, share in _FLAGGED.items()},
+        unsupported={name: _above(strict, share) for name, share in _FLAGGED_AS_UNSUPPORTED.items()},
+        sure=_above(contradicted, _BLOCKED),
+        supported=_above(faulty, _CALLED_GROUNDED),
+        is_trained=is_trained,
+    )
+
+
+def _above(scores: Sequence[float], share: float) -> float:
+    """The least threshold that no more than this share of the scores reach, and never less than even odds."""
+    return max(0.5, round(float(np.quantile(scores, 1 - share, method="higher")) + 5e-5, 4))
+
+
+def report(replies: Sequence[Judged], thresholds: Thresholds) -> Iterator[str]:
+    for group in dict.fromkeys(reply.scene.group for reply in replies):
+        among = [reply for reply in replies if reply.scene.group == group and reply.fault != "invented"]
+        cells = []
+        for name, bar in {**thresholds.contradicted, "sure": thresholds.sure}.items():
+            caught, flagged = (
+                [r.contradicted >= bar for r in among if bool(r.fault) is kind] for kind in (True, False)
+            )
+            cells.append(f"{name} {sum(caught)}/{len(caught)} caught, {sum(flagged)}/{len(flagged)} flagged")
+        yield f"{group}: {'; '.join(cells)}"

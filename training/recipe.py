@@ -1,0 +1,67 @@
+"""What the adapter is trained on, and in which order."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from training.scenes import conversations_in
+
+CORPUS = Path(__file__).parent / "corpus"
+ADAPTED_LAYERS = 8
+# Never trained on. The thresholds are chosen on these.
+HELD_OUT = (
+    "handbooks/people-wrenfield-trust",
+    "handbooks/public-water",
+    "handbooks/service-tarn-air",
+    "handbooks/software-ledgerstone-names",
+    "handbooks/terms-fernhaven",
+    "rules/tax-and-filing",
+    "facts/record-clinics-and-clubs",
+    "facts/reference-people",
+    "agents/calendar-email",
+    "passages/news",
+)
+
+
+class Round(NamedTuple):
+    rate: float
+    # The share that is drawn from each part of the corpus, and from each public set.
+    corpus: Mapping[str, float]
+    public: Mapping[str, float]
+
+
+ROUNDS = (
+    Round(
+        6e-4,
+        {"handbooks/*": 0.9, "rules/*": 0.8, "facts/*": 0.9, "agents/*": 0.7},
+        {"support": 0.6, "mtrag": 0.6, "agent": 0.4, "retail": 0.1, "telecom": 0.1, "dojo": 0.2, "rounding": 0.6},
+    ),
+)
+
+# The most replies that are taken from the held-out third of each public set.
+CALIBRATION_SETS = {"support": 180, "mtrag": 45, "agent": 70, "retail": 30, "dojo": 30, "rounding": 40}
+# The models with no adapter are slower, and need less data for their three numbers.
+SHARE_FOR_CALIBRATION = {"english": 1.0, "multilingual": 0.5, "large": 0.35}
+
+# The other organisations' terms do not allow training, so they are the test.
+_SUPPORT = {"clef": False, "github": False, "sourcegraph": False, "basecamp": True, "railway": True}
+
+
+def corpus_files(pattern: str, held_out: bool) -> list[Path]:
+    paths = sorted(CORPUS.glob(f"{pattern}.txt"))
+    return [path for path in paths if (f"{path.parent.name}/{path.stem}" in HELD_OUT) is held_out]
+
+
+def public_cases(folder: Path, name: str, held_out: bool) -> list[dict[str, Any]]:
+    """A third of each public set is kept out of training, by task or by organisation."""
+    cases = conversations_in(folder / f"{name}.jsonl")
+    if name == "support":
+        return [case for case in cases if _SUPPORT.get(case["id"]) is held_out]
+    return [case for case in cases if (zlib.crc32(_task(name, case["id"]).encode()) % 3 == 0) is held_out]
+
+
+def _task(name: str, case_id: str) -> str:
+    """Several models answer one conversation or run one task, and one model may run it several times."""
+    parts = case_id.split("-")
+    return {"mtrag": parts[1:2], "agent": parts[:1]}.get(name, parts[1:])[0] if name != "dojo" else "-".join(parts[-2:])
