@@ -151,7 +151,7 @@ class ActionClaim:
 
 
 def deeds_in(clause: Clause) -> list[ActionClaim]:
-    if not _MAY_BE_DEED.search(clause.text) or clause.mood not in ("asserted", "directive"):
+    if clause.is_drafted or not _MAY_BE_DEED.search(clause.text) or clause.mood not in ("asserted", "directive"):
         return []
     found = [_promise(clause)]
     if not clause.conditions:

@@ -80,8 +80,12 @@ def records_in(data: Any, path: str = "", subject: str = "", currency: str = "",
             yield from records_in(value, spaced(key), subject, currency, depth + 1)
 
 
+def is_naming(key: str) -> bool:
+    return bool(_NAMING.search(spaced(key)))
+
+
 def _has_name(data: Mapping[str, Any]) -> bool:
-    return any(_NAMING.search(spaced(key)) for key in data)
+    return any(map(is_naming, data))
 
 
 def _written(attribute: str, value: object, currency: str) -> str:

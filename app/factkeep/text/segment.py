@@ -18,12 +18,11 @@ LONGEST_SENTENCE = 2000
 _LOOKAHEAD = 200
 
 _SOLID = re.compile(r"\S")
-_STOP = re.compile(r"[\n.!?…。！？]")
-_CLOSERS = re.compile(r"[.!?…。！？\"'”’)*_]*(?:[ \t]{0,3}\[[^\[\]\n]{1,60}\](?!\())*[.*_]*")
+_CLOSERS = re.compile(r"[.!?…。！？\"'”’)*_]*(?:[ \t]{0,3}\[(?![\"{])[^\[\]\n]{1,60}\](?!\())*[.*_]*")
 _MAY_CONTINUE = re.compile(r"[ \t\r]*(?:\[[^\[\]\n]{0,60})?\Z")
 _NEXT = re.compile(r"[ \t\r]+(.)", re.S)
 _LAST_WORD = re.compile(r"[\w.]*\Z")
-_LIST_NUMBER = re.compile(r"[*_#\s-]*\d{1,3}")
+_LIST_NUMBER = re.compile(r"[*_#>\s-]*\d{1,3}")
 _JSON_OPENING = re.compile(r"\{\s{0,200}\"|\[\s{0,200}[{\"\[]")
 _JSON_UNDECIDED = re.compile(r"[{\[]\s{0,200}\Z")
 _JSON_FENCE = re.compile(r"```(?:json)?[ \t\r]{0,99}\n\s{0,100}[{\[]", re.I)
@@ -40,14 +39,20 @@ class Span:
     start: int
     end: int
     kind: Kind
+    # Where it stands in a reply.
+    quoted: bool = False
+    fenced: bool = False
 
 
 class Segmenter:
     """Call `advance` with the whole text so far; it returns the spans completed since the last call."""
 
+    _STOP = re.compile(r"[\n.!?…。！？]")
+
     def __init__(self) -> None:
         self.position = 0
-        self._blank_until = 0
+        # Where the text starts that is in no span yet, and is not white space.
+        self.pending = 0
         self._scanned = 0
         self._fence = ""
         self._opening = True
@@ -55,8 +60,8 @@ class Segmenter:
     def advance(self, text: str, final: bool) -> list[Span]:
         spans = []
         while True:
-            solid = _SOLID.search(text, max(self.position, self._blank_until))
-            self._blank_until = solid.start() if solid else len(text)
+            solid = _SOLID.search(text, max(self.position, self.pending))
+            self.pending = solid.start() if solid else len(text)
             span = self._next(text, solid.start(), final) if solid else None
             if span is None:
                 break
@@ -89,21 +94,31 @@ class Segmenter:
         horizon = limit + _LOOKAHEAD
         settled = final or len(text) > horizon
         at = max(start, self._scanned)
-        while stop := _STOP.search(text, at, limit):
+        while stop := self._STOP.search(text, at, limit):
             self._scanned = stop.start()
             if stop[0] == "\n":
                 return stop.start()
+            if stop[0] in "<{[":
+                end = self._break_at(text, start, stop.start(), final)
+                if end != 0:
+                    return end
+                at = stop.end()
+                continue
             closers = _CLOSERS.match(text, stop.end(), horizon)
             at = closers.end() if closers else stop.end()
             if not settled and _MAY_CONTINUE.match(text, at):
                 return None
             following = _NEXT.match(text, at, horizon)
-            if stop[0] in "。！？" or (following and _ends_sentence(text, start, stop.start(), following[1])):
+            if stop[0] in "。！？" or (following and ends_sentence(text, start, stop.start(), following[1])):
                 return at
         self._scanned = min(len(text), limit)
         if len(text) > limit:
             return max(text.rfind(" ", start, limit), start + LONGEST_SENTENCE // 2)
         return len(text) if final else None
+
+    def _break_at(self, text: str, start: int, at: int, final: bool) -> int | None:
+        """Where a bracket ends the sentence: 0 if it does not, and None if later text must tell."""
+        return 0
 
 
 def _line_end(text: str, start: int, final: bool) -> int | None:
@@ -111,7 +126,7 @@ def _line_end(text: str, start: int, final: bool) -> int | None:
     return end if end >= 0 else len(text) if final else None
 
 
-def _ends_sentence(text: str, start: int, stop: int, following: str) -> bool:
+def ends_sentence(text: str, start: int, stop: int, following: str) -> bool:
     if following.islower():
         return False
     if text[stop] != ".":
