@@ -11,15 +11,15 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.arguments import asserted_in
 from factkeep.text.clauses import Clause
+from factkeep.text.layout import ReplySegmenter
 from factkeep.text.markers import HANDLE
 from factkeep.text.reading import Reader, Sentence
-from factkeep.text.segment import Segmenter, is_machine_read
 from factkeep.verify.accounting import Accounts
 from factkeep.verify.base import Check, Fault
 from factkeep.verify.echo import EchoFinder
 from factkeep.verify.finding import Finding, action_for
 from factkeep.verify.plan_talk import is_excused
-from factkeep.wire.thinking import Thinking
+from factkeep.verify.walk import Walk
 from factkeep.wire.transcript import Draft
 
 if TYPE_CHECKING:
@@ -30,13 +30,10 @@ class Verification:
     def __init__(self, verifier: "Verifier", choice: int) -> None:
         self._verifier = verifier
         self._choice = choice
-        self._thinking = Thinking()
-        self._prefill = verifier.evidence.transcript.prefill
-        if self._prefill.endswith((".", "!", "?")):
-            self._prefill += " "
-        self._begin(0)
+        self._walk = Walk(verifier.evidence.transcript.prefill)
+        self._begin()
 
-    def _begin(self, answer_start: int) -> None:
+    def _begin(self) -> None:
         """Start at the answer. All found before a late `</think>` was in the model's reasoning, and is dropped."""
         verifier = self._verifier
         self.model = verifier.model
@@ -61,10 +58,12 @@ class Verification:
         self._steps_taken = 0
         # Where the sentences start that only unread context could bear out.
         self._unread_at: list[int] = []
-        self._answer_start = answer_start
-        self._segmenter = Segmenter()
-        self._reader = Reader(verifier.evidence.conversation)
+        self._reader = self._new_reader()
         self._echo = EchoFinder(verifier.blocks)
+
+    def _new_reader(self) -> Reader:
+        evidence = self._verifier.evidence
+        return Reader(evidence.conversation, tuple(each.phrase for each in evidence.said[-5:-1]))
 
     def _hold_to(self, evidence: Evidence) -> None:
         self.evidence = evidence
@@ -83,46 +82,29 @@ class Verification:
 
     async def advance(self, draft: Draft, final: bool, on_progress: Callable[[], None] = lambda: None) -> None:
         """Check the sentences that `draft` has completed since the last call."""
-        own, started = draft.text, time.perf_counter()
-        repeats = self._prefill.strip()
-        if not final and repeats and repeats.startswith(own.strip()):
-            return
-        # Some providers send the prefill back as the start of the reply.
-        prefill = "" if own.lstrip().startswith(repeats) else self._prefill
-        whole = prefill + own
-        answer_start = self._thinking.answer_start(whole)
-        if answer_start is None:
-            self.cleared = len(own)
-            if final and draft.finish_reason == "stop" and not draft.calls:
-                self.could_not_check("unclosed_reasoning")
-            if final:
-                await self._check_calls(draft)
-            return
-        if answer_start != self._answer_start:
-            self._begin(answer_start)
-        answer, shift = whole[answer_start:], answer_start - len(prefill)
-        self.cleared = max(self.cleared, shift)
+        walk, started = self._walk, time.perf_counter()
+        if walk.take(draft.text, final):
+            self._begin()
         self.provider_searched = draft.used_provider_tools
-        spans = self._segmenter.advance(answer, final)
-        for span in spans:
-            if self.blocked:
-                break
-            if echo := self._echo.find(answer, span):
+        for text, shift, span, is_last in () if self.blocked else walk.steps(final):
+            self.cleared = max(self.cleared, span.start + shift)
+            if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
             if echo != (span.start, span.end):
-                is_cut = final and span is spans[-1] and draft.finish_reason in ("length", "")
-                sentence = self._reader.read(answer, span, is_cut)
+                sentence = self._reader.read(text, span, is_last and draft.finish_reason in ("length", ""))
                 if span.end + shift > 0:
                     self._take_steps(draft, span.start + shift)
                     await self._check(sentence, shift)
-            if not self.blocked:
-                self.cleared = max(self.cleared, span.end + shift)
-                on_progress()
+            if self.blocked:
+                break
+            self.cleared = max(self.cleared, span.end + shift)
+            on_progress()
         if not self.blocked:
-            rest = answer[self._segmenter.position :]
-            self.cleared = max(self.cleared, len(own) - len(rest.lstrip()))
+            self.cleared = max(self.cleared, walk.passed)
         if final:
-            self.is_machine_read = is_machine_read(answer)
+            if walk.is_reasoning and draft.finish_reason == "stop" and not (draft.calls or self.blocked):
+                self.could_not_check("unclosed_reasoning")
+            self.is_machine_read = walk.is_machine_read
             self._credit_citations(draft)
             if draft.has_audio:
                 self.could_not_check("audio")
@@ -148,8 +130,8 @@ class Verification:
         self._take_steps(draft, len(draft.text))
         for call in draft.calls:
             for text in asserted_in(call.name, call.arguments):
-                reader = Reader(self._verifier.evidence.conversation)
-                for span in Segmenter().advance(text, final=True):
+                reader = self._new_reader()
+                for span in ReplySegmenter().advance(text, final=True):
                     sentence = reader.read(text, span)
                     sentence.tool = call.name
                     if not self.blocked:
