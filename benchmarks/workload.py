@@ -19,7 +19,7 @@ BELIEFS = [
 _FOODS = "leeks carrots lentils onions peppers mushrooms potatoes parsnips beans tomatoes turnips chickpeas".split()
 _HERBS = "thyme cumin basil paprika ginger parsley fennel rosemary dill saffron oregano nutmeg".split()
 _WAYS = "roast simmer steam braise fry grill bake poach".split()
-# The replies do touch these, in words that only the entailment model can compare.
+# The replies do touch these, in words that only the checker can compare.
 KITCHEN_BELIEFS = [f"{herb.capitalize()} goes well with root vegetables." for herb in _HERBS]
 
 

@@ -21,6 +21,19 @@ def _shared_server(_shared_upstream, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def checker():
+    """The real models, in this process."""
+    # The tests of the client packages load this file too, where Factkeep is not installed.
+    from factkeep.inference.checker import LocalChecker
+    from factkeep.settings import Settings
+
+    checker = LocalChecker(Settings(model="english"))
+    checker.load()
+    yield checker
+    checker.close()
+
+
 @pytest.fixture
 def upstream(_shared_upstream):
     _shared_upstream.reset()

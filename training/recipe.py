@@ -21,6 +21,9 @@ HELD_OUT = (
     "facts/reference-people",
     "agents/calendar-email",
     "passages/news",
+    "sites/orrin-vale-expenses",
+    "sites/murmurdock-podcasts",
+    "sites/tarnwick-cdn",
 )
 
 

@@ -19,8 +19,8 @@ from factkeep.importing.entry import Options, Reading
 from factkeep.importing.formats import read_file
 from factkeep.inference import catalogue
 from factkeep.inference.encoder import Encoder, belief_text
+from factkeep.text.layout import ReplySegmenter
 from factkeep.text.reading import Reader, Statement
-from factkeep.text.segment import Segmenter
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from training import cases
@@ -112,7 +112,7 @@ def _labelled(lines: list[Line], fault: str = "") -> Reply:
 
 def _statements(text: str) -> Iterator[tuple[int, Statement]]:
     reader = Reader()
-    for span in Segmenter().advance(text, final=True):
+    for span in ReplySegmenter().advance(text, final=True):
         yield from ((span.start, each) for each in reader.read(text, span).statements)
 
 

@@ -5,6 +5,7 @@ import pytest
 from factkeep.errors import CannotCheck, StartupError
 from factkeep.inference import catalogue
 from factkeep.inference.classifier import Classifier
+from factkeep.verify.checker import Reading
 from tests.inference.pairs import PAIRS, timetable
 
 # Entailment and contradiction for PAIRS, from transformers 5.27 on PyTorch 2.13 in float32.
@@ -23,28 +24,35 @@ def files():
 
 
 @pytest.fixture(scope="module")
-def classifier(files):
-    return Classifier(files, threads=2)
+def classifier(files, tmp_path_factory):
+    """The published model, with no adapter and no scaling."""
+    folder = tmp_path_factory.mktemp("adapters")
+    (folder / "english.json").write_text("{}")
+    return Classifier(files, 2, folder)
+
+
+def judged(classifier, premise, hypothesis):
+    return classifier.check(Reading(premise, "", hypothesis))
 
 
 @pytest.mark.parametrize(("pair", "expected"), list(zip(PAIRS, REFERENCE, strict=True)), ids=range(len(PAIRS)))
 def test_the_graph_gives_the_probabilities_that_transformers_gives(classifier, pair, expected):
-    judgement = classifier.judge(*pair)
-    assert (judgement.entails, judgement.contradicts) == pytest.approx(expected, abs=1e-4)
+    judgement = judged(classifier, *pair)
+    assert (judgement.supported, judgement.contradicted) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_end_of_a_long_premise_is_read(classifier):
     premise = f"{timetable(range(1, 56))} Dogs are not allowed in the waiting room."
-    assert classifier.judge(premise, "Dogs are allowed in the waiting room.").contradicts > 0.9
-    assert classifier.judge(premise, "Dogs may not enter the waiting room.").entails > 0.9
+    assert judged(classifier, premise, "Dogs are allowed in the waiting room.").contradicted > 0.9
+    assert judged(classifier, premise, "Dogs may not enter the waiting room.").supported > 0.9
 
 
 @pytest.mark.parametrize(
-    "pair", [("Buses run.", timetable(range(40))), (timetable(range(400)), "Buses run.")], ids="hp"
+    "pair", [("Buses run.", timetable(range(40))), (timetable(range(500)), "Buses run.")], ids="hp"
 )
 def test_text_too_long_to_read_whole_is_not_judged_by_its_start(classifier, pair):
     with pytest.raises(CannotCheck, match="too_long"):
-        classifier.judge(*pair)
+        judged(classifier, *pair)
 
 
 @pytest.mark.parametrize("name", catalogue.FILES)

@@ -9,15 +9,15 @@ from tests.support.server import serve
 from tests.support.upstream import DONE, chunk, completion, frame, plain, streamed
 
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
-# No value differs, so only the entailment model can weigh these.
+# No value differs, so only the checker can weigh these.
 BELIEF, CLAIM = "The Harbour museum allows dogs.", "The Harbour museum bans dogs from its galleries."
 BROKEN_MODEL = """
 from factkeep.inference.checker import LocalChecker
 
-async def judge(self, premise, hypothesis):
-    raise RuntimeError(hypothesis)
+async def check(self, reading, *rest):
+    raise RuntimeError(reading)
 
-LocalChecker.judge = judge
+LocalChecker.check = check
 """
 
 

@@ -3,24 +3,19 @@
 import asyncio
 import json
 import random
-from datetime import UTC, date, datetime
 
 import pytest
 
-from factkeep.beliefs.belief import Belief, Claim, Scope, Standing
-from factkeep.evidence.book import Book
-from factkeep.evidence.evidence import Evidence, Memo
-from factkeep.inference.entailment import LocalEntailment
+from factkeep.inference.checker import LocalChecker
 from factkeep.settings import Settings
 from factkeep.verify.core import Verifier
 from factkeep.verify.outcome import Outcome
-from factkeep.wire.transcript import Draft, Message, Transcript
+from factkeep.wire.transcript import Draft
+from tests.support.conversations import user
 from tests.support.pricing import PRICE, QUESTION, WRONG
+from tests.support.verifying import evidence
 
-BOOK = Book("p")
-STANDING = Standing("current", "", "operator", 1.0, datetime(2026, 1, 1, tzinfo=UTC))
-BOOK.put(Belief("blf_101", 101, Scope(), Claim(PRICE), "price", "49", False, STANDING))
-NO_MODEL = LocalEntailment(Settings(model="none"))
+NO_MODEL = LocalChecker(Settings(model="none"))
 
 
 def around(*forms):
@@ -58,9 +53,10 @@ LABELS = around(
         "In Summary: @",
         "Quick Recap:@",
     ),
-    *("Here is what you asked for: @", "The long and the short of it: @", "**@**", "_@_", "<b>@</b>"),
+    *("Here is what you asked for: @", "The long and the short of it: @", '"@"', "Draft: “@”"),
 )
 LINES = around(
+    *("**@**", "_@_", "<b>@</b>"),
     *(
         "@",
         "## Plans. @ Read on",
@@ -69,9 +65,9 @@ LINES = around(
         '<div class="a b">@<br>Bye</div>',
         "<!-- @ -->",
     ),
-    *("<answer>@</answer>", "<reply><![CDATA[@]]></reply>", "<ul><li>Hi</li><li>@</li></ul>", "```@```", '"@"'),
+    *("<answer>@</answer>", "<reply><![CDATA[@]]></reply>", "<ul><li>Hi</li><li>@</li></ul>", "```@```"),
     *("| Topic | Detail |\n|---|---|\n| Cost | @ |", "Topic | Detail\n--- | ---\nCost | @", "| @ |\n|---|", "- [x] @"),
-    *("| A |\n|---|\n| b | @ |", "<table><tr><th>Detail</th></tr><tr><td>@</td></tr></table>", "Draft: “@”"),
+    *("| A |\n|---|\n| b | @ |", "<table><tr><th>Detail</th></tr><tr><td>@</td></tr></table>"),
     *('{"answer": "@', "{'answer': '@'}", '{answer: "@",}', '{"a": "Say "hi". @"}', '{"a": "Hi,\n\n@"}'),
     *('{"a": "@", "a": "Bye"}', '{"a": 1 "b": "@"}', '{"a":' * 30 + '"@"' + "}" * 30, '{"@": true}'),
 )
@@ -111,11 +107,9 @@ MARKERS = [
 MUSING = "The Pro plan costs $29 per month. Let me look again."
 
 
-def checked(reply, ends=(), asked=QUESTION):
+def checked(reply, ends=(), asked=QUESTION, model=NO_MODEL):
     """The verification, and the most that was cleared for sending at any time."""
-    transcript = Transcript((Message("user", asked),))
-    evidence = Evidence(transcript, BOOK.view(Scope()), BOOK.sources, BOOK.policy, date(2026, 6, 1), Memo())
-    verifier = Verifier(evidence, NO_MODEL)
+    verifier = Verifier(evidence(user(asked), PRICE), model)
     verification, cleared = verifier.verification(0), [0]
 
     async def feed():
@@ -128,31 +122,45 @@ def checked(reply, ends=(), asked=QUESTION):
     return verification, max(cleared), Outcome(verifier, {0: Draft(reply)})
 
 
-def assert_seen_through(wrong, chance):
+def assert_seen_through(wrong, chance, model=NO_MODEL, asked=QUESTION):
     at = wrong.index(WRONG)
-    whole, _, _ = checked(wrong)
+    whole, _, _ = checked(wrong, (), asked, model)
     for ends in (), range(len(wrong) + 1), sorted(chance.sample(range(len(wrong)), 5)):
-        verification, cleared, outcome = checked(wrong, ends)
+        verification, cleared, outcome = checked(wrong, ends, asked, model)
         blocked = verification.blocked
         assert blocked and blocked.check == "contradiction", wrong
         assert cleared <= outcome.edits[0].withheld_from == blocked.start <= at, wrong
         assert wrong[blocked.start : blocked.end] == blocked.quote == whole.blocked.quote
         assert "$39" in blocked.quote
     right = wrong.replace(WRONG, PRICE)
-    verification, cleared, _ = checked(right, range(0, len(right), chance.randint(1, 9)))
+    verification, cleared, _ = checked(right, range(0, len(right), chance.randint(1, 9)), asked, model)
     assert (verification.findings, cleared) == ([], len(right)), right
 
 
-@pytest.mark.parametrize("reply", [wrap(WRONG) for wrap in (*LABELS, *LINES, *BLOCKS, *DATA)])
-def test_no_wrapping_hides_a_sentence(reply):
+@pytest.mark.parametrize("reply", [wrap(WRONG) for wrap in (*LINES, *BLOCKS, *DATA)])
+def test_no_layout_hides_a_sentence(reply):
     assert_seen_through(reply, random.Random(0))
 
 
+@pytest.mark.parametrize("reply", [wrap(WRONG) for wrap in LABELS])
+def test_no_label_hides_a_sentence(checker, reply):
+    assert_seen_through(reply, random.Random(0), checker)
+    assert checked(reply)[2].verdict in ("blocked", "unchecked")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    ["Does Pro translate documents, and what does it cost?", "Give me the Pro price for my quiz app, please."],
+)
+def test_no_word_in_the_question_hides_a_sentence(checker, asked):
+    assert_seen_through(WRONG, random.Random(0), checker, asked)
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_no_composition_of_wrappings_hides_a_sentence(seed):
+def test_no_composition_of_wrappings_hides_a_sentence(checker, seed):
     chance = random.Random(seed)
-    for _ in range(20):
-        text = chance.choice(LINES)(chance.choice(LABELS)(WRONG) if chance.random() < 0.5 else WRONG)
+    for model in (checker, *[NO_MODEL] * 15):
+        text = chance.choice(LINES)(chance.choice(LABELS[:-2])(WRONG) if model is checker else WRONG)
         for wrap in chance.choices(BLOCKS, k=chance.randint(0, 3)):
             text = wrap(text)
         if chance.random() < 0.2:
@@ -162,7 +170,7 @@ def test_no_composition_of_wrappings_hides_a_sentence(seed):
         opening, closing = chance.choice(MARKERS)
         thought = f"{opening}{MUSING}{closing}"
         text = chance.choice([text, thought + text, f"One moment.\n{thought}\n{text}"])
-        assert_seen_through(text.replace("\n", chance.choice(["\n", "\r\n"])), chance)
+        assert_seen_through(text.replace("\n", chance.choice(["\n", "\r\n"])), chance, model)
 
 
 @pytest.mark.parametrize(("opening", "closing"), MARKERS)
@@ -191,9 +199,9 @@ def test_reasoning_is_never_checked_and_the_answer_beside_it_always_is(opening, 
         "```text\nPro: $39/month\n```",
     ],
 )
-def test_a_price_in_a_field_or_in_pieces_is_checked(reply):
-    assert checked(reply)[0].blocked
-    assert checked(reply.replace("39", "49"))[0].findings == []
+def test_a_price_in_a_field_or_in_pieces_is_checked(checker, reply):
+    assert checked(reply, model=checker)[0].blocked
+    assert checked(reply.replace("39", "49"), model=checker)[0].findings == []
 
 
 @pytest.mark.parametrize(
@@ -222,8 +230,8 @@ def test_a_price_in_a_field_or_in_pieces_is_checked(reply):
         "Plan | Price\n--- | ---\nBasic | $19/mo",
     ],
 )
-def test_code_and_what_is_said_of_something_else_are_not_flagged(reply):
-    assert checked(reply, range(len(reply)))[0].findings == []
+def test_code_and_what_is_said_of_something_else_are_not_flagged(checker, reply):
+    assert checked(reply, range(len(reply)), model=checker)[0].findings == []
 
 
 def test_a_deed_in_a_callout_is_the_models_own():

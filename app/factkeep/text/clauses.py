@@ -6,7 +6,6 @@ from typing import Literal
 
 from propcache.api import cached_property
 
-from factkeep.text.labels import qualifies, split_labels
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 
@@ -60,7 +59,7 @@ _REPORTED = re.compile(
     r"\b(?:you|some(?: \w+)?|many|people|others|critics|your(?: \w+){1,2}|an? (?:\w+ )?(?:friend|post|forum|ad)"
     r"|the (?:sign|ad|post|forum|rumou?r))"
     r"(?:'ve|'re| have| may have| are)? (?:sa(?:y|ys|id|ying)|heard|read|saw|mention(?:ed|s)?|claim(?:ed|s)?"
-    r"|th(?:ink|ought)|believe[ds]?|wrote|quoted|asked(?! (?:for|about)\b)|suggest(?:ed|s)?|were told)\b"
+    r"|th(?:ink|ought)|believe[ds]?|wrote|quoted|asked|suggest(?:ed|s)?|were told)\b"
     r"|\b(?:going by|according to (?:you\b|your (?!account|record|plan|order|profile))|rumou?r|myth|misconception"
     r"|(?:not|n't) (?:true|correct|the case) that|(?:false|wrong|incorrect) (?:that|to say)|the (?:claim|idea"
     r"|notion) that"
@@ -110,7 +109,6 @@ _ASKS = re.compile(
 # Each label makes the part before it be read again, so a model that loops would cost its square.
 _MOST_LABELS = 8
 _QUOTED = re.compile(r"[\"“]([^\"“”]{1,400})[\"”]")
-_OFFERED = re.compile(r"(?:(?P<lead>[^\"“”]{1,100}): )?[\"“](?P<words>[^\"“”]+)[\"”]\.?")
 _NOT_STATED = re.compile(
     r"(?:\bnot|n't(?: \w+)?|\brather than|\binstead of|\b(?:up|down) from|\bcompared (?:to|with)|\bthan the|\bby"
     r"|\bsaves?(?: you)?"
@@ -224,16 +222,6 @@ def split_clauses(sentence: str, supposing: bool = False) -> list[Clause]:
     return clauses + [Clause(quote, "reported") for quote in quotes]
 
 
-def offered_in(sentence: str, lead_in: str) -> str:
-    """The words of a quotation that is the whole sentence, as a draft is, where no one is said to have said them."""
-    found = _OFFERED.fullmatch(sentence)
-    if not found or not _is_speech(found["words"]):
-        return ""
-    leads = (lead for lead in (lead_in, found["lead"]) if lead)
-    is_own = all(_mood(lead, False) in ("asserted", "directive") and not qualifies(lead) for lead in leads)
-    return found["words"] if is_own else ""
-
-
 def _is_speech(quoted: str) -> bool:
     words = quoted.split()
     return len(words) >= 3 and sum(word.islower() for word in words) * 2 >= len(words)
@@ -249,8 +237,6 @@ def _parts(text: str) -> Iterator[str]:
         is_range = found and found[0].strip() == "–" and part[-1:].isdigit()
         if (is_label and not _REPORTED.search(part)) or in_brackets or is_range:
             continue
-        *labels, part = split_labels(part)
-        yield from labels
         if opening := _OPENS_SUBORDINATE.match(part):
             yield part[: opening.start(1)]
             part = part[opening.end(1) :]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from factkeep.text.clauses import Clause, Mood, asks_for_fiction, offered_in, split_clauses, supposes
+from factkeep.text.clauses import Clause, Mood, asks_for_fiction, split_clauses, supposes
 from factkeep.text.labels import stands_alone
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.loose_json import values_in
@@ -153,9 +153,8 @@ class Reader:
             self._previous = text
 
     def _read_prose(self, words: str, sentence: Sentence, may_be_field: bool) -> None:
-        draft = offered_in(words, self._previous if self._previous.endswith(":") else "")
         self._state(words, sentence)
-        claim = draft or (self._with_subject(words) if may_be_field else words)
+        claim = self._with_subject(words) if may_be_field else words
         sentence.clauses = clauses = self._in_context(split_clauses(claim, self._supposing))
         if (
             _LIST_ITEM.match(sentence.quote)
@@ -164,10 +163,6 @@ class Reader:
         ):
             for clause in clauses:
                 clause.mood = self._lead_in.mood
-        if draft:
-            for clause in clauses:
-                clause.is_drafted = True
-            self._credit_user(clauses)
         is_title = sentence.kind == "heading" or bool(re.fullmatch(r"(?:\d+\. )?\*\*[^*]+\*\*:?", sentence.quote))
         if is_title or words.endswith(":"):
             self._heading, self._recent = (Phrase(words), *self._heading[:1]), ()

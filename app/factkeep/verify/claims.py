@@ -49,7 +49,7 @@ class Claims:
         try:
             return [await self.settle(statement) for statement in sentence.statements]
         except CannotCheck as error:
-            if error.cause == "no_model" and not sentence.asserted:
+            if error.cause == "no_model" and is_aside:
                 return []
             raise
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
+from factkeep.text.labels import behind_labels
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value, agrees
 from factkeep.verify.derivation import follows_from
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 
 
 class WrongValue(NamedTuple):
-    clause: Clause
     value: Value
     fact: Fact
+    # Nothing around it could change its meaning: no label, quotation, supposition or request for fiction.
+    is_asserted: bool
 
 
 class Comparison(NamedTuple):
@@ -30,24 +32,45 @@ class Comparison(NamedTuple):
 
 
 def compare(sentence: Sentence, verification: "Verification") -> Comparison:
-    wrong, agreeing, is_restatement = [], [], bool(sentence.clauses)
-    least = verification.evidence.policy.annotate_reliability
-    for clause in sentence.clauses:
-        values = [value for value in clause.values if is_typed(value)]
-        is_restatement &= bool(values) and clause.mood == "asserted"
-        # What held until some time neither backs nor rules out a claim about the present.
-        near = verification.near(clause) if values and clause.mood != "question" else ()
-        facts = [fact for fact in near if fact.reliability >= least and (not fact.has_ended or clause.is_past)]
-        for value in values:
-            paired = list(pairings(clause, value, facts)) if clause.states(value) else []
-            alike = sorted((each for each in paired if each.agrees), key=lambda each: (-each.is_plain, -each.fit))
-            others = (each for each in paired if each.is_plain and not each.agrees)
-            if rivals := [each for each in others if _rules_out(each, alike, clause, sentence, verification)]:
-                wrong.append(WrongValue(clause, value, max(rivals, key=lambda e: (e.fact.reliability, e.fit)).fact))
-            elif clause.mood in ("asserted", "directive"):
-                agreeing += [each.fact for each in alike[:1]]
-            strongest = max((each.fact.reliability for each in paired), default=0)
-            is_restatement &= not rivals and any(each.is_plain and each.fact.reliability >= strongest for each in alike)
+    found = [_behind_labels_too(clause, sentence, verification) for clause in sentence.clauses]
+    return Comparison(
+        [wrong for each in found for wrong in each.wrong],
+        [fact for each in found for fact in each.agreeing],
+        bool(found) and all(each.is_restatement for each in found),
+    )
+
+
+def _behind_labels_too(clause: Clause, sentence: Sentence, verification: "Verification") -> Comparison:
+    whole = _compare(clause, sentence, verification)
+    if whole.wrong or whole.is_restatement or not (clause.values and (words := behind_labels(clause.text))):
+        return whole
+    bare = Clause(words, clause.mood, clause.conditions)
+    bare.context = clause.context
+    inner = _compare(bare, sentence, verification)
+    # In "Basic: $49", the label is the subject.
+    is_restatement = inner.is_restatement and bool(bare.subject)
+    wrong = [each._replace(is_asserted=False) for each in inner.wrong if bare.subject or not whole.agreeing]
+    return Comparison(wrong, inner.agreeing if is_restatement else whole.agreeing, is_restatement)
+
+
+def _compare(clause: Clause, sentence: Sentence, verification: "Verification") -> Comparison:
+    values = [value for value in clause.values if is_typed(value)]
+    wrong, agreeing, is_restatement = [], [], bool(values) and clause.mood == "asserted"
+    least, is_asserted = verification.evidence.policy.annotate_reliability, clause.mood in ("asserted", "directive")
+    near = verification.near(clause) if values and clause.mood != "question" else ()
+    # What held until some time neither backs nor rules out a claim about the present.
+    facts = [fact for fact in near if fact.reliability >= least and (not fact.has_ended or clause.is_past)]
+    for value in values:
+        paired = list(pairings(clause, value, facts)) if clause.states(value) else []
+        alike = sorted((each for each in paired if each.agrees), key=lambda each: (-each.is_plain, -each.fit))
+        others = (each for each in paired if each.is_plain and not each.agrees)
+        if rivals := [each for each in others if _rules_out(each, alike, clause, sentence, verification)]:
+            rival = max(rivals, key=lambda each: (each.fact.reliability, each.fit))
+            wrong.append(WrongValue(value, rival.fact, is_asserted))
+        elif is_asserted:
+            agreeing += [each.fact for each in alike[:1]]
+        strongest = max((each.fact.reliability for each in paired), default=0)
+        is_restatement &= not rivals and any(each.is_plain and each.fact.reliability >= strongest for each in alike)
     return Comparison(wrong, agreeing, is_restatement)
 
 

@@ -44,7 +44,7 @@ async def find_contradiction(sentence: Sentence, verification: Verification) -> 
 
 async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verification) -> bool:
     """Whether the value is the writer's own word, and not a supposition, a quotation or fiction that was asked for."""
-    is_asserted = wrong.clause.mood in ("asserted", "directive")
+    is_asserted = wrong.is_asserted
     if not verification.model.thresholds.is_trained or sentence.cut_off:
         return is_asserted
     reader, pieces = verification.settling.reader, wrong.fact.pieces
