@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from factkeep.inference.deberta import position_buckets
+from factkeep.inference.tokens import Mark, Token
 
 RANK = 16
 _SCALE = 2.0
@@ -44,6 +45,9 @@ class Model(nn.Module):
         shapes = [stored[f"{name}.weight"].shape for name in self._names]
         self.down = nn.ParameterList(torch.randn(RANK, inputs) / math.sqrt(3 * inputs) for _, inputs in shapes)
         self.up = nn.ParameterList(torch.zeros(outputs, RANK) for outputs, _ in shapes)
+        # Added below the first adapted layer, so that no gradient need go deeper.
+        self._marked_layer = layers[0]
+        self.marks = nn.Parameter(torch.zeros(len(Mark), config["hidden_size"]))
         labels = {label.lower(): int(index) for index, label in config["id2label"].items()}
         # To the published model, a sentence that claims nothing is neutral.
         rows = [labels[name] for name in ("entailment", "neutral", "contradiction", "neutral")]
@@ -53,14 +57,15 @@ class Model(nn.Module):
     def adapter(self) -> dict[str, Tensor]:
         """As `factkeep.inference.adapter` reads it: `up @ down` is added to a matrix, and the head is replaced."""
         tensors = {"classifier.weight": self.head_weight.detach(), "classifier.bias": self.head_bias.detach()}
+        tensors[f"deberta.encoder.layer.{self._marked_layer}.marks"] = self.marks.detach()
         for name, down, up in zip(self._names, self.down, self.up, strict=True):
             tensors |= {f"{name}.weight.down": down.detach().half(), f"{name}.weight.up": (_SCALE * up).detach().half()}
         return tensors
 
-    def forward(self, batch: Sequence[Sequence[int]]) -> Tensor:
+    def forward(self, batch: Sequence[Sequence[Token]]) -> Tensor:
         # PyTorch compiles its products anew for each shape, so the lengths are kept few.
         length = 8 * math.ceil(max(map(len, batch)) / 8)
-        pieces = torch.tensor([[*each, *[0] * (length - len(each))] for each in batch])
+        pieces, marks = torch.tensor([[*each, *[(0, 0)] * (length - len(each))] for each in batch]).unbind(-1)
         padding = torch.tensor([[0.0] * len(each) + [-1e4] * (length - len(each)) for each in batch])
         padding = padding[:, None, None].to(self._precision)
         buckets = torch.from_numpy(position_buckets(length, self.config))
@@ -71,6 +76,8 @@ class Model(nn.Module):
         hidden = self._normalise(words, "deberta.embeddings.LayerNorm")
         for layer in range(self._layers):
             name, rows = f"deberta.encoder.layer.{layer}", 1 if layer == self._layers - 1 else length
+            if layer == self._marked_layer:
+                hidden = hidden + functional.embedding(marks, self.marks)
             asking = hidden[:, :rows]
             mixed = self._attend(asking, hidden, f"{name}.attention.self", positions, buckets[:rows], padding)
             hidden = self._add_and_normalise(mixed, asking, f"{name}.attention.output")

@@ -29,6 +29,7 @@ HELD_OUT = (
 
 class Round(NamedTuple):
     rate: float
+    marks_rate: float
     # The share that is drawn from each part of the corpus, and from each public set.
     corpus: Mapping[str, float]
     public: Mapping[str, float]
@@ -37,8 +38,31 @@ class Round(NamedTuple):
 ROUNDS = (
     Round(
         6e-4,
+        0.0,
         {"handbooks/*": 0.9, "rules/*": 0.8, "facts/*": 0.9, "agents/*": 0.7},
         {"support": 0.6, "mtrag": 0.6, "agent": 0.4, "retail": 0.1, "telecom": 0.1, "dojo": 0.2, "rounding": 0.6},
+    ),
+    Round(
+        6e-4,
+        3e-3,
+        {
+            "sites/*": 1.0,
+            "passages/*": 1.0,
+            "neighbours/*": 1.0,
+            "handbooks/*": 0.45,
+            "rules/*": 0.4,
+            "facts/*": 0.35,
+            "agents/*": 0.4,
+        },
+        {
+            "support": 1.0,
+            "mtrag": 0.5,
+            "agent": 0.4,
+            "retail": 0.08,
+            "coding-tools": 0.1,
+            "dojo": 0.15,
+            "rounding": 1.0,
+        },
     ),
 )
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import torch
 
 from factkeep.inference import catalogue
-from factkeep.inference.tokens import Tokens
+from factkeep.inference.tokens import Token, Tokens
 from training import scenes
 from training.examples import examples_of
 from training.model import Model
 from training.recipe import ADAPTED_LAYERS, ROUNDS, Round, corpus_files, public_cases
 from training.scenes import Embedding, Scene
 
-Batch = list[tuple[list[int], tuple[int, ...]]]
+Batch = list[tuple[list[Token], tuple[int, ...]]]
 
 _BATCH = 8
 _BATCHES_A_STEP = 2
@@ -42,7 +42,7 @@ def train(work: Path, public: Path | None, rounds: int) -> Model:
             batches = asyncio.run(_batches(plan, public, Tokens(files["tokenizer.json"]), random.Random(number)))
             prepared.with_suffix(".part").write_bytes(pickle.dumps(batches))
             prepared.with_suffix(".part").replace(prepared)
-        _run(model, pickle.loads(prepared.read_bytes()), plan.rate, work / f"round-{number}.pt")
+        _run(model, pickle.loads(prepared.read_bytes()), plan, work / f"round-{number}.pt")
     return model
 
 
@@ -78,8 +78,9 @@ async def _batches(plan: Round, public: Path | None, tokens: Tokens, chance: ran
     return batches
 
 
-def _run(model: Model, batches: Sequence[Batch], rate: float, checkpoint: Path) -> None:
-    optimiser = torch.optim.AdamW(model.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.01)
+def _run(model: Model, batches: Sequence[Batch], plan: Round, checkpoint: Path) -> None:
+    others = [weight for weight in model.parameters() if weight is not model.marks]
+    optimiser = torch.optim.AdamW([{"params": others}, {"params": [model.marks]}], betas=(0.9, 0.98), weight_decay=0.01)
     done, steps = 0, math.ceil(len(batches) / _BATCHES_A_STEP)
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -91,7 +92,8 @@ def _run(model: Model, batches: Sequence[Batch], rate: float, checkpoint: Path) 
     losses, started = [], time.monotonic()
     for step in range(done + 1, steps + 1):
         # Level for most of the round, then down to nothing.
-        optimiser.param_groups[0]["lr"] = rate * min(1, step / _WARM_STEPS, 1.6 * (1 - step / (steps + 1)))
+        for group, rate in zip(optimiser.param_groups, (plan.rate, plan.marks_rate), strict=True):
+            group["lr"] = rate * min(1, step / _WARM_STEPS, 1.6 * (1 - step / (steps + 1)))
         chosen = batches[(step - 1) * _BATCHES_A_STEP : step * _BATCHES_A_STEP]
         halves = sorted((half for batch in chosen for half in (batch[::2], batch[1::2]) if half), key=_cost)
         results = list(_workers.map(lambda half: _gradients(model, half), halves))

@@ -50,9 +50,7 @@ def test_a_missing_or_damaged_adapter_is_named(tmp_path, name, damage, said):
 
 
 def test_the_server_does_not_start_without_its_adapter(upstream, tmp_path):
-    without = (
-        f"import factkeep.inference.adapter as a; a.FOLDER = a.Path({str(tmp_path)!r}); import factkeep.__main__"
-    )
+    without = f"import factkeep.inference.adapter as a; a.FOLDER = a.Path({str(tmp_path)!r}); import factkeep.__main__"
     flags = ["serve", "--upstream", upstream.url, "--data-dir", str(tmp_path), "--port", str(free_port())]
     ended = subprocess.run(
         [sys.executable, "-c", without, *flags], env=environment(), capture_output=True, text=True, timeout=300

@@ -52,16 +52,12 @@ async def test_beliefs_results_and_passages_are_searched_alike_and_keep_their_he
 async def test_a_bare_answer_comes_with_the_turns_that_it_answers(checker):
     messages = user("Can my dog stay at the inn?") + assistant("Is it a guide dog?") + user("No")
     reading, _ = await shown(checker, evidence(messages, PETS), "Then no.", "Oh.")
-    assert (
-        reading.context == "User: Can my dog stay at the inn? Assistant: Is it a guide dog? User: No Assistant: Oh."
-    )
+    assert reading.context == "User: Can my dog stay at the inn? Assistant: Is it a guide dog? User: No Assistant: Oh."
 
 
 async def test_one_row_is_found_among_thousands(checker):
     rows = [{"sku": f"K{number}", "colour": "red"} for number in range(3000)]
-    reading, _ = await shown(
-        checker, evidence(user("Hue?") + called("list_items", {}, rows), PETS), "K1717 is blue."
-    )
+    reading, _ = await shown(checker, evidence(user("Hue?") + called("list_items", {}, rows), PETS), "K1717 is blue.")
     assert "sku: K1717; colour: red." in reading.evidence
 
 

@@ -44,6 +44,10 @@ class Adapter:
             cause = "is missing" if isinstance(error, FileNotFoundError) else "is damaged or cannot be read"
             raise StartupError(f"The checker's adapter {path} {cause}. Install Factkeep again.") from error
 
+    @property
+    def marks(self) -> str:
+        return next((name for name in self._tensors if name.endswith(".marks")), "")
+
     def merged(self, published: Callable[[str], Array]) -> Callable[[str], Array]:
         def weight(name: str) -> Array:
             found = self._tensors[name] if name in self._tensors else published(name)

@@ -11,7 +11,7 @@ from safetensors import safe_open
 
 from factkeep.errors import StartupError
 from factkeep.inference import adapter, catalogue, deberta, runtime
-from factkeep.inference.tokens import Tokens
+from factkeep.inference.tokens import Token, Tokens
 from factkeep.verify.checker import Judgement, Reading
 
 _PUBLISHED_LABELS = ("entailment", "neutral", "contradiction", "")
@@ -46,7 +46,7 @@ class Classifier:
             # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
             self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
             own = adapter.Adapter(catalogue.name_of(weights.get_tensor("classifier.weight").tobytes()), adapters)
-            graph, matrices = deberta.build(config, own.merged(weights.get_tensor))
+            graph, matrices = deberta.build(config, own.merged(weights.get_tensor), own.marks)
         self.calibration = own.calibration
         # An adapter brings a head of its own, in the order of a Judgement.
         self._labels = None if own.calibration.sha256 else [labels.get(name) for name in _PUBLISHED_LABELS]
@@ -75,9 +75,11 @@ class Classifier:
         best = max(judged, key=lambda each: each.supported)
         return best if best.supported > 0.5 else max(judged, key=lambda each: each.contradicted)
 
-    def _run(self, pieces: list[int]) -> deberta.Array:
+    def _run(self, tokens: list[Token]) -> deberta.Array:
+        pieces, marks = np.array(tokens, np.int64).T
         inputs = {
             "words": self._words[pieces].astype(np.float32),
+            "marks": np.ascontiguousarray(marks),
             "buckets": deberta.position_buckets(len(pieces), self._config),
         }
         logits = self._session.run(None, inputs)[0][0]

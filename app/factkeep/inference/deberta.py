@@ -44,10 +44,15 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def build(config: Mapping[str, Any], weight: Callable[[str], Array]) -> tuple[bytes, dict[str, Array]]:
-    """The serialised graph, with word vectors and position buckets in and class logits out; and its matrices."""
+def build(
+    config: Mapping[str, Any], weight: Callable[[str], Array], marked: str = ""
+) -> tuple[bytes, dict[str, Array]]:
+    """The serialised graph, with word vectors and position buckets in and class logits out; and its matrices.
+
+    `marked` names a layer's table of marks, whose rows are added to what enters that layer.
+    """
     graph = _Graph(config, weight)
-    return graph.serialise(), graph.matrices
+    return graph.serialise(marked), graph.matrices
 
 
 class _Graph:
@@ -61,7 +66,7 @@ class _Graph:
         # Kept out of the graph, which is copied several times on its way into a session.
         self.matrices: dict[str, Array] = {}
 
-    def serialise(self) -> bytes:
+    def serialise(self, marked: str) -> bytes:
         layers = self._config["num_hidden_layers"]
         positions = self._position_table()
         # A short text uses a narrow band of the table, so only that band is multiplied.
@@ -72,6 +77,8 @@ class _Graph:
         hidden = self._normalise("words", "deberta.embeddings.LayerNorm")
         for layer in range(layers):
             name = f"deberta.encoder.layer.{layer}"
+            if marked == f"{name}.marks":
+                hidden = self._op("Add", hidden, self._op("Gather", self._named(marked), "marks"))
             last = layer == layers - 1
             asking = self._first_row(hidden) if last else hidden
             mixed = self._attend(
@@ -88,6 +95,7 @@ class _Graph:
             [
                 helper.make_tensor_value_info("words", TensorProto.FLOAT, ["tokens", self._width]),
                 helper.make_tensor_value_info("buckets", TensorProto.INT64, ["tokens", "tokens"]),
+                helper.make_tensor_value_info("marks", TensorProto.INT64, ["tokens"]),
             ],
             [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "labels"])],
             self._constants,
