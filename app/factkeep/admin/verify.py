@@ -1,4 +1,4 @@
-"""Checks a reply against a project's record, with no upstream call and no writes."""
+"""Gives the verdict that the proxy would give a reply, with no upstream call and no writes."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -6,13 +6,22 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from factkeep.admin.context import Acting
+from factkeep import logs
+from factkeep.admin.context import Acting, Admin
 from factkeep.admin.schemas import FindingOut, Key, Request
 from factkeep.beliefs.belief import Scope
-from factkeep.evidence.evidence import Evidence
-from factkeep.verify.core import Verifier
+from factkeep.beliefs.overlay import overlaid
+from factkeep.errors import Conflict
+from factkeep.evidence.book import Book
+from factkeep.proxy.admission import Overlaid
+from factkeep.proxy.briefing import blocks_for, verifier_for
+from factkeep.proxy.gate import Asker, TrialDesk
+from factkeep.proxy.identify import user_or_default
+from factkeep.proxy.standing_blocks import StandingBlocks
+from factkeep.proxy.stored_records import StoredRecords
+from factkeep.store import keys
 from factkeep.verify.finding import Verdict
-from factkeep.verify.outcome import Outcome
+from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.content import read_call
@@ -27,6 +36,9 @@ class Trial(Request):
     tools: list[dict[str, Any]] = Field([], description="The tools on offer, as in a chat request.")
     tool_calls: list[dict[str, Any]] = Field([], description="Calls that the reply makes.")
     user: Key | None = Field(None, description="Whose beliefs apply, besides the project's.")
+    conversation: Key | None = Field(None, description="Whose kept evidence and approvals apply.")
+    key_id: Key | None = Field(None, description="The key whose policy applies, and its user if it is tied to one.")
+    task: bool = Field(False, description="As if a header marked the request as a chat UI's own call.")
 
 
 class TrialOut(BaseModel):
@@ -39,19 +51,42 @@ class TrialOut(BaseModel):
 
 @router.post("/verify", response_model=TrialOut)
 async def verify(admin: Acting, trial: Trial) -> Any:
-    """A finding that would be repaired is shown as blocking, since no second reply is asked for."""
+    """Where the model would be asked again, the verdict is the one that it gets by giving the same reply."""
+    services, now = admin.services, datetime.now(UTC)
     messages = trial.messages or [{"role": "user", "content": ""}]
     transcript = ChatRequest(codec.dumps({"messages": messages, "tools": trial.tools})).transcript
-    book, services = await admin.store.book(admin.project), admin.services
-    view, today = book.view(Scope(trial.user or "")), datetime.now(UTC).date()
-    verifier = Verifier(Evidence(transcript, view, book.sources, book.policy, today, services.memo), services.model)
+    book, tied_user = await _for_key(admin, trial.key_id)
+    named = Scope(user_or_default(tied_user or trial.user, book.policy, services.settings), trial.conversation or "")
+    scope = named
+    if not named.conversation:
+        scope = Scope(named.user, await services.conversations.peek(book.project, named.user, transcript))
+    vetting = Vetting(transcript, book.policy, named, now, trial.task)
+    await vetting.prepare(StoredRecords(services.memory, book, named, scope, now), book.sources, services.memo)
+    if vetting.learning_error:
+        logs.failure("learning_failed", vetting.learning_error)
+    # A search by meaning would have the beliefs' vectors made and stored.
+    selection = services.recall.select(vetting.view, transcript, vetting.policy.injection.token_budget)
+    earlier = await StandingBlocks(admin.store.database, book.project, named, transcript).read()
+    blocks = blocks_for(vetting, selection, earlier, book.owed.to(scope))
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
-    await verifier.verification(0).advance(draft, final=True)
-    outcome = Outcome(verifier, {0: draft})
+    desk = TrialDesk(admin.store, Asker(book.project, named, scope, transcript, trial.key_id))
+    outcome = await vetting.outcome(verifier_for(vetting, services.model, blocks, may_repair=False), {0: draft}, desk)
     return {
         "verdict": outcome.verdict,
         "grounded": outcome.grounded,
         "findings": [finding.describe() for finding in outcome.findings],
         "unchecked": outcome.unchecked,
-        "message": outcome.notice or outcome.edits[0].note.strip() or None,
+        "message": outcome.edits[0].notice or outcome.edits[0].note.strip() or None,
     }
+
+
+async def _for_key(admin: Admin, key_id: str | None) -> tuple[Book, str | None]:
+    """The book under the key's policy, and the user that the key is tied to."""
+    book = await admin.store.book(admin.project)
+    if key_id is None:
+        return book, None
+    async with admin.store.reading(admin.project) as connection:
+        key = await keys.get_key(connection, admin.project, key_id)
+    if key["revoked_at"]:
+        raise Conflict(f"The key {key_id} is revoked.", param="key_id")
+    return Overlaid(book, overlaid(book.policy, key["policy"])), key["user"]

@@ -2,21 +2,35 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import orjson
 
+from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.source import USER
 from factkeep.evidence.echoes import inventions, quotes_a_chat, terms_given, written_in
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.results import host_of, is_lookup_name, is_memory_name
-from factkeep.learning.harvest import Teaching
+from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.hazards import holds_secret
 from factkeep.text.segment import Segmenter
 from factkeep.wire.transcript import Call, Draft, Transcript
 
 LONGEST_KEPT = 20_000
 _LINK = re.compile(r"\(?\[[^\]]*\]\([^)\s]*\)\)?|\[\d+\]")
+
+
+class Holders(NamedTuple):
+    """The names under which things are kept."""
+
+    evidence: str
+    marks: str
+
+
+def holders_for(project: str, scope: Scope) -> Holders:
+    conversation = digest(project, scope.user, scope.conversation)
+    return Holders(conversation, digest("marks", project, scope.user or conversation))
 
 
 def in_request(evidence: Evidence, without_user: Sequence[Teaching]) -> list[Kept]:

@@ -30,7 +30,7 @@ class Overlay:
         return self._merged
 
 
-class _Overlaid(Book):
+class Overlaid(Book):
     """Shares every attribute of a book but its policy, so it sees a change made during the request as the book does."""
 
     __slots__ = ("policy",)
@@ -67,4 +67,4 @@ class Admission(NamedTuple):
 
     def applied_to(self, book: Book) -> Book:
         """The same beliefs under this key's policy."""
-        return _Overlaid(book, self.overlay.over(book.policy)) if self.overlay else book
+        return Overlaid(book, self.overlay.over(book.policy)) if self.overlay else book

@@ -5,29 +5,28 @@ import contextlib
 import time
 from collections.abc import Mapping
 
-from factkeep.beliefs.belief import Belief, Scope
-from factkeep.errors import StoreUnavailable, UpstreamFailed
+from factkeep.beliefs.belief import Scope
+from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
-from factkeep.evidence.evidence import Evidence
 from factkeep.proxy import chat_approval, inject
 from factkeep.proxy.attempt import Attempt
+from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.caller import Caller
-from factkeep.proxy.gate import Gate
-from factkeep.proxy.identify import history_key, named_scope
-from factkeep.proxy.learn import Learner, is_ui_task
+from factkeep.proxy.gate import Asker, LiveDesk
+from factkeep.proxy.identify import history_key, key_holder, named_scope
+from factkeep.proxy.learn import Learner, is_marked_task
 from factkeep.proxy.paths import Route
 from factkeep.proxy.recall import estimated_tokens
 from factkeep.proxy.record import Record
-from factkeep.proxy.reminders import with_reminders
 from factkeep.proxy.services import Services
 from factkeep.proxy.standing_blocks import StandingBlocks
+from factkeep.proxy.stored_records import StoredRecords
 from factkeep.proxy.thread import Thread
-from factkeep.store.exchanges import was_injected
 from factkeep.store.injections import Block
-from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
 from factkeep.verify.core import Verifier
 from factkeep.verify.finding import Finding
 from factkeep.verify.outcome import Outcome
+from factkeep.vetting.vetting import Vetting
 from factkeep.wire.api import Request
 from factkeep.wire.transcript import Draft, as_delivered, extend_history
 
@@ -45,29 +44,24 @@ class Chat:
         self._services = services
         self._caller = caller
         self._book = book
-        may_act = not book.policy.irreversible.isdisjoint(request.transcript.tools)
-        self._is_task = is_task = not may_act and is_ui_task(caller, request.transcript, book.policy)
-        # A note would end up in a chat's title.
-        self._policy = book.policy.model_copy(update={"mode": "observe"}) if is_task else book.policy
         self._record = record
         self._exchange = record.exchange
         self._request = request
         self._transcript = request.transcript
         self._named = named_scope(caller, self._transcript.user, book.policy, services.settings)
+        is_task = is_marked_task(caller, book.policy)
+        self._vetting = Vetting(self._transcript, book.policy, self._named, self._exchange.at, is_task)
+        self._policy = self._vetting.policy
         self._blocks: list[Block] = []
-        self._learner = Learner(services.memory, book, record.exchange, self._named, is_task)
+        self._learner = Learner(services.memory, book, record.exchange, self._named)
         self._thread = thread
         self._standing = StandingBlocks(services.store.database, book.project, self._named, self._transcript)
-        self._gate = None
-        if book.policy.irreversible:
-            self._gate = Gate(
-                services, caller, self._exchange, self._transcript, self._policy, self._named.conversation
-            )
 
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
         async with self._caller.present():
-            attempt, repaired = await self._obtain(route, await self._prepare())
+            await self._prepare()
+            attempt, repaired = await self._obtain(route)
             outcome = await self._conclude(attempt, repaired)
         ending = attempt.ending(outcome)
         self._exchange.detail["status"] = attempt.status
@@ -79,58 +73,51 @@ class Chat:
         else:
             await self._caller.answer(attempt.status, [*attempt.headers, *self._record.headers()], ending)
 
-    async def _obtain(self, route: Route, evidence: Evidence) -> tuple[Attempt, list[Finding]]:
+    async def _obtain(self, route: Route) -> tuple[Attempt, list[Finding]]:
         """The attempt to deliver, and the findings that asking again has put right."""
-        attempt = Attempt(self._request, self._verifier(evidence, self._request.may_repeat))
-        if self._gate and self._policy.mode == "enforce" and (calls := await self._gate.approved_calls()):
+        attempt = Attempt(self._request, self._verifier(self._request.may_repeat))
+        if self._policy.irreversible and self._policy.mode == "enforce" and (calls := await self._desk().due_calls()):
             attempt.without_upstream(calls)
-        elif lookup := required_but_empty(evidence):
+        elif self._vetting.refuses(attempt.verifier):
             attempt.without_upstream()
-            attempt.verifier.verification(0).refuse("no_evidence", refusal_for(lookup))
         else:
             await self._call(route, attempt)
             return await self._repair(route, attempt)
         return attempt, []
 
-    async def _prepare(self) -> Evidence:
+    async def _prepare(self) -> None:
         services, transcript, book, named = self._services, self._transcript, self._book, self._named
+        exchange, vetting = self._exchange, self._vetting
         conversation = named.conversation or (self._thread.conversation if self._thread else "")
         conversation = conversation or await services.conversations.recognise(book.project, named.user, transcript)
-        self._exchange.scope = Scope(named.user, conversation)
+        exchange.scope = Scope(named.user, conversation)
         earlier = await self._standing.read()
-        view, today, injection = book.view(named), self._exchange.at.date(), self._policy.injection
-        evidence = Evidence(transcript, view, book.sources, self._policy, today, services.memo)
         started = time.perf_counter()
-        view, evidence = await self._learner.prepare(evidence)
+        records = StoredRecords(services.memory, book, named, exchange.scope, exchange.at)
+        await vetting.prepare(records, book.sources, services.memo)
+        self._learner.take(vetting)
         started = self._record.spent("learn", started)
-        selection = await services.recall.choose(view, transcript, injection.token_budget)
-        self._blocks = inject.plan(transcript, selection, view, earlier, injection.placement, today)
+        selection = await services.recall.choose(vetting.view, transcript, self._policy.injection.token_budget)
+        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope))
         if earlier:
             sent = (book.by_handle.get(handle) for handle in inject.standing_handles(self._blocks))
-            self._exchange.injected = tuple(belief.id for belief in sent if belief)
-        elif self._blocks:
-            self._exchange.injected = selection.ids
-        lines, placement = self._learner.lines, injection.placement
-        self._blocks = inject.with_recollected(self._blocks, lines, transcript, placement, not earlier, today)
-        owed = book.owed.to(self._exchange.scope)
-        if not self._is_task:
-            self._blocks = with_reminders(self._blocks, len(earlier), transcript, owed, self._policy)
+            exchange.injected = tuple(belief.id for belief in sent if belief)
+        elif any(block.handles for block in self._blocks):
+            exchange.injected = selection.ids
         self._record.spent("recall", started)
         self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
-        return evidence
 
-    def _verifier(self, evidence: Evidence, may_repair: bool) -> Verifier:
-        blocks = [block.text for block in (*self._blocks, *inject.labels(evidence))]
-        return Verifier(evidence, self._services.model, blocks, self._was_sent, may_repair)
+    def _verifier(self, may_repair: bool) -> Verifier:
+        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair)
 
-    async def _was_sent(self, belief: Belief) -> bool:
-        if not belief.standing.was_current or any(belief.handle in block.handles for block in self._blocks):
-            return belief.standing.was_current
-        store = self._services.store
-        with contextlib.suppress(StoreUnavailable):
-            await store.recorder.flush()
-            return await was_injected(store.database, self._book.project, self._exchange.scope, belief.id)
-        return True
+    def _desk(self, is_broken_off: bool = False) -> LiveDesk:
+        exchange = self._exchange
+        asker = Asker(exchange.project, self._named, exchange.scope, self._transcript, key_holder(self._caller))
+        return LiveDesk(self._services, asker, exchange, self._policy.approvals, is_broken_off)
+
+    async def _gate(self, attempt: Attempt) -> None:
+        if self._policy.irreversible:
+            await self._vetting.gate(attempt.verifier, attempt.drafts, self._desk(bool(attempt.failure)))
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
         labels = inject.labels(attempt.verifier.evidence)
@@ -152,23 +139,21 @@ class Chat:
             raise
         finally:
             self._record.timings.upstream_s += (attempt.read_until or time.perf_counter()) - started
-        if self._gate:
-            await self._gate.inspect(attempt, may_send_back=attempt.verifier.may_repair)
+        await self._gate(attempt)
 
     async def _repair(self, route: Route, first: Attempt) -> tuple[Attempt, list[Finding]]:
         findings = first.verifier.findings
         faults = [finding for finding in findings if finding.action == "repair"]
         if faults and not first.failure and not any(finding.action == "block" for finding in findings):
             self._blocks = [*self._blocks, *inject.correction(self._transcript, faults)]
-            second = Attempt(self._request, self._verifier(first.verifier.evidence, may_repair=False), after=first)
+            second = Attempt(self._request, self._verifier(may_repair=False), after=first)
             with contextlib.suppress(UpstreamFailed):
                 await self._call(route, second)
                 if not second.failure and second.drafts and bool(second.stream) == bool(first.stream):
                     return second, faults
         if faults:
             first.verifier.give_up_repair()
-            if self._gate:
-                await self._gate.inspect(first, may_send_back=False)
+            await self._gate(first)
         return first, []
 
     async def _conclude(self, attempt: Attempt, repaired: list[Finding]) -> Outcome:
@@ -190,10 +175,10 @@ class Chat:
             self._record.spent("learn", started)
         if drafts:
             await self._prepare_next_turn(drafts, outcome)
-        if not self._is_task:
+        if not self._vetting.is_task:
             replies = [] if attempt.failure else chat_approval.delivered(drafts, outcome)
             await chat_approval.note(self._services.store, self._exchange, self._named, self._transcript, replies)
-        if drafts and not attempt.failure and not self._is_task:
+        if drafts and not attempt.failure and not self._vetting.is_task:
             follow_ups, store = self._services.follow_ups, self._services.store
             await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome)
         return outcome

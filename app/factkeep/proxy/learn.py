@@ -1,4 +1,4 @@
-"""Learning from one exchange. What it teaches applies to it at once, and is stored if the upstream accepts it."""
+"""Stores what an exchange teaches, if the upstream accepts it."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,8 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.inference.extractor import Extractor
 from factkeep.learning import harvest, keepsakes, probing
-from factkeep.learning.chores import is_chore
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
-from factkeep.learning.records import remembers_anything
-from factkeep.proxy import recollect
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.extraction import Extraction
 from factkeep.settings import Settings
@@ -31,7 +28,9 @@ from factkeep.store.lessons import Batch, teach, untaught
 from factkeep.store.spool import is_outage
 from factkeep.store.store import Store
 from factkeep.store.unstored import Unstored
-from factkeep.wire.transcript import Draft, Transcript
+from factkeep.vetting.taught import Taught
+from factkeep.vetting.vetting import Vetting
+from factkeep.wire.transcript import Draft
 
 BROKEN_OFF = "It was learned in an exchange that the upstream broke off, and waits for a retry that completes."
 # How long the end of a reply waits for its lessons to be stored. The write goes on without it.
@@ -41,9 +40,9 @@ _TASK_HEADERS = ("x-factkeep-task", "x-openwebui-task")
 _NO_TASK = ("", "none", "{{task}}")
 
 
-def is_ui_task(caller: Caller, transcript: Transcript, policy: Policy) -> bool:
+def is_marked_task(caller: Caller, policy: Policy) -> bool:
     named = (caller.header(name).lower() for name in (*_TASK_HEADERS, *policy.learning.task_headers))
-    return any(task not in _NO_TASK for task in named) or (policy.learning.task_prompts and is_chore(transcript))
+    return any(task not in _NO_TASK for task in named)
 
 
 class Memory:
@@ -65,33 +64,32 @@ class Memory:
 
 
 class Learner:
-    def __init__(self, memory: Memory, book: Book, exchange: Exchange, named: Scope, is_task: bool) -> None:
+    def __init__(self, memory: Memory, book: Book, exchange: Exchange, named: Scope) -> None:
         self._memory = memory
         self._book = book
         self._exchange = exchange
         self._named = named
-        self._is_on = book.policy.learning.enabled and not is_task
         self._evidence: Evidence | None = None
         self._teachings: list[tuple[tuple[str, str], Teaching]] = []
         self._unkept: list[Kept] = []
-        # Beliefs that this request replaces, and those that are out of force although the store has them as current.
-        self._outdated = self._hidden = frozenset[str]()
+        # Beliefs that this request replaces.
+        self._outdated = frozenset[str]()
         self._is_committed = False
-        # Further lines for the block.
-        self.lines: list[str] = []
 
-    async def prepare(self, evidence: Evidence) -> tuple[View, Evidence]:
-        """The beliefs to inject and the evidence to check against, with what this request teaches in force."""
-        evidence = await self._up_to_date(evidence)
-        if not self._is_on:
-            return evidence.beliefs, evidence
+    def take(self, vetting: Vetting) -> None:
+        """Note which of the request's lessons are not yet stored."""
+        if vetting.learning_error:
+            self._failed(vetting.learning_error)
+        if not (taught := vetting.taught):
+            return
         try:
-            return await self._prepare(evidence)
+            self._teachings = list(self._unseen(taught))
+            known, latest = set(taught.kept), taught.present[-MOST_KEPT // 2 :]
+            self._unkept = [each for each in latest if each not in known and self._is_safe(each)]
+            self._exchange.is_awaited |= bool(known) and not self._named.conversation
+            self._evidence, self._outdated = taught.evidence, taught.outdated
         except Exception as error:
-            # A fault in learning must not cost the caller their reply.
             self._failed(error)
-            self._evidence = None
-            return evidence.beliefs, evidence
 
     async def commit(self, drafts: Sequence[Draft], broken_off: bool = False) -> None:
         """Call once the upstream has accepted the request. `drafts` are the replies that were delivered whole."""
@@ -114,47 +112,6 @@ class Learner:
             writing.add_done_callback(self._memory.writes.discard)
             await asyncio.wait([writing], timeout=_PATIENCE_S)
 
-    async def _up_to_date(self, evidence: Evidence) -> Evidence:
-        """A correction holds on the next turn, wherever it was made and whether or not it could be stored."""
-        book, named, store = self._book, self._named, self._memory.store
-        view = evidence.beliefs
-        if store.has_peers and (named.user or named.conversation or remembers_anything(book.sources)):
-            await store.catch_up(book.project)
-            view = book.view(named)
-        hidden = self._memory.unstored.replaced(book.project, named.user)
-        if store.database.is_failing and book.review_at and book.review_at <= self._exchange.at:
-            # Their time is up, which only the database can put on record.
-            hidden |= book.due(self._exchange.at)
-        self._hidden = hidden
-        view = view.amended(hidden, []) if hidden else view
-        return evidence if view is evidence.beliefs else replace(evidence, beliefs=view)
-
-    async def _prepare(self, evidence: Evidence) -> tuple[View, Evidence]:
-        transcript, named, view = evidence.transcript, self._named, evidence.beliefs
-        if evidence.has_memory_results and (marks := await self._memory.keeping.read(self._marks_holder)):
-            evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
-        teachings = harvest.teachings_in(evidence, named.user)
-        self._teachings = list(self._unseen(evidence, teachings))
-        restored: tuple[Kept, ...] = ()
-        if named.conversation or transcript.provider_tools:
-            kept = await self._memory.keeping.read(self._holder)
-            self._exchange.is_awaited |= bool(kept) and not named.conversation
-            present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
-            known = set(kept)
-            self._unkept = [each for each in present[-MOST_KEPT // 2 :] if each not in known and self._is_safe(each)]
-            restored = keepsakes.trimmed(kept, present)
-        outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])
-        self._outdated, outdated = outdated, outdated | self._hidden
-        doubted = harvest.unsettled(evidence)
-        if outdated or new or doubted or restored:
-            evidence = replace(evidence, beliefs=view.amended(outdated | doubted, new), restored=restored)
-        self.lines = [
-            *recollect.probing_lines(probing.declined_claims(view, self._exchange.at)),
-            *recollect.trimmed_lines(evidence, evidence.policy.injection.token_budget),
-        ]
-        self._evidence = evidence
-        return view.amended(outdated, []) if outdated else view, evidence
-
     def _extract(self, evidence: Evidence) -> None:
         extraction = self._memory.extraction
         if extraction and self._named.user and (sentences := harvest.unread_sentences(evidence)):
@@ -162,14 +119,6 @@ class Learner:
             if key not in self._memory.seen:
                 self._memory.seen[key] = True
                 extraction.start(key, sentences, self._exchange)
-
-    @property
-    def _holder(self) -> str:
-        return digest(self._book.project, self._named.user, self._exchange.scope.conversation)
-
-    @property
-    def _marks_holder(self) -> str:
-        return digest("marks", self._book.project, self._named.user or self._holder)
 
     def _is_safe(self, kept: Kept) -> bool:
         key = digest("secret", *kept)
@@ -184,9 +133,9 @@ class Learner:
         """Knows an old message again after the app has trimmed or rewritten what came before it."""
         return self._key("wording", *(lesson.claim.statement for lesson in teaching.lessons))
 
-    def _unseen(self, evidence: Evidence, teachings: Sequence[Teaching]) -> Iterator[tuple[tuple[str, str], Teaching]]:
-        seen, history = self._memory.seen, list[str]()
-        for teaching in teachings:
+    def _unseen(self, taught: Taught) -> Iterator[tuple[tuple[str, str], Teaching]]:
+        evidence, seen, history = taught.evidence, self._memory.seen, list[str]()
+        for teaching in taught.teachings:
             lessons = [lesson for lesson in teaching.lessons if self._named.user or lesson.for_project]
             teaching = replace(teaching, lessons=lessons)
             if not lessons or (teaching.is_old and self._wording_key(teaching) in seen):
@@ -197,7 +146,7 @@ class Learner:
             is_last_word = teaching.position == len(history) - 1
             if is_last_word and not evidence.replies and not self._named.conversation:
                 # Without an id, a new conversation can open like an old one. Someone who moves back means it.
-                rivals = self._rivals(evidence.beliefs, lessons)
+                rivals = self._rivals(taught.before, lessons)
                 again = self._key(key, *rivals) if rivals else ""
             if again or key not in seen:
                 yield (key, again), teaching
@@ -212,20 +161,20 @@ class Learner:
         ]
 
     async def _write(self, evidence: Evidence, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
-        seen = self._memory.seen
+        seen, holders = self._memory.seen, keepsakes.holders_for(self._book.project, self._exchange.scope)
         try:
             teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
             batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
             found = [] if broken_off else [*self._unkept, *filter(keepsakes.may_be_stored, cited)]
-            marks = [each for each in marks if digest(self._marks_holder, each.text) not in seen]
-            kept = {holder: items for holder, items in ((self._holder, found), (self._marks_holder, marks)) if items}
+            marks = [each for each in marks if digest(holders.marks, each.text) not in seen]
+            kept = {holder: items for holder, items in ((holders.evidence, found), (holders.marks, marks)) if items}
             try:
                 await self._store(evidence, batches, kept)
             except StoreUnavailable as error:
                 replaced = frozenset[str]() if broken_off else self._outdated
                 if not (is_outage(error) and await self._memory.unstored.put(self._exchange, batches, kept, replaced)):
                     raise
-            seen.update({digest(self._marks_holder, each.text): True for each in marks})
+            seen.update({digest(holders.marks, each.text): True for each in marks})
             for (key, _), teaching in () if broken_off else teachings:
                 seen.update({key: True, self._wording_key(teaching): True})
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The one way in to the checks: the proxy, the trial, the backtest and the evals all verify a reply here."""
+"""The one way in to the checks. `vetting` sets it up for the proxy, the trial and the backtest."""
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -81,6 +81,7 @@ class Verifier:
         )
 
     def give_up_repair(self) -> None:
+        self.may_repair = False
         for each in self.verifications.values():
             # The gate weighs its calls again.
             kept = (finding for finding in each.findings if finding.check != GATE)

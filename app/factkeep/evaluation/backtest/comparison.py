@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from factkeep.beliefs.policy import Policy
-from factkeep.evaluation.backtest.hearing import Hearing
 from factkeep.evaluation.backtest.past import Past
+from factkeep.evaluation.backtest.replay_turn import ReplayedTurn
 from factkeep.evaluation.backtest.resending import Resending
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
@@ -36,7 +36,8 @@ class Comparison:
                 skipped.setdefault(turn.reason, []).append(turn.id)
                 continue
             await past.advance(turn.at)
-            old, new = Hearing(turn, past, self.current, memos[0]), Hearing(turn, past, self.candidate, memos[1])
+            old = await ReplayedTurn.under(self.current, turn, past, memos[0])
+            new = await ReplayedTurn.under(self.candidate, turn, past, memos[1])
             before = turn.recorded if self.against_record else await old.outcome(model)
             after = await new.outcome(model)
             verdicts["before"][before["verdict"]] += 1

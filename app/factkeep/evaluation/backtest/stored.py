@@ -16,7 +16,7 @@ from factkeep.errors import BadRequest, NotFound
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.kept import Kept
-from factkeep.learning.harvest import digest
+from factkeep.learning.keepsakes import holders_for
 from factkeep.store import configuration, tables
 from factkeep.store.database import Database
 from factkeep.store.keeping import MOST_KEPT
@@ -81,9 +81,8 @@ class Stored:
             last = rows[-1].id
 
     async def _kept(self, row: Row[Any]) -> tuple[Kept, ...]:
-        holder = digest(self._project, row.user_name, row.conversation)
         found: list[Kept] = []
-        for each in (holder, digest("marks", self._project, row.user_name or holder)):
+        for each in holders_for(self._project, Scope(row.user_name, row.conversation)):
             query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments)
             query = query.where(kept.c.holder == each, kept.c.at < row.at)
             newest = await self._all(query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT))

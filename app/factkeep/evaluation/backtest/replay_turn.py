@@ -1,0 +1,81 @@
+"""A past turn under one policy: what would have gone upstream, and what would have become of its reply."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from factkeep.beliefs.belief import Belief
+from factkeep.beliefs.policy import Policy
+from factkeep.evaluation.backtest.past import Past
+from factkeep.evaluation.backtest.turn import Turn
+from factkeep.evaluation.cases import Json
+from factkeep.evidence.book import View
+from factkeep.evidence.evidence import Memo
+from factkeep.evidence.kept import Kept
+from factkeep.proxy import inject
+from factkeep.proxy.briefing import blocks_for
+from factkeep.proxy.recall import Recall
+from factkeep.verify.base import Entailment, Fault
+from factkeep.verify.finding import Taken
+from factkeep.vetting.vetting import Vetting
+from factkeep.wire import codec
+from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.transcript import Call
+
+
+@dataclass(frozen=True)
+class _Then:
+    """The records as they stood at a turn, with no approval given."""
+
+    turn: Turn
+    past: Past
+
+    async def beliefs(self) -> tuple[View, frozenset[str]]:
+        return self.past.book.view(self.turn.scope), frozenset()
+
+    async def marks(self) -> Sequence[Kept]:
+        return [each for each in self.turn.kept if each.kind == "mark"]
+
+    async def kept(self) -> Sequence[Kept]:
+        return [each for each in self.turn.kept if each.kind != "mark"]
+
+    async def was_sent(self, belief: Belief) -> bool:
+        return belief.id in self.turn.sent
+
+    async def unsettled(self, relied: Sequence[Belief], since: datetime) -> tuple[Collection[str], Sequence[Belief]]:
+        flipped = {belief.id for belief in relied if self.past.replaced_a_rival(belief, since)}
+        return flipped, self.past.disputed(self.turn.scope)
+
+    async def hold(self, call: Call, faults: list[Fault], may_send_back: bool) -> tuple[Taken | None, str]:
+        return "hold", ""
+
+
+class ReplayedTurn:
+    def __init__(self, then: _Then, vetting: Vetting) -> None:
+        self._then, self._vetting = then, vetting
+
+    @classmethod
+    async def under(cls, policy: Policy, turn: Turn, past: Past, memo: Memo) -> "ReplayedTurn":
+        then, vetting = _Then(turn, past), Vetting(turn.transcript, policy, turn.scope, turn.at)
+        await vetting.prepare(then, past.book.sources, memo)
+        return cls(then, vetting)
+
+    async def outcome(self, model: Entailment) -> Json:
+        verifier = self._vetting.verifier(model, may_repair=True)
+        outcome = await self._vetting.outcome(verifier, dict(enumerate(self._then.turn.drafts)), self._then)
+        # What a second reply would have said cannot be known.
+        is_retried = outcome.verdict != "blocked" and any(each.action == "repair" for each in outcome.findings)
+        return {
+            "verdict": "retried" if is_retried else outcome.verdict,
+            "findings": [finding.describe() for finding in outcome.findings],
+            "unchecked": outcome.unchecked,
+        }
+
+    async def request(self, recall: Recall) -> Json:
+        vetting = self._vetting
+        # Recall reads the policy from the book.
+        self._then.past.book.policy = vetting.policy
+        selection = await recall.choose(vetting.view, vetting.transcript, vetting.policy.injection.token_budget)
+        placed = [block[:2] for block in (*blocks_for(vetting, selection), *inject.labels(vetting.evidence))]
+        body: Json = codec.loads(ChatRequest(codec.dumps(self._then.turn.body)).with_blocks(placed))
+        return body

@@ -1,0 +1,31 @@
+"""All that goes upstream with a request: beliefs, what the app has trimmed away, and reminders."""
+
+from collections.abc import Sequence
+
+from factkeep.beliefs.obligation import Obligation
+from factkeep.proxy import inject, recollect
+from factkeep.proxy.recall import Selection
+from factkeep.proxy.reminders import with_reminders
+from factkeep.store.injections import Block
+from factkeep.verify.base import Entailment
+from factkeep.verify.core import Verifier
+from factkeep.vetting.vetting import Vetting
+
+
+def blocks_for(
+    vetting: Vetting, selection: Selection, earlier: Sequence[Block] = (), owed: Sequence[Obligation] = ()
+) -> list[Block]:
+    transcript, today, injection = vetting.transcript, vetting.evidence.today, vetting.policy.injection
+    blocks = inject.plan(transcript, selection, vetting.view, earlier, injection.placement, today)
+    lines = [
+        *recollect.probing_lines(vetting.taught.declined if vetting.taught else ()),
+        *recollect.trimmed_lines(vetting.evidence, injection.token_budget),
+    ]
+    blocks = inject.with_recollected(blocks, lines, transcript, injection.placement, not earlier, today)
+    return blocks if vetting.is_task else with_reminders(blocks, len(earlier), transcript, owed, vetting.policy)
+
+
+def verifier_for(vetting: Vetting, model: Entailment, blocks: Sequence[Block], may_repair: bool) -> Verifier:
+    """For the reply to a request that carries these blocks."""
+    texts = [block.text for block in (*blocks, *inject.labels(vetting.evidence))]
+    return vetting.verifier(model, texts, {handle for block in blocks for handle in block.handles}, may_repair)

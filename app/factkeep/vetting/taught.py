@@ -1,0 +1,46 @@
+"""What a request teaches, put in force for that same request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from factkeep.beliefs.belief import Belief, Scope
+from factkeep.evidence.book import View
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.kept import Kept
+from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning.harvest import Teaching
+from factkeep.vetting.records import Records
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    # The evidence to check against, and the beliefs to inject.
+    evidence: Evidence
+    view: View
+    # The beliefs as they stood without its lessons.
+    before: View
+    teachings: Sequence[Teaching]
+    # The ids of the beliefs that this request replaces.
+    outdated: frozenset[str]
+    # The conversation's evidence as it is on record, and as the request holds it.
+    kept: Sequence[Kept]
+    present: Sequence[Kept]
+    # This user's claims that the record rules out, where they are enough to look like probing.
+    declined: Sequence[Belief]
+
+
+async def taught_by(evidence: Evidence, records: Records, named: Scope, at: datetime, hidden: frozenset[str]) -> Taught:
+    view = evidence.beliefs
+    if evidence.has_memory_results and (marks := await records.marks()):
+        evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
+    teachings = harvest.teachings_in(evidence, named.user)
+    kept = await records.kept() if named.conversation or evidence.transcript.provider_tools else ()
+    present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
+    restored = keepsakes.trimmed(kept, present)
+    outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])
+    gone, doubted = outdated | hidden, harvest.unsettled(evidence)
+    if gone or new or doubted or restored:
+        evidence = replace(evidence, beliefs=view.amended(gone | doubted, new), restored=restored)
+    injected = view.amended(gone, []) if gone else view
+    return Taught(evidence, injected, view, teachings, outdated, kept, present, probing.declined_claims(view, at))
