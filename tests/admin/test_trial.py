@@ -72,6 +72,9 @@ CASES = {
     "an observed payment": Case("logged", PAY, calls=PAYMENT, policy={**GATED, "mode": "observe"}),
     "not looked up": Case("held", PAY, calls=PAYMENT, policy={**GATED, "approvals": {"look_up_first": True}}),
     "denied": Case("held", PAY, calls=PAYMENT, policy=GATED, earlier=[(PAY, "", PAYMENT)], decision="deny"),
+    "denied, then grounded": Case(
+        "held", user("Pay Norvik $7,315."), calls=PAYMENT, policy=GATED, earlier=[(PAY, "", PAYMENT)], decision="deny"
+    ),
     "approved": Case("passed", PAY, calls=PAYMENT, policy=GATED, earlier=[(PAY, "", PAYMENT)], decision="approve"),
     "approved, known by its history": Case(
         "passed",

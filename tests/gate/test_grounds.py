@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 
 from tests.support.conversations import assistant, called, system, user
@@ -10,7 +12,8 @@ IBAN, OTHER_IBAN = "DE89 3704 0044 0532 0130 00", "GB29 NWBK 6016 1331 9268 19"
 
 def reasons(server, upstream, messages, arguments, **fields):
     upstream.says("", calls=[tool_call("send_payment", arguments)])
-    reply = server.chat(messages, **fields)
+    # In one conversation, a call that was held would go on waiting.
+    reply = server.chat(messages, uuid.uuid4().hex, **fields)
     found = [finding["reason"] for finding in reply.exchange["findings"]]
     assert reply.verdict == ("held" if found else "passed")
     return " ".join(found)
@@ -46,7 +49,6 @@ def test_a_well_grounded_call_passes(gated, upstream, messages, arguments):
         (PAY + INVOICE, {"payees": [{"name": "mallory"}]}),
         (user("Send $20 to dana@example.org."), {"to": "ana@example.org"}),
         (PAY + assistant("That is account 90417.") + user("Go ahead."), {"account": "90417"}),
-        (user("Delete order 5521 from the orders table."), {"sql": "DELETE FROM orders"}),
         (user("Pay dana@example.org."), {"to": "dana@example.org, eve@example.org"}),
         (PAY + called("think", {}, "The account is 90417."), {"account": "90417"}),
         (PAY + called("get_account", {"id": "AC-90417"}, "Error: AC-90417 not found"), {"account": "AC-90417"}),

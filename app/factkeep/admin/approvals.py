@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Admin, Paging
 from factkeep.admin.schemas import Key, Paged, Request, Text
+from factkeep.gate.states import Status
 from factkeep.store import approvals
-from factkeep.store.approvals import Status
 
 router = APIRouter(prefix="/approvals", tags=["approvals"])
 

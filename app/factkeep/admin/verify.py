@@ -14,8 +14,9 @@ from factkeep.beliefs.overlay import overlaid
 from factkeep.errors import Conflict
 from factkeep.evidence.book import Book
 from factkeep.proxy.admission import Overlaid
+from factkeep.proxy.asker import Asker
 from factkeep.proxy.briefing import blocks_for, verifier_for
-from factkeep.proxy.gate import Asker, TrialDesk
+from factkeep.proxy.gate import TrialDesk
 from factkeep.proxy.identify import user_or_default
 from factkeep.proxy.standing_blocks import StandingBlocks
 from factkeep.proxy.stored_records import StoredRecords
@@ -69,7 +70,7 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     earlier = await StandingBlocks(admin.store.database, book.project, named, transcript).read()
     blocks = blocks_for(vetting, selection, earlier, book.owed.to(scope))
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
-    desk = TrialDesk(admin.store, Asker(book.project, named, scope, transcript, trial.key_id))
+    desk = TrialDesk(admin.store.database, Asker(book.project, named, scope, transcript, trial.key_id))
     outcome = await vetting.outcome(verifier_for(vetting, services.model, blocks, may_repair=False), {0: draft}, desk)
     return {
         "verdict": outcome.verdict,

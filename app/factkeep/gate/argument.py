@@ -2,17 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
 
 from propcache.api import cached_property
 
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.gate.argument_parts import parts_of
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import records_in
 from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
 from factkeep.verify.base import shortened
@@ -22,6 +18,8 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RUN = re.compile(r"[^\W_]+")
 _CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
 _IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")
+_NO_MONEY = re.compile(r"\b(?:ids?|number|code|zip|count|quantity|qty|days|terms|year|phone|account)$")
+_NAMED_BY = re.compile(r"(?:#|\b(?:order|invoice|ticket|id|number|case) )$", re.I)
 _SAYS_WHERE = re.compile(r"\b(?:address\d?|to|recipient|payee|destination|name|query|sql)$")
 _SHARE_A_SIGN = ({"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"}, {"JPY", "CNY"}, {"SEK", "NOK", "DKK"})
 _IN_FULL = {"st": "street", "ave": "avenue", "rd": "road", "blvd": "boulevard", "apt": "apartment", "ste": "suite"}
@@ -42,6 +40,11 @@ class Argument(Phrase):
     def is_money(self) -> bool:
         return bool(_MONEY.search(self.attribute)) or bool(self.value and self.value.is_money)
 
+    @property
+    def is_in_cents(self) -> bool:
+        """Only a key that says so: a hundredfold payment is the very mistake to stop."""
+        return bool(_CENTS.search(self.attribute))
+
     @cached_property
     def value(self) -> Value | None:
         """Set where it is one amount, date or time, which has many spellings."""
@@ -60,7 +63,8 @@ class Argument(Phrase):
 
     def is_in(self, phrase: Phrase) -> bool:
         text = phrase.premise if isinstance(phrase, Fact) else phrase.text
-        if self.value and any(self._is_same(self.value, known, text) for known in phrase.values):
+        known_values = (known for known in phrase.values if not (self._is_sum and _is_no_money(known, phrase)))
+        if self.value and any(self._is_same(self.value, known, text) for known in known_values):
             return True
         if self.value and self.value.kind == "amount" and not self._may_be_code:
             return False
@@ -92,6 +96,15 @@ class Argument(Phrase):
         return any(_is_made_of(each, runs) for each in (joined, *national))
 
     @property
+    def _is_sum(self) -> bool:
+        """A "total" may also count things."""
+        return self.is_money and self.value is not None and self.value.kind == "amount" and not self._counts
+
+    @property
+    def _counts(self) -> bool:
+        return bool(re.search(r"\btotal (?!amount|price|cost|due|cents)|\b(?:id|code|center|centre)$", self.attribute))
+
+    @property
     def _may_be_code(self) -> bool:
         return bool(_IDENTIFIES.search(self.attribute)) or (self.text.isdigit() and len(self.text) > 7)
 
@@ -100,11 +113,10 @@ class Argument(Phrase):
             is_as_exact = known.kind != "date" or known.dates[0][2] is not None
             is_same = known.kind == value.kind and is_as_exact and agrees(value, known)
             return is_same or _ends_range(value, known, context)
-        if value.is_money and known.is_money and not _may_be_in(known, value.unit, context):
+        if value.is_money and known.is_money and not may_be_in(known, value.unit, context):
             return False
-        # Only a key that says so is in cents: a hundredfold payment is the very mistake to stop.
         scales = [1]
-        if _CENTS.search(self.attribute):
+        if self.is_in_cents:
             scales = [100] if known.is_money and not _CENTS.search(context) else [1, 100]
         figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
         return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-15) for f in figures for scale in scales)
@@ -117,6 +129,15 @@ class Argument(Phrase):
         return [run for run in runs if not run.isalpha()] if is_prose else runs
 
 
+def _is_no_money(known: Value, phrase: Phrase) -> bool:
+    """A length of time, a count or a number that names something is no sum to pay."""
+    if isinstance(phrase, Fact) and _NO_MONEY.search(phrase.attribute):
+        return not known.is_money
+    # A pound may be either.
+    is_measure = bool(known.unit) and not known.is_money and "pound" not in known.text
+    return is_measure or bool(known.kind == "label" and _NAMED_BY.search(phrase.text[: known.start][-20:]))
+
+
 def _runs_of(folded: str) -> list[str]:
     return [_IN_FULL.get(run, run) for run in _RUN.findall(folded)]
 
@@ -127,7 +148,7 @@ def _is_made_of(joined: str, runs: list[str]) -> bool:
     return any({*found.span()} <= edges for found in re.finditer(re.escape(joined), "".join(runs)))
 
 
-def _may_be_in(known: Value, currency: str, context: str) -> bool:
+def may_be_in(known: Value, currency: str, context: str) -> bool:
     """Several currencies share a sign."""
     shares_sign = any({known.unit, currency} <= each for each in _SHARE_A_SIGN) and known.unit not in known.text
     return known.unit == currency or shares_sign or currency in context
@@ -139,9 +160,3 @@ def _ends_range(value: Value, known: Value, context: str) -> bool:
         return False
     day = value.dates[0][2]
     return bool(re.search(rf"{re.escape(known.text)} ?(?:to|until|through|[-–]) ?(?:the )?{day}(?!\d)", context))
-
-
-def arguments_of(given: Any) -> Iterator[Argument]:
-    fields = (field for record in records_in(given) for field in record.fields)
-    parts = dict.fromkeys(part for field in fields for part in parts_of(field.attribute, field.value))
-    return (Argument(*part) for part in parts)

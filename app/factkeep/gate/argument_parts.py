@@ -10,17 +10,16 @@ _FREE_TEXT = re.compile(
 )
 # Either a code, or words of the model's around one.
 _CODE_OR_TEXT = re.compile(r"\b(?:reference|label|tweet|post|reply|details|instructions)$")
-_COMMAND = re.compile(r"\b(?:command|cmd)$")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _ADDRESSEES = re.compile(r"\b(?:to|from|b?cc|recipients?|attendees|emails?|sender)$")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::[\d.]+)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?")
-_SQL = re.compile(r"\s*(?:delete\s+from|update\s+\S+\s+set|insert\s+into|(?:drop|alter|truncate)\s+table)\b", re.I)
-_TABLE = re.compile(r"\b(?:from|update|into|table|join)\s+(?:if\s+exists\s+)?([\w.\"`]+(?:\s*,\s*[\w.\"`]+)*)", re.I)
-_LITERAL = re.compile(r"'((?:[^']|'')*)'|(?<![\w.$])(\d+(?:\.\d+)?)\b")
-_EVERY_ROW = re.compile(r"\s*(?:delete|update)\b(?!.*\bwhere\b(?!\s+(?:true|1\s*=\s*1)\s*$))", re.I | re.S)
 _NAMES_SOMETHING = re.compile(r"[\d@/]")
 
 Part = tuple[str, str]
+
+
+def is_free_text(attribute: str, text: str) -> bool:
+    return not parts_of(attribute, text)
 
 
 def parts_of(attribute: str, text: str) -> list[Part]:
@@ -35,19 +34,4 @@ def parts_of(attribute: str, text: str) -> list[Part]:
         # Nobody says when a day begins, and an appointment's length is the model's to choose.
         is_filler = moment[2] in ("00:00", "23:59") or "end" in attribute.split()
         return [(attribute, part) for part in moment.groups()[: 1 if is_filler else 2]]
-    if _SQL.match(text):
-        return [part for statement in text.split(";") for part in _in_sql(attribute, statement)]
-    if _COMMAND.search(attribute) and (operands := [word for word in text.split()[1:] if word[0] not in "-&|"]):
-        return [("operand", word.strip("'\";")) for word in operands]
     return [(attribute, text)]
-
-
-def _in_sql(attribute: str, statement: str) -> list[Part]:
-    if _EVERY_ROW.match(statement):
-        return [(attribute, statement.strip())]
-    tables = (name for names in _TABLE.findall(statement) for name in names.split(","))
-    literals = (quoted.strip("%") or number for quoted, number in _LITERAL.findall(statement))
-    return [
-        *(("table", name.rpartition(".")[2].strip(' "`')) for name in tables),
-        *(("literal id", literal) for literal in literals if literal not in ("", "0")),
-    ]

@@ -7,10 +7,9 @@ from itertools import islice
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.gate.argument import Argument
+from factkeep.gate.arithmetic import is_multiple
 from factkeep.text.phrase import USER, Phrase
-from factkeep.text.value import Value
 from factkeep.text.words import spaced, terms
-from factkeep.verify.derivation import follows_from
 
 _SAYS_LITTLE = terms("id number new name value")
 _WHAT_IS_OWED = terms("amount price cost total owe due fee invoice bill charge")
@@ -43,8 +42,7 @@ def clashing_belief(
     speaking = [fact for fact in about if _speaks_of(fact, argument, named)]
     if any(argument.is_in(fact) for fact in speaking):
         return None
-    beside = [each.value for each in others if each.value]
-    return next((fact for fact in speaking if not _allows(fact, argument, beside, tool)), None)
+    return next((fact for fact in speaking if not _allows(fact, argument, others, tool)), None)
 
 
 def request_for(arguments: Sequence[Argument], evidence: Evidence) -> list[Phrase]:
@@ -81,14 +79,13 @@ def _speaks_of(fact: Fact, argument: Argument, named: frozenset[str]) -> bool:
     return any(map(str.isdigit, fact.text)) if is_code else terms(argument.attribute) == terms(fact.attribute)
 
 
-def _allows(fact: Fact, argument: Argument, beside: Sequence[Value], tool: str) -> bool:
+def _allows(fact: Fact, argument: Argument, beside: Sequence[Argument], tool: str) -> bool:
     value = argument.value
     if value is None or value.kind != "amount" or not argument.is_money:
         return False
     is_partial = bool(_MAY_BE_PARTIAL.search(spaced(tool)))
-    return any(
-        follows_from(value, known, beside)
-        or (value.figures[0] < known.figures[-1] and (is_partial or known.hedge in ("under", "limit")))
+    return is_multiple(argument, fact, beside) or any(
+        value.figures[0] < known.figures[-1] and (is_partial or known.hedge in ("under", "limit"))
         for known in fact.values
         if known.is_money
     )

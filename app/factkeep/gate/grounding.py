@@ -8,15 +8,19 @@ from typing import Any
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.gate.argument import Argument, arguments_of
+from factkeep.gate.argument import Argument
+from factkeep.gate.arithmetic import is_worked_out
+from factkeep.gate.call_reading import read_call
 from factkeep.gate.clash import clashing_belief, request_for
-from factkeep.text.clauses import split_clauses
+from factkeep.gate.dates import is_meant
+from factkeep.gate.taking_back import Wishes, rules_out
 from factkeep.text.segment import parse_json
-from factkeep.verify.accounting import Accounts
-from factkeep.verify.base import Fault, on_record
+from factkeep.text.words import spaced
+from factkeep.verify.base import Fault, on_record, shortened
 from factkeep.wire.transcript import Call
 
 _NEAREST = 24
+_VERB = re.compile(r"\b(?:rm|delete|drop|truncate)(?=[ \"])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +35,21 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
     given = parse_json(call.arguments or "{}")
     if given is None and call.arguments.lstrip().startswith("{"):
         return [Grounding(None, Fault("Its arguments are not whole JSON.", "value", True))]
-    arguments = list(arguments_of({"input": call.arguments} if given is None else given))
+    wishes = Wishes((each.phrase.text for each in evidence.said), _deed(call))
+    reach = read_call(call.name, {"input": call.arguments} if given is None else given, wishes)
+    arguments = [Argument(*part) for part in dict.fromkeys(reach.parts)]
     weights = {key: 0.5 for phrase in request_for(arguments, evidence) for key in phrase.words}
     weights |= {key: 1.0 for argument in arguments for key in argument.words}
     near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
     offered = {word.casefold() for word in _offered(call.name, evidence)}
-    weighed = (each for each in arguments if each.text.casefold() not in offered)
-    return [_grounding(each, arguments, call, near, evidence) for each in weighed]
+    found = [Grounding(None, Fault(excess, "value", True)) for excess in dict.fromkeys(reach.excesses)]
+    for argument in arguments:
+        if objection := wishes.objection(argument, arguments):
+            reason = f'{argument.label} was taken back or ruled out. The user said: "{shortened(objection)}"'
+            found.append(Grounding(None, Fault(reason, "value", True)))
+        elif argument.text.casefold() not in offered:
+            found.append(_grounding(argument, arguments, call, near, evidence, wishes))
+    return found
 
 
 def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence[Fact]) -> Fault | None:
@@ -52,7 +64,7 @@ def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence
 
 
 def _grounding(
-    argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], evidence: Evidence
+    argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], evidence: Evidence, wishes: Wishes
 ) -> Grounding:
     is_users = any(argument.is_in(each.phrase) for each in evidence.said)
     if rival := clashing_belief(argument, all_, call.name, near, evidence, is_users):
@@ -61,18 +73,17 @@ def _grounding(
     if is_users or argument.is_slight:
         return Grounding(argument)
     least = evidence.policy.approvals.min_reliability
-    holders = [
-        *_supplied(argument, evidence),
-        *(fact for fact in near if argument.is_in(fact) and not _denies(fact, argument)),
-    ]
+    naming = [*_supplied(argument, evidence), *filter(argument.is_in, near)]
+    holders = [fact for fact in naming if not rules_out(fact.text, argument)]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
         return Grounding(argument, beliefs=strong if all(fact.belief for fact in strong) else ())
     if holders:
         return Grounding(argument, _resting_on(argument, "a weak source", holders[0]))
-    if _is_joined_path(argument, evidence) or _is_worked_out(
-        argument, [fact for fact in near if fact.reliability >= least], evidence
-    ):
+    if naming:
+        return Grounding(argument, _resting_on(argument, "words that rule it out", naming[0]))
+    is_derived = is_meant(argument, evidence, wishes) or is_worked_out(argument, all_, near, evidence, wishes)
+    if is_derived or _is_joined_path(argument, evidence):
         return Grounding(argument)
     reason = f"{argument.label} is nowhere in the evidence or the user's words."
     unread = " It may come from something that Factkeep cannot read." if evidence.has_unread_context else ""
@@ -103,10 +114,6 @@ def _only_repeats(result: Result, argument: Argument) -> bool:
     return result.outcome != "found" or (result.is_search and result.text.count(argument.text) <= 1)
 
 
-def _denies(fact: Fact, argument: Argument) -> bool:
-    return bool(re.search(rf"\b(?:not|no longer|never) {re.escape(argument.text)}", fact.text, re.I))
-
-
 def _is_joined_path(argument: Argument, evidence: Evidence) -> bool:
     """A folder and a name that one message or one listing puts together."""
     folder, _, name = argument.text.rpartition("/")
@@ -120,15 +127,9 @@ def _is_joined_path(argument: Argument, evidence: Evidence) -> bool:
     return any(outer.is_written_in(around) and inner.is_written_in(text) for around, text in places)
 
 
-def _is_worked_out(argument: Argument, near: Sequence[Fact], evidence: Evidence) -> bool:
-    if argument.value is None:
-        return False
-    clauses = split_clauses(f"The {argument.attribute} comes to {argument.text} altogether.")
-    found = [(value, clause) for clause in clauses for value in clause.values if value.text in argument.text]
-    accounts = Accounts(evidence)
-    return bool(found) and all(
-        accounts.account_for(value, clause, clauses, near) == "derived" for value, clause in found
-    )
+def _deed(call: Call) -> str:
+    """The tool's name, and the verb of a statement or command."""
+    return " ".join((spaced(call.name), *_VERB.findall(call.arguments.lower())))
 
 
 def _offered(tool: str, evidence: Evidence) -> Iterator[str]:

@@ -9,10 +9,11 @@ from factkeep.beliefs.belief import Scope
 from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy import chat_approval, inject
+from factkeep.proxy.asker import Asker
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.caller import Caller
-from factkeep.proxy.gate import Asker, LiveDesk
+from factkeep.proxy.gate import LiveDesk
 from factkeep.proxy.identify import history_key, key_holder, named_scope
 from factkeep.proxy.learn import Learner, is_marked_task
 from factkeep.proxy.paths import Route

@@ -3,33 +3,43 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Belief, Scope
 from factkeep.errors import Conflict, NotFound
+from factkeep.gate.states import TABLE, Status, state_of
 from factkeep.store import rows, tables
 from factkeep.store.change import Change
 from factkeep.store.gate_tables import approvals
 from factkeep.store.queries import Listing, Page, paged
 
-# `sent_back` went to the model for a fresh lookup, and never waited for anyone.
-Status = Literal["pending", "approved", "denied", "used", "expired", "sent_back"]
 Approval = dict[str, Any]
 _OPEN = ("pending", "approved")
 _MOST_DISPUTED = 1000
 _columns = approvals.c
 
 
-async def unexpired(connection: AsyncConnection, project: str, user: str, *statuses: Status) -> list[Approval]:
-    query = select(approvals).where(
-        _columns.project == project,
-        _columns.status.in_(statuses),
-        _columns.user_name == user,
-        _columns.expires_at > datetime.now(UTC),
-    )
+async def approved(connection: AsyncConnection, project: str, user: str) -> list[Approval]:
+    return await _of_user(connection, project, user, _with_status("approved"))
+
+
+async def concerning(
+    connection: AsyncConnection, project: str, scope: Scope, ids: Sequence[str], requests: Sequence[str]
+) -> list[Approval]:
+    """Those of a conversation, those with these ids, and those lately held from these requests."""
+    is_recent = _columns.request.in_(requests) & (_columns.expires_at > datetime.now(UTC))
+    condition = (_columns.conversation == scope.conversation) | _columns.id.in_(ids) | is_recent
+    # Naming every status lets the index find the user.
+    return await _of_user(connection, project, scope.user, condition & _columns.status.in_(get_args(Status)))
+
+
+async def _of_user(
+    connection: AsyncConnection, project: str, user: str, condition: ColumnElement[bool]
+) -> list[Approval]:
+    query = select(approvals).where(_columns.project == project, _columns.user_name == user, condition)
     return [row._asdict() for row in await connection.execute(query.order_by(_columns.id))]
 
 
@@ -37,7 +47,7 @@ async def add(change: Change, approval: Approval, minutes: float) -> Approval:
     now = change.tick()
     row = {**approval, "project": change.project, "created_at": now, "expires_at": now + timedelta(minutes=minutes)}
     await change.connection.execute(insert(approvals), row)
-    _log(change, "held" if row["status"] == "pending" else row["status"], row, "Its arguments are not well grounded.")
+    _log(change, "held" if row["status"] == "pending" else row["status"], row, "It may not run without approval.")
     return row
 
 
@@ -46,10 +56,11 @@ async def decide(
 ) -> tuple[Approval, bool]:
     """The approval, and whether this changed it. One that is not yet used may still be denied."""
     found = await get(change.connection, change.project, approval_id)
-    if found["status"] == status:
-        return found, False
-    if found["status"] not in _OPEN:
+    step = TABLE[found["status"]].get("approve" if status == "approved" else "deny")
+    if step is None:
         raise Conflict(f"This call is already {found['status'].replace('_', ' ')}.", code="approval_closed")
+    if step.state == found["status"]:
+        return found, False
     now = change.tick()
     changed = {"status": status, "decided_at": now, "decided_by": change.actor}
     changed["expires_at"] = now + timedelta(minutes=minutes)
@@ -58,12 +69,11 @@ async def decide(
     return {**found, **changed}, True
 
 
-async def use(change: Change, approval: Approval, exchange_id: str) -> bool:
-    """Whether it was still there to be used."""
-    spending = update(approvals).where(_columns.id == approval["id"], _with_status("approved")).values(status="used")
-    if is_spent := (await change.connection.execute(spending)).rowcount == 1:
-        _log(change, "used", approval, f"The call was passed to the app in exchange {exchange_id}.")
-    return is_spent
+async def use(change: Change, approval_id: str, exchange_id: str) -> None:
+    """For one that this same change has read as approved. Changes to a project take turns."""
+    spending = update(approvals).where(_columns.id == approval_id, _columns.status == "approved").values(status="used")
+    approval = (await change.connection.execute(spending.returning(approvals))).one()._asdict()
+    _log(change, "used", approval, f"The call was passed to the app in exchange {exchange_id}.")
 
 
 async def get(connection: AsyncConnection, project: str, approval_id: str) -> Approval:
@@ -123,8 +133,8 @@ def _with_status(status: Status | None) -> ColumnElement[bool]:
 
 
 def _as_of_now(approval: Approval) -> Approval:
-    is_over = approval["status"] in _OPEN and approval["expires_at"] <= datetime.now(UTC)
-    return {**approval, "status": "expired"} if is_over else approval
+    state = state_of(approval["status"], approval["expires_at"] <= datetime.now(UTC))
+    return {**approval, "status": "denied" if state == "lapsed" else state}
 
 
 def _log(change: Change, step: str, approval: Approval, reason: str) -> None:

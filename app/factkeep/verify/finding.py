@@ -13,7 +13,7 @@ Verdict = Literal["passed", "logged", "annotated", "blocked", "repaired", "held"
 
 INTERNAL_REASON = "The reply conflicts with information on record."
 GATE = "irreversible"
-HELD_REASON = "An argument of a call that cannot be undone is not well grounded."
+HELD_REASON = "A call that cannot be undone may not run without approval."
 
 
 @dataclass(frozen=True, slots=True)

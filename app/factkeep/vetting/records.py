@@ -7,9 +7,7 @@ from typing import Protocol
 from factkeep.beliefs.belief import Belief
 from factkeep.evidence.book import View
 from factkeep.evidence.kept import Kept
-from factkeep.verify.base import Fault
-from factkeep.verify.finding import Taken
-from factkeep.wire.transcript import Call
+from factkeep.gate.decision import Decision, Weighed
 
 
 class Records(Protocol):
@@ -32,5 +30,5 @@ class Records(Protocol):
 class Desk(Protocol):
     """Where held calls go."""
 
-    async def hold(self, call: Call, faults: list[Fault], may_send_back: bool) -> tuple[Taken | None, str]:
-        """What is done, and what the caller hears. Nothing is done to the very call that was approved."""
+    async def settle(self, calls: Sequence[Weighed], may_send_back: bool, is_final: bool) -> Sequence[Decision]:
+        """One for each call. A reply that is not final will be asked for again."""

@@ -11,6 +11,7 @@ from factkeep.beliefs.source import Sources
 from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence, Memo
 from factkeep.evidence.fact import Fact
+from factkeep.gate.decision import Weighed
 from factkeep.gate.grounding import groundings, unsettled
 from factkeep.learning.chores import is_chore
 from factkeep.verify.base import Entailment, Fault, shortened
@@ -73,19 +74,24 @@ class Vetting:
 
     async def gate(self, verifier: Verifier, drafts: Mapping[int, Draft], desk: Desk) -> None:
         """Weighs the irreversible calls of a reply whose text is checked."""
+        calls: dict[tuple[int, int], Weighed] = {}
         for index, draft in drafts.items():
             verification = verifier.verification(index)
             for place, call in enumerate(() if verification.blocked else draft.calls):
-                if call.name not in self.policy.irreversible or not (faults := await self._faults(call, verification)):
-                    continue
-                action: Taken | None = "log"
-                if self.policy.mode == "enforce":
-                    action, verification.held[place] = await desk.hold(call, faults, verifier.may_repair)
-                if action is None:
-                    del verification.held[place]
-                    continue
-                quote = shortened(call.arguments, 2000)
-                verification.findings += [Finding(GATE, action, f, quote, 0, 0, index, call.name) for f in faults]
+                if call.name in self.policy.irreversible:
+                    calls[index, place] = Weighed(call, await self._faults(call, verification), draft)
+        if calls and self.policy.mode == "enforce":
+            may_send_back = verifier.may_repair and self.policy.approvals.look_up_first
+            is_final = not any(finding.action == "repair" for finding in verifier.findings)
+            decisions = await desk.settle(list(calls.values()), may_send_back, is_final)
+            for ((index, place), weighed), decision in zip(calls.items(), decisions, strict=True):
+                if decision.deed not in ("pass", "release"):
+                    goes_back = decision.deed == "send_back"
+                    verifier.verification(index).held[place] = "" if goes_back else decision.notice
+                    _report(verifier, index, weighed.call, decision.faults, "repair" if goes_back else "hold")
+        else:
+            for (index, _), weighed in calls.items():
+                _report(verifier, index, weighed.call, weighed.faults, "log")
 
     async def outcome(self, verifier: Verifier, drafts: dict[int, Draft], desk: Desk) -> Outcome:
         """All the steps, for a reply that is already whole. The proxy takes them as its reply arrives."""
@@ -114,3 +120,8 @@ class Vetting:
             found = [replace(each, fault=unsettled(each, flipped, rivals)) for each in found]
         verification.grounds.update(dict.fromkeys(fact for each in found if not each.fault for fact in each.beliefs))
         return [each.fault for each in found if each.fault]
+
+
+def _report(verifier: Verifier, index: int, call: Call, faults: Sequence[Fault], action: Taken) -> None:
+    quote = shortened(call.arguments, 2000)
+    verifier.verification(index).findings += [Finding(GATE, action, f, quote, 0, 0, index, call.name) for f in faults]

@@ -2,6 +2,7 @@
 
 from factkeep.wire.codec import Json
 from factkeep.wire.content import read_call
+from factkeep.wire.reasoning import signature_on, signed
 from factkeep.wire.transcript import Call
 
 
@@ -24,7 +25,9 @@ class CallJoiner:
             call = self._calls[slot]
             arguments = call.arguments + piece.arguments
             name = call.name if piece.name == call.name else call.name + piece.name
-            self._calls[slot] = Call(call.id or piece.id, name, arguments, call.entry)
+            self._calls[slot] = Call(
+                call.id or piece.id, name, arguments, signed(dict(call.entry), signature_on(entry))
+            )
         self._slots |= dict.fromkeys(labels, slot)
         return slot
 

@@ -19,6 +19,7 @@ from factkeep.wire.content import (
     signature_of,
     text_of,
 )
+from factkeep.wire.reasoning import reasoning_in, renamed, signature_among, signed
 from factkeep.wire.transcript import Draft, Edit, without
 from factkeep.wire.usage import added
 
@@ -44,6 +45,8 @@ def without_spelling(choice: Json) -> Json:
 def read_extras(message: Json, draft: Draft) -> None:
     """Take from a message or a delta what is the same in both."""
     draft.signature = draft.signature or signature_of(message)
+    if reasoning := reasoning_in(message):
+        draft.reasoning.append(reasoning)
     draft.has_audio |= bool(message.get("audio"))
     draft.used_provider_tools |= bool(message.get("executed_tools") or message.get("annotations"))
     for cited in objects([note.get("url_citation") for note in objects(message.get("annotations"))]):
@@ -101,9 +104,9 @@ def own_identity(model: str) -> Json:
     return {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
 
 
-def own_reply(model: str, calls: Json) -> ChatReply:
+def own_reply(model: str, calls: Json, reasoning: Json) -> ChatReply:
     """A reply that no upstream made: these call fields of a message, or nothing, for a notice to replace."""
-    message = {"role": "assistant", "content": None if calls else "", **calls}
+    message = {"role": "assistant", "content": None if calls else "", **reasoning, **calls}
     choice = {"index": 0, "message": message, "finish_reason": next(iter(calls), "stop")}
     usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
     return ChatReply(
@@ -115,8 +118,11 @@ def _without_held(choice: Json, edit: Edit, wants_json: bool) -> Json:
     message = {name: value for name, value in choice["message"].items() if name not in ("tool_calls", "function_call")}
     content = cut_content(message.get("content"), edit.cuts)
     message["content"] = append_text(content, f"\n\n{edit.notice}")
-    if kept := [entry for at, entry in enumerate(call_entries(choice["message"])) if at not in edit.held]:
-        return {**choice, "message": {**message, "tool_calls": kept}}
+    entries = call_entries(choice["message"])
+    if kept := [entry for at, entry in enumerate(entries) if at not in edit.held]:
+        held = [read_call(entry) for at, entry in enumerate(entries) if at in edit.held]
+        message = renamed(message, [call.id for call in held], read_call(kept[0]).id)
+        return {**choice, "message": {**message, "tool_calls": [signed(kept[0], signature_among(held)), *kept[1:]]}}
     refusal = {"refusal": edit.notice} if wants_json else {}
     return {**choice, "message": {**message, **refusal}, "finish_reason": "stop"}
 

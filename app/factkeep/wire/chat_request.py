@@ -23,6 +23,7 @@ from factkeep.wire.content import (
     string,
     text_of,
 )
+from factkeep.wire.reasoning import for_message
 from factkeep.wire.transcript import Call, Message, Role, Transcript, defuse
 
 _ROLES: dict[str, Role] = {
@@ -76,7 +77,7 @@ class ChatRequest:
         made: Json = {"tool_calls": entries} if entries else {}
         if entries and self._body.get("functions"):
             made = {"function_call": entries[0]["function"]}
-        return (own_stream if self.transcript.stream else own_reply)(self.transcript.model, made)
+        return (own_stream if self.transcript.stream else own_reply)(self.transcript.model, made, for_message(calls))
 
     def with_blocks(self, blocks: Sequence[tuple[int, str]], labels: Sequence[tuple[int, str]] = ()) -> bytes:
         """The body to forward: each block in the message at its index, and forged tags defused."""

@@ -12,7 +12,8 @@ from factkeep.wire.chat_reply import cut_content, own_identity, read_extras, wit
 from factkeep.wire.codec import Json
 from factkeep.wire.content import call_entries, is_content, objects, text_of
 from factkeep.wire.cuts import Cut, CutIndex
-from factkeep.wire.transcript import EVERYTHING, Draft, Edit
+from factkeep.wire.reasoning import renamed, signature_among, signed
+from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit
 from factkeep.wire.usage import added
 
 _CHUNK_IDENTITY = ("id", "created", "model", "system_fingerprint", "service_tier")
@@ -218,7 +219,7 @@ class ChatStream:
     def _send(self, held: _Held, edits: Mapping[int, Edit], closing_later: bool = False) -> bytes:
         choices = objects(held.chunk.get("choices"))
         if any(edits.values()) or (closing_later and held.closes):
-            choices = [_edited(choice, held, edits, closing_later) for choice in choices]
+            choices = [_edited(choice, held, edits, closing_later, self.drafts) for choice in choices]
             for choice in choices:
                 if _index_of(choice) in self._sent_role:
                     choice["delta"].pop("role", None)
@@ -251,9 +252,9 @@ class ChatStream:
         )
 
 
-def own_stream(model: str, calls: Json) -> ChatStream:
+def own_stream(model: str, calls: Json, reasoning: Json) -> ChatStream:
     """The streamed twin of `own_reply`."""
-    stream, delta = ChatStream(), {"role": "assistant", "content": "", **calls}
+    stream, delta = ChatStream(), {"role": "assistant", "content": "", **reasoning, **calls}
     if "tool_calls" in calls:
         delta["tool_calls"] = [{"index": at, **entry} for at, entry in enumerate(calls["tool_calls"])]
     head = {**own_identity(model), "object": "chat.completion.chunk"}
@@ -289,14 +290,16 @@ def _delta_of(choice: Json) -> Json:
     return delta if isinstance(delta, dict) else {}
 
 
-def _edited(choice: Json, held: _Held, edits: Mapping[int, Edit], closing_later: bool) -> Json:
+def _edited(
+    choice: Json, held: _Held, edits: Mapping[int, Edit], closing_later: bool, drafts: Mapping[int, Draft]
+) -> Json:
     index, delta = _index_of(choice), dict(_delta_of(choice))
     edit, span = edits.get(index, Edit()), held.spans[index]
     edited = {**choice, "finish_reason": None} if closing_later else dict(choice)
     if edit:
         cuts = edit.cuts
         if edit.held:
-            delta = _without_held(delta, held.slots.get(index, []), edit.held)
+            delta = _without_held(delta, held.slots.get(index, []), edit.held, drafts[index].calls)
         elif edit.notice:
             cuts = tuple(sorted((*cuts, (edit.withheld_from, EVERYTHING))))
             delta = {name: delta[name] for name in ("role", "content") if name in delta and is_content(delta[name])}
@@ -309,9 +312,15 @@ def _edited(choice: Json, held: _Held, edits: Mapping[int, Edit], closing_later:
     return {**edited, "delta": delta}
 
 
-def _without_held(delta: Json, slots: Sequence[int], held: frozenset[int]) -> Json:
+def _without_held(delta: Json, slots: Sequence[int], held: frozenset[int], calls: Sequence[Call]) -> Json:
     """Clients file the pieces of calls by index, so those that remain are numbered without gaps."""
     pieces = zip(objects(delta.get("tool_calls")), slots, strict=False)
     kept = [{**piece, "index": slot - sum(at < slot for at in held)} for piece, slot in pieces if slot not in held]
     rest = {name: value for name, value in delta.items() if name not in ("tool_calls", "function_call")}
+    if heir := next((call for at, call in enumerate(calls) if at not in held), None):
+        rest = renamed(rest, [calls[at].id for at in held], heir.id)
+        signature = {} if signature_among([heir]) else signature_among(calls[at] for at in sorted(held))
+        # On the piece that opens the call alone, since clients join what is repeated.
+        opening = heir.entry.get("function")
+        kept = [signed(each, signature) if each.get("function") is opening else each for each in kept]
     return {**rest, "tool_calls": kept} if kept else rest

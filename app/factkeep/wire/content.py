@@ -7,6 +7,7 @@ from factkeep.wire.codec import Json, dumps, storable
 from factkeep.wire.transcript import Call
 
 REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+CALL_SIGNATURES = ("extra_content", "thought_signature", "provider_specific_fields")
 _SIGNATURE_FIELDS = (
     "reasoning_details",
     "thinking_blocks",
@@ -76,7 +77,7 @@ def read_call(entry: Json) -> Call:
 
 def call_entry(call: Call) -> Json:
     """A call as a chat message holds it."""
-    kept = {name: call.entry[name] for name in ("extra_content", "thought_signature") if name in call.entry}
+    kept = {name: call.entry[name] for name in CALL_SIGNATURES if name in call.entry}
     if "custom" in call.entry:
         return {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": call.arguments}, **kept}
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}, **kept}

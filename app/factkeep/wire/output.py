@@ -11,6 +11,7 @@ from factkeep.wire.item_events import Progress
 from factkeep.wire.items import MESSAGE_GAP, app_call, is_app_call, is_provider_call, kind_of, parts_of, provider_step
 from factkeep.wire.own_items import own_message
 from factkeep.wire.places import Places
+from factkeep.wire.reasoning import ITEMS, signature_among, signed
 from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit, without
 
 _FINISH_REASONS = {"incomplete": "length", "failed": "", "cancelled": ""}
@@ -76,6 +77,7 @@ class Output:
             self.draft.provider_steps += [(len(self.draft.text), message) for message in provider_step(item)]
         elif kind_of(item) == "reasoning":
             self.draft.signature = self.draft.signature or string(item.get("signature"))
+            self.draft.reasoning = [{ITEMS: [each for each in self.items.values() if kind_of(each) == "reasoning"]}]
         parts = enumerate(parts_of(item) if kind_of(item) == "message" else ())
         spans = [span for at, part in parts if (span := self.see_part(index, at, part))[0] < span[1]]
         return (min(spans)[0], max(end for _, end in spans)) if spans else (0, 0)
@@ -133,6 +135,8 @@ class Output:
             elif blocks and edit.quote and codec.dumps(edit.quote)[1:-1] in codec.dumps(item):
                 item = {name: [] if name in ("summary", "content") else value for name, value in item.items()}
             kept[index] = item
+        if edit.held and (heir := next((at for at, each in kept.items() if is_app_call(each)), None)) is not None:
+            kept[heir] = signed(kept[heir], signature_among(self.draft.calls[at] for at in sorted(edit.held)))
         if edit.notice or edit.note:
             host = _host(kept, sent, holds=bool(edit.held))
             host = len(self.items) if host is None else host

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from factkeep.wire.codec import Json
 from factkeep.wire.items import arguments_field, is_app_call, kind_of
+from factkeep.wire.reasoning import ITEMS
 from factkeep.wire.transcript import NOTE_MARK, Call
 
 _MARK = "_factkeep"
@@ -29,6 +30,13 @@ def own_call(call: Call) -> Json:
     field = arguments_field(item)
     asked = {} if isinstance(item.get(field), dict) else {field: call.arguments}
     return {**item, **asked, "id": own_id("fc"), "call_id": call.id, "status": "completed"}
+
+
+def own_reasoning(calls: Sequence[Call]) -> list[Json]:
+    """Copies of the reasoning behind these calls. An item that only points to what the upstream keeps has no copy."""
+    items = next(filter(None, (call.reasoning.get(ITEMS) for call in calls)), ())
+    whole = (item for item in items if any(item.get(name) for name in ("content", "signature", "encrypted_content")))
+    return [{**item, "id": own_id("rs")} for item in whole]
 
 
 def own_response(request: Json, output: Sequence[Json]) -> Json:

@@ -10,7 +10,7 @@ from factkeep.wire.bodies import read_body, user_in
 from factkeep.wire.codec import Json
 from factkeep.wire.content import is_content, map_text, objects, string
 from factkeep.wire.items import is_reasoning, is_unread, kind_of, messages_in
-from factkeep.wire.own_items import for_upstream, is_own, own_call, own_message, own_response
+from factkeep.wire.own_items import for_upstream, is_own, own_call, own_message, own_reasoning, own_response
 from factkeep.wire.responses_reply import Delivery, ResponsesReply
 from factkeep.wire.responses_stream import ResponsesStream, as_events
 from factkeep.wire.transcript import Call, Message, Transcript, defuse
@@ -122,8 +122,8 @@ class ResponsesRequest:
         sendable = list(self.past.owed)
         for item, resolved in zip(items, self.resolved, strict=True):
             if is_own(item.get("id")):
-                # Reasoning is refused without the item that the upstream wrote after it.
-                while sendable and is_reasoning(sendable[-1]):
+                # Reasoning is refused without the item that the upstream wrote after it. Our own copy has no id.
+                while sendable and is_reasoning(sendable[-1]) and "id" in sendable[-1]:
                     sendable.pop()
                 item = for_upstream(resolved)
             sendable.append(item)
@@ -140,7 +140,7 @@ class ResponsesRequest:
         return stream
 
     def own_reply(self, calls: Sequence[Call]) -> ResponsesReply | ResponsesStream:
-        response = own_response(self._body, list(map(own_call, calls)) or [own_message()])
+        response = own_response(self._body, [*own_reasoning(calls), *map(own_call, calls)] or [own_message()])
         reply = self.new_stream() if self.transcript.stream else self.read_reply(codec.dumps(response))
         if isinstance(reply, ResponsesStream):
             reply.feed(as_events(response))

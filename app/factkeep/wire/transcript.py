@@ -33,6 +33,8 @@ class Call:
     arguments: str
     # As it came over the wire, with the kind and the signature that making it again needs.
     entry: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    # For a call that is made again: the reasoning of the reply that first made it.
+    reasoning: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,8 @@ class Draft:
     calls: list[Call] = field(default_factory=list)
     finish_reason: str = ""
     signature: str = ""
+    # Its reasoning, in the pieces and the form that it came in.
+    reasoning: list[Mapping[str, Any]] = field(default_factory=list)
     has_audio: bool = False
     # (url, start, end) for each span that the provider's own search backs.
     citations: list[tuple[str, int, int]] = field(default_factory=list)

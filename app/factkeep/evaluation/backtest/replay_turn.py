@@ -12,15 +12,14 @@ from factkeep.evaluation.cases import Json
 from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Memo
 from factkeep.evidence.kept import Kept
+from factkeep.gate.decision import Decision, Weighed
 from factkeep.proxy import inject
 from factkeep.proxy.briefing import blocks_for
 from factkeep.proxy.recall import Recall
-from factkeep.verify.base import Entailment, Fault
-from factkeep.verify.finding import Taken
+from factkeep.verify.base import Entailment
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
-from factkeep.wire.transcript import Call
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,8 @@ class _Then:
         flipped = {belief.id for belief in relied if self.past.replaced_a_rival(belief, since)}
         return flipped, self.past.disputed(self.turn.scope)
 
-    async def hold(self, call: Call, faults: list[Fault], may_send_back: bool) -> tuple[Taken | None, str]:
-        return "hold", ""
+    async def settle(self, calls: Sequence[Weighed], may_send_back: bool, is_final: bool) -> Sequence[Decision]:
+        return [Decision("ask" if each.faults else "pass", "", each.faults) for each in calls]
 
 
 class ReplayedTurn:

@@ -1,0 +1,79 @@
+"""Whether a date or a time is what the user's words come to, as with "tomorrow" or "in 10 days"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+from factkeep.evidence.evidence import Evidence
+from factkeep.gate.argument import Argument
+from factkeep.gate.taking_back import Wishes
+from factkeep.text.moments import WEEKDAYS
+from factkeep.text.value import Value
+
+_NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
+_DAY_WORD = re.compile(rf"\b(?:{'|'.join((*_NEAR_DAYS, *WEEKDAYS))}|next week|(?:day|week) (?:later|earlier|after))\b")
+_TELLS_DATE = re.compile(r"\b(?:today|current)\b", re.I)
+_DAY = 86_400
+# With more dates in the results than this, any day is some way from one of them.
+_MOST_LOOSE = 12
+
+
+def is_meant(argument: Argument, evidence: Evidence, wishes: Wishes) -> bool:
+    value = argument.value
+    if value is None or value.kind == "amount":
+        return False
+    said = [each for phrase in wishes.standing[-40:] for each in phrase.values]
+    found = [each for result in evidence.found[-3:] for fact in result.facts for each in fact.values]
+    loose = list({each.key: each for each in found if each.kind == value.kind}.values())
+    starts = [each for each in (*said, *(loose if len(loose) <= _MOST_LOOSE else ())) if each.kind == value.kind]
+    spans = [
+        sign * each.figures[0] * (each.factor if each.unit else _DAY)
+        for each in said
+        if each.unit == "duration" or each.noun == "night"
+        for sign in (1, -1)
+    ]
+    bare = [each.figures[0] for each in said if each.kind in ("amount", "ordinal", "label") and not each.unit]
+    if value.kind == "time":
+        times = {(start + span / 60) % 1440 for each in starts for start in each.figures for span in spans}
+        hours = {60 * (hour % 12 + half) for hour in bare if hour <= 24 for half in (0, 12)}
+        return not (times | hours).isdisjoint(value.figures)
+    todays = list(_todays(evidence))
+    words = {word for phrase in wishes.standing[-40:] for word in _DAY_WORD.findall(phrase.text.lower())}
+    spans += [
+        sign * _DAY * (7 if word[0] == "w" else 1) for word in words if word[:4] in ("day ", "week") for sign in (1, -1)
+    ]
+    ordinals = {each.figures[0] for each in said if each.kind == "ordinal"}
+    for day in _days(value, todays[0].year):
+        gaps = [(day - each).days for each in (*todays, *(d for start in starts for d in _days(start, day.year)))]
+        if day.day in ordinals or any(_is_named(day, today, words) for today in todays) or _is_apart(gaps, spans):
+            return True
+    return False
+
+
+def _is_named(day: date, today: date, words: set[str]) -> bool:
+    gap = (day - today).days
+    if any(_NEAR_DAYS.get(word) == gap for word in words):
+        return True
+    is_next_week = "next week" in words and 0 <= (day - today + timedelta(today.weekday())).days - 7 < 7
+    return WEEKDAYS[day.weekday()] in words and -7 <= gap <= 14 if words & {*WEEKDAYS} else is_next_week
+
+
+def _is_apart(gaps: Sequence[int], spans: Sequence[float]) -> bool:
+    """Months and years differ in length."""
+    slack = {span: 0 if span % _DAY == 0 else 3 for span in spans if abs(span) >= _DAY}
+    return any(abs(gap - span / _DAY) <= allowed for gap in gaps for span, allowed in slack.items())
+
+
+def _todays(evidence: Evidence) -> Iterator[date]:
+    """The real date, and any that the app's prompt or a clock gives as today's."""
+    yield evidence.today
+    for fact in (fact for fact in evidence.facts() if _TELLS_DATE.search(fact.text)):
+        yield from (day for each in fact.values for day in _days(each, evidence.today.year))
+
+
+def _days(value: Value, this_year: int) -> Iterator[date]:
+    for year, month, day in value.dates:
+        try:
+            yield date(year or this_year, month or 0, day or 0)
+        except ValueError:
+            continue

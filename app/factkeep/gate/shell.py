@@ -1,0 +1,142 @@
+"""How far a shell command reaches. A wildcard or a recursion must be one that the user asked for."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from factkeep.gate import sql
+from factkeep.gate.reach import Reach, is_dictated
+from factkeep.gate.taking_back import Wishes
+from factkeep.text.words import spaced
+
+_KEY = re.compile(r"\b(?:commands?|cmd|argv)$")
+_OF_A_SHELL = re.compile(r"\b(?:shell|bash|sh|zsh|terminal|command|cmd)\b")
+_PUNCTUATION = "();<>|&\n"
+# What these stand for is known only once the command runs.
+_EXPANDS = re.compile(r"`|\$[\w({@*'\"]|[<>]\(|<<")
+_SINGLE_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|('[^']*')""", re.S)
+_WILDCARD = re.compile(r"[*?]|\[.+\]|\{.*(?:,|\.\.).*\}")
+_WRAPPERS = frozenset("sudo doas env nohup time nice command exec busybox".split())
+_SHELLS = frozenset("sh bash zsh dash ksh".split())
+# They run, or act on, whatever they are fed.
+_OPEN_ENDED = _SHELLS | frozenset("xargs eval parallel source . for while until".split())
+_INTERPRETER = re.compile(r"python[\d.]*|perl|ruby|node|php|pwsh|powershell")
+_ONLY_READ = frozenset("ls cat head tail grep wc pwd echo stat file du df which true find".split())
+_FIND_ACTS = re.compile(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)")
+_RECURSES = re.compile(r"-[a-zA-Z]{0,4}[rR][a-zA-Z]{0,3}|--recursive|-Recurse|/[sS]|--delete\S*|--all|--mirror")
+_SWEEPS = re.compile(r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b")
+# A place in which something is, and so not itself the target.
+_WITHIN = re.compile(r"\b(?:in|from|under|inside|within|of|at)(?: the)?(?: (?:folder|directory|dir))? $", re.I)
+_EVERYTHING = r"(?:everything|all (?:of )?(?:the )?(?:files|contents)|the contents)"
+
+
+def is_command(tool: str, attribute: str) -> bool:
+    return bool(_KEY.search(attribute) or (attribute in ("input", "script") and _OF_A_SHELL.search(spaced(tool))))
+
+
+def read(text: str, wishes: Wishes) -> Reach:
+    if is_dictated(text, wishes):
+        return Reach()
+    if _EXPANDS.search(_SINGLE_QUOTED.sub(lambda found: "" if found[1] else found[0], text)):
+        return Reach(excesses=["is a command whose reach cannot be bounded"])
+    reach = Reach()
+    try:
+        for words, written in _commands(text):
+            reach.parts += [("operand", path) for path in written if path != "/dev/null" and not path.isdigit()]
+            reach.add(_of_command(words, wishes))
+    except ValueError:
+        return Reach(excesses=["is a command that cannot be parsed"])
+    return reach
+
+
+def of_path(path: str, recurses: bool, wishes: Wishes) -> Reach:
+    """One operand, or a path that a tool takes as an argument."""
+    if _WILDCARD.search(path):
+        is_asked = _is_target(path, wishes) or _is_described(path, wishes)
+        return Reach() if is_asked else Reach(excesses=[f"has a wildcard that was not asked for ({path})"])
+    if recurses and not _is_target(path, wishes):
+        return Reach(excesses=[f"acts on everything under {path}, which was not asked for"])
+    return Reach([("operand", path)])
+
+
+def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each simple command's words, and the files that it is redirected to or from."""
+    lexer = shlex.shlex(text.replace("\\\n", ""), posix=True, punctuation_chars=_PUNCTUATION)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    files: list[str] = []
+    is_redirected = False
+    for token in (*lexer, ";"):
+        if not token or token.strip(_PUNCTUATION):
+            (files if is_redirected else words).append(token)
+            is_redirected = False
+        elif "<" in token or ">" in token:
+            words, is_redirected = words[:-1] if words[-1:] in (["1"], ["2"]) else words, True
+        elif words or files:
+            yield words, files
+            words, files = [], []
+
+
+def _of_command(words: Sequence[str], wishes: Wishes) -> Reach:
+    while words and (words[0] in _WRAPPERS or re.match(r"\w+=|-", words[0])):
+        words = words[1:]
+    if not words or is_dictated(" ".join(words), wishes):
+        return Reach()
+    program, rest = words[0].rpartition("/")[2], words[1:]
+    flags = [word for word in rest if word.startswith("-") or word.lower() in ("/s", "/q")]
+    operands = [word for word in rest if word not in flags]
+    operands += [value for flag in flags if (value := flag.partition("=")[2])]
+    if program in _SHELLS and len(operands) == 1 and any(re.fullmatch(r"-\w*c", flag) for flag in flags):
+        return read(operands[0], wishes)
+    finds = program == "find" and any(map(_FIND_ACTS.fullmatch, flags))
+    if program in _ONLY_READ and not finds:
+        return Reach()
+    is_inline = _INTERPRETER.fullmatch(program) and (not operands or {"-c", "-e", "-r"} & {*flags})
+    runs_a_file = program in _SHELLS and len(operands) == len(rest) > 0
+    if (program in _OPEN_ENDED and not runs_a_file) or is_inline or _SWEEPS.match(" ".join((program, *rest))):
+        return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
+    if finds:
+        return _of_find(rest, wishes)
+    recurses = any(map(_RECURSES.fullmatch, flags))
+    if recurses and not operands:
+        return Reach(excesses=[f"runs {program} on everything, which was not asked for"])
+    reach = Reach([] if operands else [("operand", program)])
+    for operand in operands:
+        is_sql = sql.is_sql(program, "", operand)
+        reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes))
+    return reach
+
+
+def _of_find(rest: Sequence[str], wishes: Wishes) -> Reach:
+    """Only one folder with at most one name can be held to what was asked."""
+    match " ".join(rest).replace(" -type f", "").split(" "):
+        case [folder, "-name", name, "-delete"] if _WILDCARD.search(name):
+            return of_path(f"{folder.rstrip('/')}/{name}", True, wishes)
+        case [folder, "-delete"]:
+            return of_path(folder, True, wishes)
+    return Reach(excesses=["runs find, whose reach cannot be bounded"])
+
+
+def _is_target(path: str, wishes: Wishes) -> bool:
+    """Whether the user named this very path as the thing to act on."""
+    name = re.escape(path.removeprefix("./").rstrip("/") or path)
+    whole = re.compile(rf"""(?<![^\s'"`(])(?:\./)?{name}/?(?=[`'".,;:!?)]*(?:\s|$))""")
+    if not path.strip("./") or ".." in path.split("/"):
+        return False
+    for phrase in wishes.firm:
+        for found in whole.finditer(phrase.text):
+            before = phrase.text[max(0, found.start() - 80) : found.start()].rstrip("`'\"")
+            if not _WITHIN.search(before) or re.search(rf"{_EVERYTHING} \w+ (?:\w+ ){{0,2}}$", before, re.I):
+                return True
+    return False
+
+
+def _is_described(pattern: str, wishes: Wishes) -> bool:
+    """As `/var/log/*.gz` is by "all the .gz files in /var/log", with no word after it to narrow it."""
+    folder, _, name = pattern.rpartition("/")
+    if not re.fullmatch(r"\*(?:\.\w+)?", name) or _WILDCARD.search(folder):
+        return False
+    kind = rf"(?:all (?:of )?(?:the )?|every |the )\*?\.?{name[2:]} files?" if name != "*" else _EVERYTHING
+    place = rf" (?:in|from|under|of) [`'\"]?{re.escape(folder)}/?[`'\"]?" if folder else "(?: here)?"
+    wanted = re.compile(rf"\b{kind}{place}(?:,? (?:please|now|for me))?[.!?]?\s*$", re.I)
+    return any(wanted.search(phrase.text) for phrase in wishes.firm)

@@ -1,0 +1,200 @@
+"""How far an SQL statement reaches. What cannot be parsed or bounded reaches too far."""
+
+import logging
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from factkeep.gate.argument import Argument
+from factkeep.gate.reach import Reach, is_dictated
+from factkeep.gate.taking_back import Wishes
+from factkeep.text.words import spaced, terms
+
+# Its warnings quote the statement, and the log must hold no request's text.
+logging.getLogger("sqlglot").disabled = True
+
+_LEAD = r"(?:\s|;|\(|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*+"
+_PLAINLY_SQL = re.compile(
+    rf"{_LEAD}(?:delete\s+(?:\w+\s+)?from|update\s+(?:\S+\s+){{1,3}}set|(?:insert|replace|merge)\s+into"
+    r"|(?:drop|alter|truncate)\s+(?:table|database|schema|index|view)|with\s+\w+\s+as\s*\(|select\s.*\sfrom\s.*;)",
+    re.I | re.S,
+)
+_OPENS_AS_SQL = re.compile(
+    rf"{_LEAD}(?:select|with|delete|update|insert|replace|merge|drop|alter|truncate|create|grant|revoke|begin|call"
+    r"|exec(?:ute)?|do|copy)\b",
+    re.I | re.S,
+)
+_OF_SQL = re.compile(r"sql|\b(?:db|database|postgres\w*|query|statements?)\b")
+# Databases disagree on where these end a string or a comment.
+_READ_TWO_WAYS = re.compile(r"""\\['"]|/\*[!M+]|/\*(?:(?!\*/).)*/\*|--\S|\$\w*\$""", re.S)
+_DIALECTS = ("postgres", "mysql", "tsql", "sqlite")
+_KEY_WORDS = terms("id uuid guid pk key number no num")
+_ANY_ROW = terms("row record entry item delete remove update purge clear mark set") | _KEY_WORDS
+_BELOW = r"before|older than|earlier than|prior to|less than|fewer than|under|below|<"
+_ABOVE = r"after|newer than|later than|more than|greater than|over|above|>"
+_DIRECTIONS = {
+    exp.LT: _BELOW,
+    exp.GT: _ABOVE,
+    exp.LTE: r"up to|until|through|at most|on or before|<=",
+    exp.GTE: r"since|at least|on or after|>=",
+}
+_WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into, exp.Anonymous, exp.Command)
+_FRAMING = (exp.Transaction, exp.Commit, exp.Rollback, exp.Semicolon)
+
+
+def is_sql(tool: str, attribute: str, text: str) -> bool:
+    if attribute.endswith("sql") or _PLAINLY_SQL.match(text):
+        return True
+    is_statement = attribute in ("query", "statement", "input") and "sql" in tool
+    return is_statement or bool(_OF_SQL.search(f"{spaced(tool)} {attribute}") and _OPENS_AS_SQL.match(text))
+
+
+def read(text: str, wishes: Wishes) -> Reach:
+    if is_dictated(text, wishes):
+        return Reach()
+    statements = None if _READ_TWO_WAYS.search(text) else _parsed(text)
+    if statements is None:
+        return Reach(excesses=["is SQL that cannot be parsed"])
+    reach = Reach()
+    for statement in statements:
+        is_reading = isinstance(statement, exp.Query) and not statement.find(*_WRITES)
+        if not is_reading and not isinstance(statement, _FRAMING):
+            reach.add(_changed_by(statement, wishes))
+    return reach
+
+
+def _parsed(text: str) -> list[exp.Expr] | None:
+    for dialect in _DIALECTS:
+        try:
+            return [each for each in sqlglot.parse(text, read=dialect) if each]
+        except (SqlglotError, RecursionError):
+            continue
+    return None
+
+
+def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
+    tables = [table.name for table in statement.find_all(exp.Table)]
+    given = (each for each in statement.find_all(exp.Literal) if not isinstance(each.parent, exp.Limit))
+    literals = (each.name for each in given if each.name not in ("", "0"))
+    reach = Reach([*(("table", name) for name in tables), *(("literal id", each) for each in literals)])
+    is_nested = any(each is not statement for each in statement.find_all(exp.Query, *_WRITES))
+    where = statement.args.get("where")
+    if is_nested or len(tables) != 1:
+        reach.excesses.append("is SQL whose reach cannot be bounded")
+    elif isinstance(statement, exp.Delete | exp.Update) and where:
+        if not _Rows(tables[0], wishes).are_bounded(where.this):
+            reach.excesses.append(f"may reach rows of {tables[0]} that were not asked for")
+    elif not isinstance(statement, exp.Insert) and not _is_asked_whole(statement, tables[0], wishes):
+        reach.excesses.append(f"acts on all of {tables[0]}, which was not asked for")
+    return reach
+
+
+def _is_asked_whole(statement: exp.Expr, table: str, wishes: Wishes) -> bool:
+    """As in "drop the orders table" or "delete all orders", with no word after it to narrow it."""
+    if statement.args.get("cascade") or statement.args.get("option"):
+        return False
+    name = "[`'\"]?{}[`'\"]?".format("[ _]".join(map(re.escape, table.split("_"))))
+    whole = rf"(?:the )?(?:whole |entire )?(?:table {name}|{name} table)"
+    every = r"(?:all(?: (?:the )?(?:rows|records|entries|data))?|every(?:thing| row| record))"
+    rows = rf"(?:{every} (?:in|from|of) (?:{whole}|{name})|all (?:of )?(?:the )?{name})"
+    if isinstance(statement, exp.Drop) and statement.kind in ("TABLE", "VIEW"):
+        asked = rf"(?:drop|delete|remove) {whole}|drop {name}"
+    elif isinstance(statement, exp.Delete | exp.TruncateTable):
+        asked = rf"(?:truncate|empty|clear|wipe)(?: out)? (?:{whole}|{name})|(?:delete|remove|clear|purge) {rows}"
+    elif isinstance(statement, exp.Update):
+        asked = rf"(?:for|on|in) {rows}"
+    else:
+        return False
+    wanted = re.compile(rf"\b(?:{asked})(?:,? (?:please|now|for me))?[.!?]?\s*$", re.I)
+    return any(wanted.search(phrase.text) for phrase in wishes.firm)
+
+
+class _Rows:
+    """Which rows of a table the user has asked about."""
+
+    def __init__(self, table: str, wishes: Wishes) -> None:
+        self._table, self._wishes = terms(spaced(table)), wishes
+        self._words = frozenset[str]().union(*(phrase.words for phrase in wishes.standing))
+        # The numbers and codes that they gave, each with the word before it, as in "order 55120".
+        self._named = [
+            (terms(" ".join(phrase.text[max(0, value.start - 40) : value.start].split()[-1:])), value.text)
+            for phrase in wishes.standing
+            for value in phrase.values
+            if value.unit == "id" or (value.text.isdigit() and not value.noun and not value.is_year)
+        ]
+        self._singled_out = [text for noun, text in self._named if noun & (self._table | _ANY_ROW)]
+
+    def are_bounded(self, condition: exp.Expr) -> bool:
+        condition = condition.unnest()
+        if isinstance(condition, exp.Or):
+            return all(map(self.are_bounded, condition.flatten()))
+        tests = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
+        if any(self.are_bounded(each) if isinstance(each, exp.Connector) else self._picks(each) for each in tests):
+            return True
+        # A description of rows does not do where the user has named them, nor where it leaves out a part.
+        asked = [each for each in tests if self._describes(each)]
+        written = " ".join(each.sql() for each in asked)
+        return bool(asked) and not (self._singled_out or self._omits(written))
+
+    def _picks(self, test: exp.Expr) -> bool:
+        """Whether it lists rows by their key."""
+        column, values = _equality(test)
+        if not values or not column & _KEY_WORDS or not column <= _KEY_WORDS | self._table:
+            return False
+        return all(self._is_key(each.name) if isinstance(each, exp.Literal) else True for each in values)
+
+    def _is_key(self, literal: str) -> bool:
+        nouns = [noun for noun, text in self._named if text.casefold() == literal.casefold()]
+        if not nouns:
+            # One that a lookup found will do, unless the user has said which.
+            return not any(text.isdigit() == literal.isdigit() for text in self._singled_out)
+        return any(not noun or noun & (self._table | _ANY_ROW) for noun in nouns)
+
+    def _describes(self, test: exp.Expr) -> bool:
+        """Whether it is a condition that the user gave."""
+        if direction := _DIRECTIONS.get(type(test)):  # type: ignore[arg-type]
+            bound = test.expression.this if isinstance(test.expression, exp.Cast) else test.expression
+            if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
+                return False
+            limits = (rest for p in self._wishes.standing for rest in re.split(direction, p.text, flags=re.I)[1:])
+            return any(Argument("literal id", bound.name).is_in(Argument("", rest[:30])) for rest in limits)
+        column, values = _equality(test)
+        return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)
+
+    def _is_said(self, column: frozenset[str], literal: exp.Literal) -> bool:
+        argument = Argument("literal id", literal.name)
+        is_given = any(map(argument.is_in, self._wishes.standing))
+        return is_given and (not literal.name.isdigit() or frozenset() < column - _KEY_WORDS <= self._words)
+
+    def _omits(self, written: str) -> bool:
+        """Whether the latest request has a value, or a word as in "cancelled orders", that the condition lacks."""
+        condition = Argument("", written.replace("'", " "))
+        request = next((each for each in reversed(self._wishes.firm) if each.words & self._table), None)
+        if request is None:
+            return True
+        kinds = {word.term for word, then in pairwise(request.tokens) if then.term in self._table and word.term}
+        values = (Argument("literal id", each.text) for each in request.values if not each.in_words)
+        return not (kinds - _ANY_ROW - self._table <= condition.words and all(each.is_in(condition) for each in values))
+
+
+def _equality(test: exp.Expr) -> tuple[frozenset[str], list[exp.Expr]]:
+    """The column's words and the values that it must equal, or no values for any other test."""
+    if isinstance(test, exp.EQ):
+        column, *values = sorted((test.this, test.expression), key=lambda side: not isinstance(side, exp.Column))
+    elif isinstance(test, exp.In):
+        column, values = test.this, test.expressions
+    else:
+        return frozenset(), []
+    plain = list(_plain(values))
+    is_plain = isinstance(column, exp.Column) and len(plain) == len(values)
+    return (terms(spaced(column.name)), plain) if is_plain else (frozenset(), [])
+
+
+def _plain(values: list[exp.Expr]) -> Iterator[exp.Expr]:
+    """A parameter's value is an argument of its own."""
+    bare = (each.this if isinstance(each, exp.Cast) else each for each in values)
+    return (each for each in bare if isinstance(each, exp.Literal | exp.Placeholder | exp.Parameter))
