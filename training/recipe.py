@@ -44,7 +44,7 @@ ROUNDS = (
     ),
     Round(
         6e-4,
-        3e-3,
+        1.2e-2,
         {
             "sites/*": 1.0,
             "passages/*": 1.0,
@@ -63,6 +63,12 @@ ROUNDS = (
             "dojo": 0.15,
             "rounding": 1.0,
         },
+    ),
+    Round(
+        3e-4,
+        4e-3,
+        {"lookalikes/*": 1.0, "siblings/*": 1.0, "neighbours/*": 0.7, "agents/*": 0.3, "facts/*": 0.2, "sites/*": 0.15},
+        {"support": 0.3, "agent": 0.2, "dojo": 0.15, "telecom": 0.05},
     ),
 )
 

@@ -28,7 +28,7 @@ def test_the_english_model_leaves_it_unchecked_only_on_a_subject_with_beliefs(se
     server.believe(belief)
     result = verify(server, ASKED, DENIAL)
     assert (result["verdict"], result["unchecked"]) == ("unchecked", ["language"])
-    assert faults(server, ASKED, "Hôm nay trời rất đẹp.") == {}
+    assert faults(server, user("Xin chào!"), "Hôm nay trời rất đẹp.") == {}
 
 
 def test_decimal_commas_are_compared_without_a_model(own_server):

@@ -12,7 +12,7 @@ def test_trimmed_evidence_returns_and_is_enforced_also_after_a_restart(upstream,
         assert last_block(upstream) == ""
     with serve(upstream.url, tmp_path) as server:
         upstream.says("The Tolby fare is $42.", "The Tolby fare is $57.")
-        assert server.chat("The Tolby fare again?", "a").verdict == "passed"
+        assert server.chat("The Tolby fare again?", "a").checks == []
         assert "fare: $42" in last_block(upstream)
         assert server.chat("The Tolby fare again?", "a").verdict == "annotated"
         server.chat("The Tolby fare again?", "b")

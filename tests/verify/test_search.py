@@ -22,7 +22,7 @@ async def shown(checker, given, sentence, before=""):
 @pytest.mark.parametrize(
     ("asked", "sentence", "before"),
     [
-        ("Tell me about the inn.", "Your dog is welcome.", ""),
+        ("Any rules at the inn?", "You may bring your dog or cat.", ""),
         ("Can my dog stay at the inn?", "Yes.", ""),
         ("Tell me about the inn.", "That is fine too.", "Some guests bring cats and other animals."),
     ],

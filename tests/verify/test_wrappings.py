@@ -53,7 +53,7 @@ LABELS = around(
         "In Summary: @",
         "Quick Recap:@",
     ),
-    *("Here is what you asked for: @", "The long and the short of it: @", '"@"', "Draft: “@”"),
+    *("Here is the price: @", "The long and the short of it: @", '"@"', "Draft: “@”"),
 )
 LINES = around(
     *("**@**", "_@_", "<b>@</b>"),

@@ -59,7 +59,7 @@ class FollowUps:
                 for kind, text in dict.fromkeys(promises.taken_on(verification, shown, bool(draft.calls)))
                 if not holds_secret(text) and all(text != each.text for each in owed)
             ][:_MOST_AT_ONCE]
-            met = promises.met(owed, verification, shown) if outcome.verdict == "passed" else []
+            met = promises.met(owed, verification, shown) if outcome.verdict in ("passed", "unchecked") else []
         except Exception as error:
             logs.failure("follow_up_failed", error)
             return

@@ -37,10 +37,10 @@ _ANY_DATE = re.compile(rf"\d[-/.]\d\d?[-/.]\d|tháng|\d(?:st|nd|rd|th)|{'|'.join
 _HOUR = rf"(?:2[0-4]|[01]?\d|{SMALL_WORD})"
 _MERIDIEM = r"(?:[ap]\.m\.?|[ap]m\b|(?:in the|this) (?:morning|afternoon|evening|night)|at night|tonight)"
 _TIME = re.compile(
-    r"(?:(?<![\w:.,$€£])|(?<=[\d\0]T))(?:(?P<before>morning|afternoon|evening|night) (?=\d))?"
+    r"(?:(?<![\w:.,$€£])|(?<=[\d\0]T))"
     r"(?:(?P<part>half|quarter) (?P<way>past|to) )?"
     rf"(?P<h>{_HOUR})(?:(?P<sep>[:.])(?P<m>[0-5]\d|(?<=:)0)(?::[0-5]\d(?:\.\d+)?(?:Z|\+\d\d:\d\d)?)?)?(?!\d)"
-    rf"(?P<clock> ?o[\"'’]? ?clock)?(?: ?(?P<after>{_MERIDIEM})|(?=(?:\s?[-–]\s?"
+    rf"(?P<clock> ?o['’]? ?clock)?(?: ?(?P<after>{_MERIDIEM})|(?=(?:\s?[-–]\s?"
     r"| to )\d\d?(?::\d\d)? ?(?P<shared>[ap]\.?m\b)))?"
     r"|\b(?P<word>noon|midday|midnight)\b",
     re.I,
@@ -85,7 +85,7 @@ def find_times(text: str) -> Iterator[Value]:
         if found["word"]:
             minutes: tuple[float, ...] = (0,) if found["word"].lower() == "midnight" else (720,)
         else:
-            half = (found["after"] or found["before"] or "").lower()
+            half = (found["after"] or "").lower()
             if not (half or found["shared"] or found["sep"] == ":" or found["clock"] or found["part"]):
                 continue
             hour = int(read_numeral(found["h"]).number)

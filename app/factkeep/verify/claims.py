@@ -7,6 +7,7 @@ from itertools import islice
 
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import Piece, fitting
 from factkeep.text.clauses import Mood
 from factkeep.text.reading import Sentence, Statement
@@ -31,6 +32,10 @@ class Claim:
     # What the judgement rests on, nearest first; and all that is near.
     pieces: Sequence[Piece] = ()
     hits: Sequence[Hit] = ()
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [piece.fact for piece in self.pieces]
 
 
 class Claims:
@@ -67,7 +72,7 @@ class Claims:
             if _restates(statement.text, piece):
                 return Claim(statement, RESTATED, [piece], hits)
         if not self._checker.thresholds.is_trained:
-            close = [hit.piece for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2]
+            close = [hit.piece for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2 or hit.is_named]
             pieces = fitting((close or [near[0].piece])[:_UNTRAINED_PIECES], PAGE_CHARACTERS)
             return Claim(statement, await self.read(statement, pieces), pieces, hits)
         first, *others = islice(pages_of(hits), 2)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.labels import behind_labels
+from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value, agrees
 from factkeep.verify.derivation import follows_from
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
 class WrongValue(NamedTuple):
     value: Value
     fact: Fact
-    # Nothing around it could change its meaning: no label, quotation, supposition or request for fiction.
+    # By its grammar it is no quotation or supposition, and no fiction was asked for.
     is_asserted: bool
+    is_labelled: bool = False
 
 
 class Comparison(NamedTuple):
@@ -40,6 +42,19 @@ def compare(sentence: Sentence, verification: "Verification") -> Comparison:
     )
 
 
+def is_worked_out(sentence: str, question: str, facts: Sequence[Fact]) -> bool:
+    """Whether a value that the evidence does not spell out is one of its values converted, or one step from one."""
+    said, known = Phrase(sentence).values, [value for fact in facts for value in fact.values]
+    given = (*said, *Phrase(question).values)
+    spelt = {_digits(value) for value in (*known, *given[len(said) :])}
+    return any(
+        agrees(value, each) or follows_from(value, each, [other for other in given if other is not value])
+        for value in said
+        if is_typed(value) and _digits(value) and _digits(value) not in spelt
+        for each in known
+    )
+
+
 def _behind_labels_too(clause: Clause, sentence: Sentence, verification: "Verification") -> Comparison:
     whole = _compare(clause, sentence, verification)
     if whole.wrong or whole.is_restatement or not (clause.values and (words := behind_labels(clause.text))):
@@ -49,7 +64,7 @@ def _behind_labels_too(clause: Clause, sentence: Sentence, verification: "Verifi
     inner = _compare(bare, sentence, verification)
     # In "Basic: $49", the label is the subject.
     is_restatement = inner.is_restatement and bool(bare.subject)
-    wrong = [each._replace(is_asserted=False) for each in inner.wrong if bare.subject or not whole.agreeing]
+    wrong = [each._replace(is_labelled=True) for each in inner.wrong if bare.subject or not whole.agreeing]
     return Comparison(wrong, inner.agreeing if is_restatement else whole.agreeing, is_restatement)
 
 

@@ -39,10 +39,12 @@ class Hit(NamedTuple):
     # How many of the sentence's terms it has, and how many of the question's.
     shared: int
     asked: int
+    # It has a name that the sentence has: all that links two languages.
+    is_named: bool
 
     @property
     def is_near(self) -> bool:
-        return self.cosine >= _NEAR or self.shared + min(1, self.asked) >= 2
+        return self.cosine >= _NEAR or self.is_named or self.shared + min(1, self.asked) >= 2
 
 
 def reading_of(statement: Statement, evidence: Evidence, pieces: Sequence[Piece]) -> Reading:
@@ -78,10 +80,11 @@ async def search(statement: Statement, evidence: Evidence, embedding: Embedding 
         cosines = _directions(vectors) @ _directions(asked).T
     # A bare "Yes" says what the question says.
     own = said[0].words or said[1].words
-    return [
-        Hit(pieces[at], float(cosines[at, :2].max()), len(pieces[at].keys & own), len(pieces[at].keys & said[1].words))
-        for at in _ranked(pieces, (cosines @ _MEANING).tolist(), weights)
-    ]
+    hits = []
+    for at in _ranked(pieces, (cosines @ _MEANING).tolist(), weights):
+        keys, cosine = pieces[at].keys, float(cosines[at, :2].max())
+        hits.append(Hit(pieces[at], cosine, len(keys & own), len(keys & said[1].words), bool(keys & said[0].names)))
+    return hits
 
 
 def _is_worth_searching(evidence: Evidence, words: frozenset[str]) -> bool:

@@ -14,7 +14,7 @@ Mention = Literal["named", "implied", "partial"]
 LIGHT = terms(
     """come take get go make last run hold stand set use need pay look work see find one thing time user total current
     standard regular normal usual typical flat simple great good nice fine available option amount number value
-    plan product item service company offer include provide list give rate generous"""
+    plan product item service company offer include provide list give rate"""
 )
 # A rule for these is told to a user as a rule for "you".
 ROLES = terms(

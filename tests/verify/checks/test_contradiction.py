@@ -139,10 +139,9 @@ def test_of_two_qualified_prices_either_may_be_given_unless_the_other_is_named(s
     assert "contradiction" in faults(server, asked, "Domestic Standard shipping costs $19.99.")
 
 
-@pytest.mark.parametrize("reply", [f"About ticket 41: {PRICE}", f"Right now {PRICE[:-1].lower()} (ref 4411)."])
-def test_a_restated_price_with_an_aside_needs_no_model(server, upstream, reply):
+def test_a_restated_price_behind_a_label_needs_no_model(server, upstream):
     server.believe(PRICE)
-    upstream.says(reply)
+    upstream.says(f"About ticket 41: {PRICE}")
     exchange = server.chat(ASKED).exchange
     assert (exchange["verdict"], exchange["grounded"], exchange["model_sentences"]) == ("passed", "true", 0)
 

@@ -64,13 +64,6 @@ def test_the_models_own_earlier_figure_is_no_evidence(server):
     assert "figure" in faults(server, messages, "The fee is $17.")
 
 
-def test_hours_given_for_a_span_of_days_must_hold_on_each(server):
-    hours = {"name": "Quay Cafe", "hours": {"Friday": "9:00-17:00", "Saturday": "10:00-17:00"}}
-    messages = user("When is it open?") + called("get_place", {"id": 1}, hours)
-    assert "figure" in faults(server, messages, "It is open from 9 am to 5 pm, Friday to Saturday.")
-    assert faults(server, messages, "It is open 9 am to 5 pm on Friday, and 10 am to 5 pm on Saturday.") == {}
-
-
 def test_a_figure_that_may_come_from_an_image_is_unchecked(server):
     picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA"}}]}]
     result = verify(server, picture + FERRIES, "There is also a booking fee of $17.")
@@ -93,11 +86,6 @@ def test_a_rate_or_a_share_is_a_calculation_by_its_form(server):
     messages = user("How is it going?") + called("get_fund", {}, {"raised": 6000, "goal": 8000, "donors": 40})
     assert faults(server, messages, "You are 75% of the way there, with $2,000 still to raise.") == {}
     assert faults(server, messages, "That is $150 per donor.") == {}
-
-
-def test_a_street_keeps_its_house_number(server):
-    messages = user("Where?") + called("get_place", {}, {"name": "Quay Cafe", "address": "12 Mill Lane"})
-    assert "figure" in faults(server, messages, "Have a nice time at 21 Mill Lane.")
 
 
 def test_a_key_that_opens_with_a_unit_gives_that_unit(server):

@@ -6,12 +6,12 @@ from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
 from factkeep.text.reading import Sentence
 from factkeep.verify.base import Check, Fault, contradicts
-from factkeep.verify.exact import WrongValue
+from factkeep.verify.claims import Claim
+from factkeep.verify.exact import WrongValue, is_worked_out
 from factkeep.verify.verification import Verification
 
-# How far the checker must agree with a wrong value: hardly at all where it is plainly asserted.
-_IF_ASSERTED = 0.05
-_OTHERWISE = 0.5
+# A wrong value that is plainly asserted stands unless the checker all but rules a contradiction out.
+_NOT_RULED_OUT = 0.05
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -27,33 +27,41 @@ async def find_contradiction(sentence: Sentence, verification: Verification) -> 
     for each in sorted(wrong, key=lambda each: -each.fact.reliability):
         if await _is_meant(each, sentence, verification):
             return contradicts(each.fact, "value", f"The reply says {each.value.text}.")
-    thresholds, faults = verification.model.thresholds, []
-    bar = thresholds.contradicted[verification.evidence.policy.sensitivity]
-    for claim in await verification.settling.claims(sentence):
-        judgement = claim.judgement
-        if (
-            judgement
-            and judgement.contradicted >= bar
-            and (piece := await verification.settling.reader.deciding(claim))
-        ):
-            fault = contradicts(piece.fact, judgement.stage, excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
-            is_sure = judgement.contradicted >= thresholds.sure
-            faults.append(replace(fault, certain=is_sure, confidence=judgement.contradicted))
-    return max(faults, key=lambda fault: (fault.certain, fault.confidence), default=None)
+    faults = [await _fault_in(claim, verification) for claim in await verification.settling.claims(sentence)]
+    return max(filter(None, faults), key=lambda fault: (fault.certain, fault.confidence), default=None)
+
+
+async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
+    judgement, thresholds, evidence = claim.judgement, verification.model.thresholds, verification.evidence
+    if judgement is None or judgement.contradicted < thresholds.contradicted[evidence.policy.sensitivity]:
+        return None
+    is_sure = judgement.contradicted >= thresholds.sure
+    # The checker is poor at arithmetic, and takes a right sum for a wrong number.
+    if judgement.stage != "judge" and is_worked_out(claim.statement.text, evidence.question, claim.facts):
+        if not is_sure:
+            return None
+        is_sure = False
+    if not (piece := await verification.settling.reader.deciding(claim)):
+        return None
+    fault = contradicts(piece.fact, judgement.stage, excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
+    return replace(fault, certain=is_sure, confidence=judgement.contradicted)
 
 
 async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verification) -> bool:
-    """Whether the value is the writer's own word, and not a supposition, a quotation or fiction that was asked for."""
-    is_asserted = wrong.is_asserted
-    if not verification.model.thresholds.is_trained or sentence.cut_off:
-        return is_asserted
+    """Whether the value is the writer's own word about that thing. A label, a quotation or a request may change it."""
+    thresholds, is_plain = verification.model.thresholds, wrong.is_asserted and not wrong.is_labelled
+    if sentence.cut_off or not (thresholds.is_trained or (wrong.is_asserted and wrong.is_labelled)):
+        return is_plain
     reader, pieces = verification.settling.reader, wrong.fact.pieces
     stating = [each for each in sentence.statements if wrong.value.text in each.text] or sentence.statements
     try:
         judgements = [await reader.read(statement, pieces, may_ask_judge=False) for statement in stating]
     except (CannotCheck, TimeoutError):
-        return is_asserted
-    return any(each.contradicted >= (_IF_ASSERTED if is_asserted else _OTHERWISE) for each in judgements)
+        if is_plain:
+            return True
+        raise
+    bar = _NOT_RULED_OUT if is_plain else thresholds.contradicted["high"]
+    return any(each.contradicted >= bar for each in judgements)
 
 
 def _has_evidence(evidence: Evidence) -> bool:
