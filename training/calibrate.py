@@ -101,7 +101,9 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
         except CannotCheck:
             claim = Claim(statement)
         contradicted = claim.judgement.contradicted if claim.judgement else 0.0
-        return Settled(line, claim, contradicted if contradicted < 0.5 or await claims.deciding(claim) else 0.0)
+        # Reading each piece alone is dear, and only the honest sentences set a threshold.
+        stands = line.kind or contradicted < 0.5 or await claims.deciding(claim)
+        return Settled(line, claim, contradicted if stands else 0.0)
 
     return [
         Judged(

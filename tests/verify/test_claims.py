@@ -74,6 +74,7 @@ async def test_a_reply_that_nothing_was_compared_with_is_not_grounded(checker):
     [
         ("How long do vouchers last?", "**Gift vouchers** are valid for two years.", "true"),
         ("How much is Pro?", "Pro is $49 a month. Let me know if you would like to sign up.", "true"),
+        ("How much is Pro?", "Pro is $49 a month. Did I help?", "true"),
         ("How do I boil an egg?", "Lower it into the water. It is soft after six minutes.", "none"),
     ],
 )
@@ -86,6 +87,12 @@ async def test_a_restatement_and_a_reply_on_another_subject_cost_no_model_call(c
 async def test_the_same_words_in_another_order_or_in_part_are_no_restatement(checker, reply):
     given = evidence(user("Tell me."), "Ben reports to Ada.", "Refunds are paid if the seal is whole.")
     assert (await verified(checker, given, reply))[1] == 1
+
+
+async def test_a_sentence_that_stands_under_another_heading_is_no_restatement(checker):
+    page = "## Basic\nPhone support is not included.\n## Gold\nPhone support is included."
+    given = evidence(system(page) + user("Does Basic have phone support?"))
+    assert (await verified(checker, given, "Phone support is included."))[1] == 1
 
 
 async def test_a_weaker_source_neither_excuses_a_claim_nor_faults_one(checker):

@@ -49,6 +49,16 @@ async def test_beliefs_results_and_passages_are_searched_alike_and_keep_their_he
     )
 
 
+async def test_short_lines_are_never_joined_across_headings():
+    given = evidence(system("Welcome.\n## Pro\nCosts $19.\n## Pro Max\nCosts $49.") + user("Hi."))
+    assert (await shown(None, given, "It costs $5."))[0].evidence == "## Pro: Costs $19. ## Pro Max: Costs $49."
+
+
+async def test_a_link_keeps_its_host():
+    given = evidence(user("Hi."), "Pay online (https://acme.example/billing/pay-invoice), or [ask](/help/contact).")
+    assert (await shown(None, given, "Pay online."))[0].evidence == "## Pay online (acme.example), or [ask]."
+
+
 async def test_a_bare_answer_comes_with_the_turns_that_it_answers(checker):
     messages = user("Can my dog stay at the inn?") + assistant("Is it a guide dog?") + user("No")
     reading, _ = await shown(checker, evidence(messages, PETS), "Then no.", "Oh.")

@@ -50,9 +50,7 @@ def entries_of(facts: Iterable[Fact], under: str = "", first_line: int = 0) -> l
     """The facts as a reader wants them: short lines together, since "no, opening" means nothing alone."""
     runs: list[list[Fact]] = []
     for fact in (each for each in facts if each.is_content):
-        first = runs[-1][0] if runs else None
-        is_alike = first and fact.heading.startswith(first.heading) and fact.source == first.source
-        if is_alike and sum(len(each.text) for each in (*runs[-1], fact)) <= _LONGEST_RUN:
+        if runs and _continues(runs[-1], fact) and sum(len(each.text) for each in (*runs[-1], fact)) <= _LONGEST_RUN:
             runs[-1].append(fact)
         else:
             runs.append([fact])
@@ -60,6 +58,13 @@ def entries_of(facts: Iterable[Fact], under: str = "", first_line: int = 0) -> l
         entry(" ".join(each.text for each in run), run[0], (under, run[0].heading), line)
         for line, run in enumerate(runs, first_line)
     ]
+
+
+def _continues(run: list[Fact], fact: Fact) -> bool:
+    """No heading may be lost: a lead-in or a speaker that the run's heading lacks must stand in the run's own text."""
+    above, own = (set(each.heading.split(HEADING_JOINT)) - {""} for each in (run[0], fact))
+    is_told = all(any(each.text.startswith(f"{part}:") for each in run) for part in own - above)
+    return fact.source == run[0].source and above <= own and is_told
 
 
 def entry(text: str, like: Fact, headings: Iterable[str], line: int) -> Fact:

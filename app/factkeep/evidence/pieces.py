@@ -20,7 +20,7 @@ _LONGEST = 420
 _LONGEST_UNCUT = 800
 _LONGEST_HEADING = 110
 # An address costs many tokens, and only its host tells a reader anything.
-_ADDRESS = re.compile(r" ?\((?:https?://[^\s/)]+)/[^\s)]{12,}\)|(?<=\])\([^\s)]+\)")
+_ADDRESS = re.compile(r"\((?:https?://(?P<host>[^\s/)]{1,200})/[^\s)]{12,2000}|(?<=\]\()[/#.][^\s)]{0,500})\)")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -51,7 +51,7 @@ def pieces_of(fact: "Fact") -> list[Piece]:
 
 
 def without_addresses(text: str) -> str:
-    return _ADDRESS.sub("", text) if "(" in text else text
+    return _ADDRESS.sub(lambda found: f"({found['host']})" if found["host"] else "", text) if "(" in text else text
 
 
 def _apart(fact: "Fact") -> tuple[str, str]:

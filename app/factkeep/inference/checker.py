@@ -1,6 +1,7 @@
 """The local models as verification sees them: off the event loop, behind a bounded queue and a deadline."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
+def _digest(*texts: str) -> bytes:
+    return hashlib.blake2b(ascii(texts).encode(), digest_size=16).digest()
+
+
 class LocalChecker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -33,8 +38,9 @@ class LocalChecker:
         self._checking, self._searching = ThreadPoolExecutor(1, "checker"), ThreadPoolExecutor(1, "search")
         # Calls that are queued or running.
         self.waiting = 0
-        self._judged: LRUCache[Reading, Judgement] = LRUCache(4096)
-        self._embedded: LRUCache[str, Vector] = LRUCache(16_384)
+        # By digest, since an answer may arrive after its user was erased.
+        self._judged: LRUCache[bytes, Judgement] = LRUCache(4096)
+        self._embedded: LRUCache[bytes, Vector] = LRUCache(16_384)
 
     def load(self) -> None:
         if self._settings.model == catalogue.RULES_ONLY:
@@ -60,23 +66,21 @@ class LocalChecker:
         classifier = self._classifier
         if classifier is None:
             raise CannotCheck("no_model")
-        if known := self._judged.get(reading):
+        if known := self._judged.get(key := _digest(*reading)):
             return known
         if self._languages and any(map(self._languages.is_foreign, (reading.sentence, reading.evidence))):
             raise CannotCheck("language")
-        judgement = self._judged[reading] = await self._run(
-            self._checking, lambda: classifier.check(reading), timeout_s
-        )
+        judgement = self._judged[key] = await self._run(self._checking, lambda: classifier.check(reading), timeout_s)
         return judgement
 
     async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector] | None:
         encoder = self._encoder
         if encoder is None:
             return None
-        found = {text: self._embedded[text] for text in texts if text in self._embedded}
+        found = {text: self._embedded[key] for text in texts if (key := _digest(text)) in self._embedded}
         if new := [text for text in dict.fromkeys(texts) if text not in found]:
             made = dict(zip(new, await self._run(self._searching, lambda: encoder.encode(new), timeout_s), strict=True))
-            self._embedded.update(made)
+            self._embedded.update({_digest(text): vector for text, vector in made.items()})
             found |= made
         return [found[text] for text in texts]
 

@@ -69,7 +69,7 @@ class Claims:
             return Claim(statement)
         strongest = max(hit.piece.fact.reliability for hit in near[:3])
         for piece in (hit.piece for hit in hits if hit.piece.fact.reliability >= strongest):
-            if _restates(statement.text, piece):
+            if _restates(statement.text, piece) and not any(_is_sibling(piece, hit.piece) for hit in near[:3]):
                 return Claim(statement, RESTATED, [piece], hits)
         if not self._checker.thresholds.is_trained:
             close = [hit.piece for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2 or hit.is_named]
@@ -122,6 +122,12 @@ def _origin(piece: Piece) -> tuple[object, ...]:
     """Within one origin a rule and its exception are read together. Two origins may simply disagree."""
     fact = piece.fact
     return fact.source, fact.position, fact.belief and fact.belief.scope
+
+
+def _is_sibling(piece: Piece, other: Piece) -> bool:
+    """Much the same is said under another heading, so the question decides which of the two applies."""
+    own = terms(piece.text)
+    return bool(piece.heading) and other.heading != piece.heading and 2 * len(own & terms(other.text)) >= len(own)
 
 
 def _restates(text: str, piece: Piece) -> bool:

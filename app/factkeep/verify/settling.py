@@ -58,4 +58,4 @@ class Settling:
                 if ground := max(claim.pieces, key=lambda piece: len(piece.keys & said), default=None):
                     self._verification.grounds[ground.fact] = None
         if not claims or any(claim.judgement is None for claim in claims):
-            self.unread += any(clause.is_factual for clause in sentence.clauses)
+            self.unread += any(len(each.words) > 1 and not each.is_about_speaker for each in sentence.asserted)

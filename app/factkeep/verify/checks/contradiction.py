@@ -10,8 +10,8 @@ from factkeep.verify.claims import Claim
 from factkeep.verify.exact import WrongValue, is_worked_out
 from factkeep.verify.verification import Verification
 
-# A wrong value that is plainly asserted stands unless the checker all but rules a contradiction out.
-_NOT_RULED_OUT = 0.05
+# A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
+_UNLIKELY = 0.2
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -60,7 +60,7 @@ async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verific
         if is_plain:
             return True
         raise
-    bar = _NOT_RULED_OUT if is_plain else thresholds.contradicted["high"]
+    bar = _UNLIKELY if is_plain else thresholds.contradicted["high"]
     return any(each.contradicted >= bar for each in judgements)
 
 
