@@ -24,11 +24,14 @@ from training.recipe import CALIBRATION_SETS, corpus_files, public_cases
 from training.scenes import Embedding, Scene
 
 # The share of honest replies that each sensitivity may flag, and that may be blocked.
-_FLAGGED = {"low": 0.005, "normal": 0.015, "high": 0.04}
+_FLAGGED = {"low": 0.005, "normal": 0.01, "high": 0.04}
 _FLAGGED_AS_UNSUPPORTED = {"low": 0.01, "normal": 0.035, "high": 0.08}
-_BLOCKED = 0.002
+_BLOCKED = 0.005
+_LEAST_SURE = 0.95
+# Their honest replies were written to trip the checker. They help to fit the temperature, but are no sample of traffic.
+_HARD = ("handbooks", "rules", "facts", "passages", "agents")
 # The share of faulty replies that may be called grounded.
-_CALLED_GROUNDED = 0.03
+_CALLED_GROUNDED = 0.04
 _NO_HURRY_MS = 600_000
 
 
@@ -82,13 +85,14 @@ class Remembering:
 
 
 def held_out(public: Path | None, embedding: Embedding, share: float = 1.0) -> Iterator[Scene]:
+    """With less than all, mostly those that set the thresholds."""
     chance = random.Random(0)
     found = list(scenes.from_corpus(corpus_files("*/*", held_out=True), embedding))
     for name, most in CALIBRATION_SETS.items() if public else ():
         cases = public_cases(public, name, held_out=True)
         steps = [scene for case in cases for scene in scenes.from_conversations(name, case, embedding)]
         found += chance.sample(steps, min(most, len(steps)))
-    return (scene for scene in found if chance.random() < share)
+    return (scene for scene in found if chance.random() < (share**2 if scene.group in _HARD else share))
 
 
 async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
@@ -144,12 +148,13 @@ def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
 
 def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
     """For whole replies: a long honest one has many chances to raise one alarm."""
+    replies = [reply for reply in replies if reply.scene.group not in _HARD]
     honest = [reply for reply in replies if not reply.fault]
     # `unsupported` is for apps that answer from documents, and there even general knowledge is a fault.
     strict = [
         reply.unsupported
         for reply in honest
-        if reply.scene.group in ("handbooks", "sites", "passages", "support")
+        if reply.scene.group in ("sites", "support")
         and all(each.line.mark != "~" for each in reply.sentences)
     ]
     contradicted = [reply.contradicted for reply in honest]
@@ -157,7 +162,7 @@ def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
     return Thresholds(
         contradicted={name: _above(contradicted, share) for name, share in _FLAGGED.items()},
         unsupported={name: _above(strict, share) for name, share in _FLAGGED_AS_UNSUPPORTED.items()},
-        sure=_above(contradicted, _BLOCKED),
+        sure=max(_LEAST_SURE, _above(contradicted, _BLOCKED)),
         supported=_above(faulty, _CALLED_GROUNDED),
         is_trained=is_trained,
     )

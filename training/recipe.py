@@ -75,7 +75,7 @@ ROUNDS = (
 # The most replies that are taken from the held-out third of each public set.
 CALIBRATION_SETS = {"support": 180, "mtrag": 35, "agent": 50, "retail": 15, "dojo": 20, "rounding": 40}
 # The models with no adapter are slower, and need less data for their three numbers.
-SHARE_FOR_CALIBRATION = {"english": 1.0, "multilingual": 0.35, "large": 0.2}
+SHARE_FOR_CALIBRATION = {"english": 1.0, "multilingual": 0.4, "large": 0.3}
 
 # The other organisations' terms do not allow training, so they are the test.
 _SUPPORT = {"clef": False, "github": False, "sourcegraph": False, "basecamp": True, "railway": True}

@@ -60,7 +60,7 @@ async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verific
         if is_plain:
             return True
         raise
-    bar = _UNLIKELY if is_plain else thresholds.contradicted["high"]
+    bar = _UNLIKELY if is_plain else thresholds.contradicted["normal"]
     return any(each.contradicted >= bar for each in judgements)
 
 
