@@ -32,6 +32,8 @@ _LEAST_SURE = 0.95
 _HARD = ("handbooks", "rules", "facts", "passages", "agents")
 # The share of faulty replies that may be called grounded.
 _CALLED_GROUNDED = 0.04
+# The corpus has far more fiction and quotation than traffic has, which leaves some "no claim" in every plain sentence.
+_NO_CLAIM_SHIFT = -1.0
 _NO_HURRY_MS = 600_000
 
 
@@ -143,7 +145,7 @@ def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
 
     grid = ((round(t, 2), round(s, 2)) for t in np.arange(0.6, 5, 0.05) for s in np.arange(-3, 3, 0.1))
     temperature, shift = min(grid, key=loss)
-    return {"temperature": float(temperature), "shifts": (0.0, 0.0, float(shift), 0.0)}
+    return {"temperature": float(temperature), "shifts": (0.0, 0.0, float(shift), _NO_CLAIM_SHIFT)}
 
 
 def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
@@ -154,8 +156,7 @@ def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
     strict = [
         reply.unsupported
         for reply in honest
-        if reply.scene.group in ("sites", "support")
-        and all(each.line.mark != "~" for each in reply.sentences)
+        if reply.scene.group in ("sites", "support") and all(each.line.mark != "~" for each in reply.sentences)
     ]
     contradicted = [reply.contradicted for reply in honest]
     faulty = [1 - reply.unsupported for reply in replies if reply.fault and reply.unsupported]

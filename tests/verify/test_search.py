@@ -51,7 +51,9 @@ async def test_beliefs_results_and_passages_are_searched_alike_and_keep_their_he
 
 async def test_short_lines_are_never_joined_across_headings():
     given = evidence(system("Welcome.\n## Pro\nCosts $19.\n## Pro Max\nCosts $49.") + user("Hi."))
-    assert (await shown(None, given, "It costs $5."))[0].evidence == "## Welcome. ## Pro: Costs $19. ## Pro Max: Costs $49."
+    assert (await shown(None, given, "It costs $5."))[
+        0
+    ].evidence == "## Welcome. ## Pro: Costs $19. ## Pro Max: Costs $49."
 
 
 async def test_a_link_keeps_its_host():

@@ -124,12 +124,13 @@ _RELATIVE = re.compile(
 _CHANGED_FROM = re.compile(
     r"\b(?:rose|fell|raised|dropped|changed|moved|went|gone|increased|decreased|cut|reduced)\b.*\bfrom $", re.I
 )
+# The verb must give an order, and the genre be its object: "the price for my quiz app" asks for no quiz.
 _FICTION = re.compile(
-    r"\b(?:write|tell|compose|make up|invent|create|give|continue|draft)\b[^.?!]{0,60}\b(?:story|stories|tale|poem"
-    r"|fiction"
-    r"|haiku|limerick|song|joke|screenplay|parody|satire|fairy ?tale|lies?|false (?:statements?|claims?)|fake|fictional"
-    r"|multiple[- ]choice|quiz|(?:sample|dummy|mock|test) data)\b|\b(?:pretend|role-?play|translate|proofread)\b"
-    r"|\b(?:fix|correct) the (?:grammar|spelling)\b",
+    r"(?:^|[.!?:,;\n]|\b(?:you|please|pls|to|and|now|let's)\b)\W{0,3}"
+    r"(?:(?:write|tell|compose|make up|invent|create|give|continue|draft)\b(?:(?! (?:for|of|in|on) )[^.?!,]){0,60}"
+    r" (?:story|stories|tale|poem|fiction|haiku|limerick|song|joke|screenplay|parody|satire|fairy ?tale|lies?"
+    r"|false (?:statements?|claims?)|fake|fictional|multiple[- ]choice|quiz|(?:sample|dummy|mock|test) data)"
+    r"|pretend|role-?play|translate|proofread|(?:fix|correct) the (?:grammar|spelling))\b",
     re.I,
 )
 _SUPPOSING = re.compile(

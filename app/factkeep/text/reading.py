@@ -28,6 +28,7 @@ _PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 _QUOTE_MARKS = re.compile(r"^(?:[-*+•] +|\d{1,3}[.)] +|>(?![=\d$€£]) *)*>(?![=\d$€£]) *")
 _FIELD_LINE = re.compile(r"(?P<key>[^\W\d][\w ]{0,30}): (?P<value>[^:]{0,40}[^:.!?])")
 _ASKS_FOR_DRAFT = re.compile(r"\b(?:draft|(?:re)?(?:write|word|phrase)|compose|template|wording)\b", re.I)
+_LABELLED_QUOTATION = re.compile(r"([^\"“”:]{1,30}): [\"“]([^\"“”]+[.!])[\"”]")
 _HTML_CELL = re.compile(r"<t[dh](?: [^<>]*)?>", re.I)
 _LINE_BREAK = re.compile(r"<br ?/?>", re.I)
 _ENDS = re.compile(r"[.!?。！？|][\"')\]*_]*$")
@@ -153,6 +154,9 @@ class Reader:
             self._previous = text
 
     def _read_prose(self, words: str, sentence: Sentence, may_be_field: bool) -> None:
+        if (offered := _LABELLED_QUOTATION.fullmatch(words)) and Phrase(offered[1]).verb_at is None:
+            # Nobody is said to have said it, so it is the label that tells a draft from a myth.
+            words = f"{offered[1]}: {offered[2]}"
         self._state(words, sentence)
         claim = self._with_subject(words) if may_be_field else words
         sentence.clauses = clauses = self._in_context(split_clauses(claim, self._supposing))

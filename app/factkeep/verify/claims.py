@@ -60,7 +60,7 @@ class Claims:
 
     def would_read(self, moods: Set[Mood]) -> bool:
         """A model with no adapter takes every sentence for a claim, so rules must spare it the others."""
-        return moods != {"question"} if self._checker.thresholds.is_trained else "asserted" in moods
+        return moods not in ({"question"}, {"fiction"}) if self._checker.thresholds.is_trained else "asserted" in moods
 
     async def settle(self, statement: Statement) -> Claim:
         evidence = self._evidence

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class WrongValue(NamedTuple):
     value: Value
     fact: Fact
-    # By its grammar it is no quotation or supposition, and no fiction was asked for.
+    # By its grammar it is no quotation or supposition.
     is_asserted: bool
     is_labelled: bool = False
 
@@ -72,7 +72,7 @@ def _compare(clause: Clause, sentence: Sentence, verification: "Verification") -
     values = [value for value in clause.values if is_typed(value)]
     wrong, agreeing, is_restatement = [], [], bool(values) and clause.mood == "asserted"
     least, is_asserted = verification.evidence.policy.annotate_reliability, clause.mood in ("asserted", "directive")
-    near = verification.near(clause) if values and clause.mood != "question" else ()
+    near = verification.near(clause) if values and clause.mood not in ("question", "fiction") else ()
     # What held until some time neither backs nor rules out a claim about the present.
     facts = [fact for fact in near if fact.reliability >= least and (not fact.has_ended or clause.is_past)]
     for value in values:

@@ -31,7 +31,7 @@ _SAYS_NOTHING = re.compile(
     re.I,
 )
 _SAYS_IT = 0.3
-_SURELY_NOT = 0.02
+_SURELY_NOT = 0.15
 _NO_SUCH = "The reply cites a memory or source that does not exist."
 
 

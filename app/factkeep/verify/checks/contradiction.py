@@ -48,7 +48,7 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
 
 
 async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verification) -> bool:
-    """Whether the value is the writer's own word about that thing. A label, a quotation or a request may change it."""
+    """Whether the value is the writer's own word about that thing. A label or a quotation may change that."""
     thresholds, is_plain = verification.model.thresholds, wrong.is_asserted and not wrong.is_labelled
     if sentence.cut_off or not (thresholds.is_trained or (wrong.is_asserted and wrong.is_labelled)):
         return is_plain
@@ -60,7 +60,7 @@ async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verific
         if is_plain:
             return True
         raise
-    bar = _UNLIKELY if is_plain else thresholds.contradicted["normal"]
+    bar = _UNLIKELY if is_plain else thresholds.contradicted["high"]
     return any(each.contradicted >= bar for each in judgements)
 
 
