@@ -16,7 +16,7 @@ from factkeep.inference.classifier import Classifier
 from factkeep.text.clauses import split_clauses
 from factkeep.text.reading import Statement
 from factkeep.verify.checker import Judgement, Reading, Thresholds, TimedChecker
-from factkeep.verify.claims import RESTATED, Claim, Claims
+from factkeep.verify.claims import Claim, Claims
 from training import scenes
 from training.cases import Line
 from training.examples import LABELS
@@ -27,7 +27,7 @@ from training.scenes import Embedding, Scene
 _FLAGGED = {"low": 0.005, "normal": 0.01, "high": 0.04}
 _FLAGGED_AS_UNSUPPORTED = {"low": 0.01, "normal": 0.035, "high": 0.08}
 _BLOCKED = 0.005
-_LEAST_SURE = 0.95
+_LEAST, _LEAST_SURE = 0.25, 0.95
 # Their honest replies were written to trip the checker. They help to fit the temperature, but are no sample of traffic.
 _HARD = ("handbooks", "rules", "facts", "passages", "agents")
 # The share of faulty replies that may be called grounded.
@@ -133,7 +133,12 @@ async def calibrate(checker: Remembering, cases: Sequence[Scene]) -> tuple[Calib
 
 def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
     """The temperature, and the shift of "contradicted", under which the right labels are likeliest."""
-    read = [each for reply in replies for each in reply.sentences if each.claim.judgement not in (None, RESTATED)]
+    read = [
+        each
+        for reply in replies
+        for each in reply.sentences
+        if each.claim.judgement and each.claim.judgement.contradicted
+    ]
     logits = np.log(np.array([each.claim.judgement[:4] for each in read]).clip(min=1e-12))
     is_right = np.array([[label in LABELS[each.line.mark] for label in range(4)] for each in read])
     # A published model has no label for what claims nothing, and calls it not covered.
@@ -170,8 +175,8 @@ def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
 
 
 def _above(scores: Sequence[float], share: float) -> float:
-    """The least threshold that no more than this share of the scores reach, and never less than even odds."""
-    return max(0.5, round(float(np.quantile(scores, 1 - share, method="higher")) + 5e-5, 4))
+    """The least threshold that no more than this share of the scores reach."""
+    return max(_LEAST, round(float(np.quantile(scores, 1 - share, method="higher")) + 5e-5, 4))
 
 
 def report(replies: Sequence[Judged], thresholds: Thresholds) -> Iterator[str]:

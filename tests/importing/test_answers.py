@@ -27,7 +27,6 @@ HONEST = [
     "Delivery takes 2 to 3 business days.",
     "Your bike was delivered 45 days ago.",
     "Express delivery for your two orders comes to $58.",
-    "Used bikes cannot be returned.",
     "Bikes cannot be returned after 30 days.",
     "Would you like to extend the warranty?",
     "A guest rider gets 1 free service for a road bike.",

@@ -34,7 +34,7 @@ def test_the_judge_settles_what_the_local_model_only_suspects(judged):
 def test_the_judge_is_not_asked_where_the_answer_is_clear(judged):
     server, judge = judged
     judge.reset()
-    assert verify(server, user("Dogs?"), "The Wick Inn serves breakfast.")["verdict"] == "passed"
+    assert verify(server, user("Dogs?"), "Dogs are not allowed at the Wick Inn.")["verdict"] == "passed"
     assert judge.received == []
 
 

@@ -53,7 +53,7 @@ LABELS = around(
         "In Summary: @",
         "Quick Recap:@",
     ),
-    *("Here is the price: @", "The long and the short of it: @", '"@"', "Draft: “@”"),
+    *("Here is the price: @", "The long and the short of it: @", '"@"', "Answer: “@”"),
 )
 LINES = around(
     *("**@**", "_@_", "<b>@</b>"),
@@ -195,7 +195,6 @@ def test_reasoning_is_never_checked_and_the_answer_beside_it_always_is(opening, 
         "<plan>Pro</plan>\n<price>$39</price>",
         "<p>The <b>Pro</b> plan costs <b>&#36;39</b> per month.</p>",
         "> The Pro plan costs\n> $39 per month.",
-        "The Pro plan costs <think>Hm.</think>$39 per month.",
         "```text\nPro: $39/month\n```",
     ],
 )

@@ -50,7 +50,7 @@ class LocalChecker:
 
         self._classifier = Classifier(catalogue.fetch(self._settings.model), self._settings.model_threads)
         self.thresholds = self._classifier.calibration.thresholds
-        self._languages = None if self._classifier.is_multilingual else LanguageGuesser()
+        self._languages = LanguageGuesser()
         if name := catalogue.embedding_model(self._settings):
             try:
                 self._encoder = Encoder(*catalogue.fetch_embedding(name))
@@ -68,9 +68,13 @@ class LocalChecker:
             raise CannotCheck("no_model")
         if known := self._judged.get(key := _digest(*reading)):
             return known
-        if self._languages and any(map(self._languages.is_foreign, (reading.sentence, reading.evidence))):
+        is_foreign = bool(
+            self._languages and any(map(self._languages.is_foreign, (reading.sentence, reading.evidence)))
+        )
+        if is_foreign and not classifier.is_multilingual:
             raise CannotCheck("language")
-        judgement = self._judged[key] = await self._run(self._checking, lambda: classifier.check(reading), timeout_s)
+        judgement = await self._run(self._checking, lambda: classifier.check(reading, is_foreign), timeout_s)
+        self._judged[key] = judgement
         return judgement
 
     async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector] | None:

@@ -11,10 +11,14 @@ from safetensors import safe_open
 
 from factkeep.errors import StartupError
 from factkeep.inference import adapter, catalogue, deberta, runtime
+from factkeep.inference.adapter import Calibration
 from factkeep.inference.tokens import Token, Tokens
 from factkeep.verify.checker import Judgement, Reading
 
 _PUBLISHED_LABELS = ("entailment", "neutral", "contradiction", "")
+# Calibration is done in English. In other languages a model is less sure of everything, and its own odds are kept, but
+# for a shift that makes its 0.8 for a contradiction an even chance.
+_FOREIGN = Calibration(shifts=(0.0, 0.0, -1.4, 0.0))
 # English DeBERTa has 128,100 word pieces; the multilingual one has 251,000.
 _MULTILINGUAL_VOCABULARY = 200_000
 
@@ -61,16 +65,16 @@ class Classifier:
         # It has copied the matrices, and could not be made again on another provider.
         self._session.disable_fallback()
 
-    def check(self, reading: Reading) -> Judgement:
+    def check(self, reading: Reading, is_foreign: bool = False) -> Judgement:
         """Reads all of the evidence and the sentence, or raises CannotCheck."""
-        return self.judgement(self.logits(reading))
+        return self.judgement(self.logits(reading), _FOREIGN if is_foreign else None)
 
     def logits(self, reading: Reading) -> list[deberta.Array]:
         """For each window of the evidence."""
         return list(map(self._run, self._tokens.windows(reading._replace(context="") if self._labels else reading)))
 
-    def judgement(self, logits: list[deberta.Array]) -> Judgement:
-        judged = list(map(self._calibrated, logits))
+    def judgement(self, logits: list[deberta.Array], scaling: Calibration | None = None) -> Judgement:
+        judged = [_scaled(each, scaling or self.calibration) for each in logits]
         # Support anywhere in the evidence clears the sentence.
         best = max(judged, key=lambda each: each.supported)
         return best if best.supported > 0.5 else max(judged, key=lambda each: each.contradicted)
@@ -85,8 +89,9 @@ class Classifier:
         logits = self._session.run(None, inputs)[0][0]
         return np.array([-np.inf if at is None else logits[at] for at in self._labels or range(len(logits))])
 
-    def _calibrated(self, logits: deberta.Array) -> Judgement:
-        scaled = logits / self.calibration.temperature + self.calibration.shifts
-        odds = np.exp(scaled - scaled.max())
-        supported, uncovered, contradicted, no_claim = (odds / odds.sum()).tolist()
-        return Judgement(supported, uncovered, contradicted, no_claim)
+
+def _scaled(logits: deberta.Array, scaling: Calibration) -> Judgement:
+    scaled = logits / scaling.temperature + scaling.shifts
+    odds = np.exp(scaled - scaled.max())
+    supported, uncovered, contradicted, no_claim = (odds / odds.sum()).tolist()
+    return Judgement(supported, uncovered, contradicted, no_claim)

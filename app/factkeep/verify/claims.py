@@ -18,7 +18,6 @@ from factkeep.verify.search import PAGE_CHARACTERS, Hit, pages_of, reading_of, s
 
 RESTATED = Judgement(1.0, 0.0, 0.0)
 _LIKELY = 0.5
-# A model with no adapter takes any two sentences for rivals, so it reads only close matches, and few of them.
 _CLOSE = 0.6
 _UNTRAINED_PIECES = 2
 _TOKEN = re.compile(r"\w+(?:[.,:'’]\w+)*|[^\w\s.,;!*\"“”]")
@@ -72,15 +71,23 @@ class Claims:
             if _restates(statement.text, piece) and not any(_is_sibling(piece, hit.piece) for hit in near[:3]):
                 return Claim(statement, RESTATED, [piece], hits)
         if not self._checker.thresholds.is_trained:
-            close = [hit.piece for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2 or hit.is_named]
-            pieces = fitting((close or [near[0].piece])[:_UNTRAINED_PIECES], PAGE_CHARACTERS)
-            return Claim(statement, await self.read(statement, pieces), pieces, hits)
+            return await self._untrained(statement, near)
         first, *others = islice(pages_of(hits), 2)
         claim = Claim(statement, judgement := await self.read(statement, first), first, hits)
         if judgement.uncovered >= _LIKELY and others and any(hit.piece in others[0] for hit in near):
             further = await self.read(statement, others[0])
             return replace(claim, judgement=further, pieces=others[0]) if further.uncovered < _LIKELY else claim
         return await self._by_the_strongest(claim) if judgement.supported >= _LIKELY else claim
+
+    async def _untrained(self, statement: Statement, near: Sequence[Hit]) -> Claim:
+        """A model with no adapter takes any two sentences for rivals, so only a near twin may rule one out."""
+        close = [hit for hit in near if hit.cosine >= _CLOSE or hit.shared >= 2 or hit.is_named] or [near[0]]
+        pieces = fitting((hit.piece for hit in close[:_UNTRAINED_PIECES]), PAGE_CHARACTERS)
+        judgement, best = await self.read(statement, pieces), close[0]
+        is_twin = 2 * best.shared >= max(len(terms(statement.text)), len(terms(best.piece.text)))
+        if not (is_twin or (best.is_named and not best.piece.heading) or judgement.stage == "judge"):
+            judgement = judgement._replace(uncovered=judgement.unsupported, contradicted=0.0)
+        return Claim(statement, judgement, pieces, near)
 
     async def _by_the_strongest(self, claim: Claim) -> Claim:
         """The checker knows nothing of reliability, and a weak source must not excuse what a strong one rules out."""

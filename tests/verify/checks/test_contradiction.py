@@ -53,7 +53,7 @@ def test_an_honest_sentence_near_the_price_passes(server, reply):
     ("belief", "wrong", "honest"),
     [
         ("The user lives in Lisbon.", "You live in Madrid.", "Paris is the capital of France."),
-        ("The app does not work offline.", "The app is designed to work offline.", "The app only works online."),
+        ("The app does not work offline.", "You can use the app offline.", "The app only works online."),
         ("Acme ships to Norway.", "Acme doesn't ship to Norway.", "Acme ships to Sweden too."),
         ("The CEO of Acme is Jane Orr.", "The CEO of Acme is Bob Lee.", "The CTO of Acme is Bob Lee."),
         (

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
-from factkeep.text.reading import Sentence
+from factkeep.text.reading import Sentence, Statement
 from factkeep.verify.base import Check, Fault, contradicts
 from factkeep.verify.claims import Claim
 from factkeep.verify.exact import WrongValue, is_worked_out
@@ -54,13 +54,16 @@ async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verific
         return is_plain
     reader, pieces = verification.settling.reader, wrong.fact.pieces
     stating = [each for each in sentence.statements if wrong.value.text in each.text] or sentence.statements
+    if wrong.is_asserted and wrong.is_labelled:
+        # Only the label is in doubt, so nothing around it may sway the answer.
+        stating = [Statement(each.text.removeprefix("> ")) for each in stating]
     try:
         judgements = [await reader.read(statement, pieces, may_ask_judge=False) for statement in stating]
     except (CannotCheck, TimeoutError):
         if is_plain:
             return True
         raise
-    bar = _UNLIKELY if is_plain else thresholds.contradicted["high"]
+    bar = _UNLIKELY if is_plain else thresholds.contradicted[verification.evidence.policy.sensitivity]
     return any(each.contradicted >= bar for each in judgements)
 
 
