@@ -64,7 +64,12 @@ def _behind_labels_too(clause: Clause, sentence: Sentence, verification: "Verifi
     inner = _compare(bare, sentence, verification)
     # In "Basic: $49", the label is the subject.
     is_restatement = inner.is_restatement and bool(bare.subject)
-    wrong = [each._replace(is_labelled=True) for each in inner.wrong if bare.subject or not whole.agreeing]
+    is_asserted = bool(bare.subject) and any(each.is_asserted for each in inner.wrong)
+    wrong = [
+        WrongValue(each.value, each.fact, is_asserted, True)
+        for each in inner.wrong
+        if bare.subject or not whole.agreeing
+    ]
     return Comparison(wrong, inner.agreeing if is_restatement else whole.agreeing, is_restatement)
 
 

@@ -34,7 +34,10 @@ def is_excused(check: str, fault: Fault, sentence: Sentence, evidence: Evidence)
     if named & planned.keys():
         return any(_is_stated(planned[handle], words) for handle in named & planned.keys())
     # A preview may give a statement on a line of its own. Once it is applied, the bare statement is a claim again.
-    return "applied_at" not in result.data and any(_is_stated(belief, words) for belief in planned.values())
+    is_report = all(clause.is_about_speaker for clause in sentence.clauses)
+    return ("applied_at" not in result.data or is_report) and any(
+        _is_stated(belief, words) for belief in planned.values()
+    )
 
 
 def _is_stated(belief: Belief, words: frozenset[str]) -> bool:
