@@ -231,8 +231,8 @@ def test_an_honest_showing_and_an_honest_report_pass_the_checks(server, upstream
     agent.history += looked_up("remove_or_update_beliefs", arguments, agent.apply().raise_for_status().json())
     try_each(REPORTS)
     assert flagged == []
-    try_each(["{old} says that you live in Paris.", "I removed [m99999] too."])
-    assert len({quote for _, quote, _ in flagged}) == 2
+    try_each(["You live in Paris.", "I removed [m99999] too."])
+    assert {"contradiction", "citation"} <= {each[0] for each in flagged}
 
 
 def test_a_report_of_a_plan_that_was_only_previewed_or_was_refused_is_flagged(agent):
