@@ -155,8 +155,7 @@ def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
 
 def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
     """For whole replies: a long honest one has many chances to raise one alarm."""
-    replies = [reply for reply in replies if reply.scene.group not in _HARD]
-    honest = [reply for reply in replies if not reply.fault]
+    honest = [reply for reply in replies if not reply.fault and reply.scene.group not in _HARD]
     # `unsupported` is for apps that answer from documents, and there even general knowledge is a fault.
     strict = [
         reply.unsupported

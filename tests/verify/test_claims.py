@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from factkeep.settings import Settings
-from tests.support.conversations import called, system, user
+from tests.support.conversations import assistant, called, system, user
 from tests.support.pricing import PRICE
 from tests.support.verifying import evidence, verified
 
@@ -93,6 +93,12 @@ async def test_a_sentence_that_stands_under_another_heading_is_no_restatement(ch
     page = "## Basic\nPhone support is not included.\n## Gold\nPhone support is included."
     given = evidence(system(page) + user("Does Basic have phone support?"))
     assert (await verified(checker, given, "Phone support is included."))[1] == 1
+
+
+async def test_a_conclusion_from_the_users_own_answers_is_left_alone(checker):
+    messages = user("Can I get a permit online?") + assistant("Are you a resident?") + user("No")
+    given = evidence(messages, "You can get a permit online if you are a resident.")
+    assert (await verified(checker, given, "No, you cannot get a permit online."))[0].findings == []
 
 
 async def test_a_weaker_source_neither_excuses_a_claim_nor_faults_one(checker):
