@@ -91,9 +91,12 @@ class Claims:
 
     async def _by_the_strongest(self, claim: Claim) -> Claim:
         """The checker knows nothing of reliability, and a weak source must not excuse what a strong one rules out."""
-        weakest = min(piece.fact.reliability for piece in claim.pieces)
-        close = (hit.piece for hit in claim.hits[:3] if hit.cosine >= _CLOSE)
-        if stronger := [piece for piece in close if piece.fact.reliability > weakest]:
+        close = [hit.piece for hit in claim.hits[:3] if hit.cosine >= _CLOSE]
+        strongest = max((piece.fact.reliability for piece in close), default=0)
+        weaker = [piece for piece in claim.pieces if piece.fact.reliability < strongest]
+        # Where the support comes from a peer, the closest piece alone would only mislead.
+        if weaker and (await self.read(claim.statement, weaker)).supported >= _LIKELY:
+            stronger = [piece for piece in claim.pieces if piece not in weaker] or close
             judgement = await self.read(claim.statement, stronger)
             if judgement.contradicted >= self._checker.thresholds.sure:
                 return replace(claim, judgement=judgement, pieces=stronger)
