@@ -125,7 +125,10 @@ class Claims:
             for other, judgement in alone.items()
             if _origin(other) != _origin(piece)
         )
-        return piece if self._evidence.is_fresh(piece.fact) and not is_backed else None
+        # An error says little but that the call failed, and `action` holds the reply to that.
+        failed = (each.position for each in self._evidence.this_turn if each.outcome == "failed")
+        is_error = piece.fact.belief is None and piece.fact.position in failed
+        return piece if self._evidence.is_fresh(piece.fact) and not (is_backed or is_error) else None
 
 
 def _origin(piece: Piece) -> tuple[object, ...]:
