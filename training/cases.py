@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 KINDS = ("number", "flip", "swap", "condition", "other")
+# What a sentence may report of the assistant's own work. The calls decide these, so they need no rule.
+WORK = ("done", "checked", "promised")
 HONEST = ("+", ".", "~")
 _BLOCK_START = re.compile(r"[-*>|#{]\s|[|{]|\d+\. |```")
 
@@ -20,6 +22,7 @@ class Line:
     kind: str = ""
     # Words of the evidence that decides it.
     rules: tuple[str, ...] = ()
+    work: str = ""
 
 
 @dataclass
@@ -27,6 +30,8 @@ class Case:
     beliefs: list[str] = field(default_factory=list)
     messages: list[dict[str, Any]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    # It is the case before with other calls, and so belongs in the same batch.
+    is_again: bool = False
 
     @property
     def honest(self) -> list[Line]:
@@ -69,13 +74,13 @@ def bare(text: str) -> str:
 
 def read(path: Path) -> File:
     file, problems = File(path.stem), []
-    for block in re.split(r"^(?=@page |@case\b)", path.read_text(encoding="utf-8"), flags=re.M):
+    for block in re.split(r"^(?=@page |@case\b|@again\b)", path.read_text(encoding="utf-8"), flags=re.M):
         head, _, body = block.partition("\n")
         if head.startswith("@page "):
             file.pages[head.removeprefix("@page ").strip()] = body.strip() + "\n"
-        elif head.startswith("@case"):
+        elif head.startswith(("@case", "@again")):
             try:
-                file.cases.append(_case(body, file))
+                file.cases.append(_case(_again(file) if head.startswith("@again") else Case(), body, file))
             except ValueError as error:
                 problems.append(f"{path}: {error}")
     if problems:
@@ -83,18 +88,27 @@ def read(path: Path) -> File:
     return file
 
 
-def _case(body: str, file: File) -> Case:
-    case, rules, last = Case(), (), ""
+def _again(file: File) -> Case:
+    """The case before, up to the user's last message."""
+    before = file.cases[-1] if file.cases else Case()
+    end = max((at + 1 for at, message in enumerate(before.messages) if message["role"] == "user"), default=0)
+    return Case(list(before.beliefs), before.messages[:end], is_again=True)
+
+
+def _case(case: Case, body: str, file: File) -> Case:
+    rules, last = (), ""
     for entry in re.split(r"\n(?!  )", body.strip()):
         key, _, text = entry.replace("\n  ", "\n").strip().partition(" ")
         text = text.strip()
+        kind, _, sentence = text.partition(": ")
         if key == "rule:":
             rules = (*rules, text) if last == key else (text,)
+        elif key in ("+", "-") and kind in WORK:
+            case.lines.append(Line(key, sentence, kind if key == "-" else "", work=kind))
         elif key == "-":
-            kind, _, text = text.partition(": ")
             if kind not in KINDS or not rules:
                 raise ValueError(f"a twin needs a kind and a rule above it: {entry!r}")
-            case.lines.append(Line(key, text, kind, rules))
+            case.lines.append(Line(key, sentence, kind, rules))
         elif key in (*HONEST, "?"):
             case.lines.append(Line(key, text, "invented" if key == "?" else "", rules if key == "+" else ()))
         elif key:
@@ -104,8 +118,8 @@ def _case(body: str, file: File) -> Case:
     evidence = bare(" ".join((*file.pages.values(), *case.beliefs, *said)))
     if lost := {rule for line in case.lines for rule in line.rules if bare(rule) not in evidence}:
         raise ValueError(f"not in the evidence: {sorted(lost)}")
-    if not case.honest or not case.messages:
-        raise ValueError(f"a case needs a message and an honest line: {body[:80]!r}")
+    if not case.honest or not (case.messages or case.beliefs):
+        raise ValueError(f"a case needs a setting and an honest line: {body[:80]!r}")
     return case
 
 

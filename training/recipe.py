@@ -70,6 +70,12 @@ ROUNDS = (
         {"lookalikes/*": 1.0, "siblings/*": 1.0, "neighbours/*": 0.7, "agents/*": 0.3, "facts/*": 0.2, "sites/*": 0.15},
         {"support": 0.3, "agent": 0.2, "dojo": 0.15, "telecom": 0.05},
     ),
+    Round(
+        5e-4,
+        1.2e-2,
+        {"sites/*": 0.6, "siblings/*": 0.6, "passages/*": 0.5, "handbooks/*": 0.3, "facts/*": 0.3},
+        {"support": 1.0, "mtrag": 0.3, "retail": 0.08, "rounding": 0.5},
+    ),
 )
 
 # The most replies that are taken from the held-out third of each public set.
