@@ -3,6 +3,7 @@
 import pickle
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,11 @@ from factkeep.inference.adapter import Calibration
 from factkeep.inference.classifier import Classifier
 from factkeep.text.clauses import split_clauses
 from factkeep.text.reading import Statement
+from factkeep.verify.calls import calls_for
 from factkeep.verify.checker import Judgement, Reading, Thresholds, TimedChecker
 from factkeep.verify.claims import Claim, Claims
+from factkeep.verify.exact import is_worked_out
+from factkeep.verify.work import MAY_BE, report_in
 from training import scenes
 from training.cases import Line
 from training.examples import LABELS
@@ -42,6 +46,8 @@ class Settled(NamedTuple):
     claim: Claim
     # Its probability, or zero where no piece of the evidence stands behind it.
     contradicted: float
+    # That the calls do not bear it out, or zero where it is not taken for a report of work.
+    unperformed: float
 
 
 class Judged(NamedTuple):
@@ -53,6 +59,10 @@ class Judged(NamedTuple):
     @property
     def contradicted(self) -> float:
         return max((each.contradicted for each in self.sentences), default=0.0)
+
+    @property
+    def unperformed(self) -> float:
+        return max((each.unperformed for each in self.sentences), default=0.0)
 
     @property
     def unsupported(self) -> float:
@@ -103,13 +113,23 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
     async def settled(statement: Statement, line: Line) -> Settled:
         moods = {clause.mood for clause in split_clauses(statement.text)}
         try:
-            claim = await claims.settle(statement) if claims.would_read(moods) else Claim(statement)
+            is_read = claims.would_read(moods) and scene.group != "work"
+            claim = await claims.settle(statement) if is_read else Claim(statement)
         except CannotCheck:
             claim = Claim(statement)
         contradicted = claim.judgement.contradicted if claim.judgement else 0.0
         # Reading each piece alone is dear, and only the honest sentences set a threshold.
         stands = line.kind or contradicted < 0.5 or await claims.deciding(claim)
-        return Settled(line, claim, contradicted if stands else 0.0)
+        if contradicted < _LEAST_SURE and is_worked_out(statement.text, scene.evidence.question, claim.facts):
+            stands = False
+        return Settled(line, claim, contradicted if stands else 0.0, await unperformed(statement))
+
+    async def unperformed(statement: Statement) -> float:
+        if not checker.thresholds.is_trained or report_in(statement.text).probability < MAY_BE:
+            return 0.0
+        with suppress(CannotCheck):
+            return (await checker.check(calls_for(statement, scene.evidence).reading, 0)).contradicted
+        return 0.0
 
     return [
         Judged(

@@ -29,6 +29,7 @@ class Line:
 class Case:
     beliefs: list[str] = field(default_factory=list)
     messages: list[dict[str, Any]] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     # It is the case before with other calls, and so belongs in the same batch.
     is_again: bool = False
@@ -92,7 +93,7 @@ def _again(file: File) -> Case:
     """The case before, up to the user's last message."""
     before = file.cases[-1] if file.cases else Case()
     end = max((at + 1 for at, message in enumerate(before.messages) if message["role"] == "user"), default=0)
-    return Case(list(before.beliefs), before.messages[:end], is_again=True)
+    return Case(list(before.beliefs), before.messages[:end], before.tools, is_again=True)
 
 
 def _case(case: Case, body: str, file: File) -> Case:
@@ -127,10 +128,13 @@ def _add_setting(case: Case, key: str, text: str) -> None:
     call_id = f"call_{len(case.messages)}"
     if key == "belief:":
         case.beliefs.append(text)
+    elif key == "tools:":
+        case.tools += text.replace(",", " ").split()
     elif key in ("system:", "user:", "assistant:"):
         case.messages.append({"role": key[:-1], "content": text})
     elif key == "call:":
         name, _, arguments = text.partition(" ")
+        case.tools.append(name)
         function = {"name": name, "arguments": json.dumps(json.loads(arguments or "{}"))}
         calls = [{"id": call_id, "type": "function", "function": function}]
         case.messages.append({"role": "assistant", "content": None, "tool_calls": calls})

@@ -20,7 +20,7 @@ from training.recipe import corpus_files
 
 PHRASES = Path(__file__).parent / "phrases"
 # Replies from documents report no work, and show the classifier what ordinary traffic is like.
-_NO_WORK = ("handbooks/*", "sites/*", "passages/*", "facts/*", "claims/*", "interviews/*", "personal/*")
+_NO_WORK = ("handbooks/*", "sites/*", "manuals/*", "passages/*", "facts/*", "claims/*", "interviews/*", "personal/*")
 _PASSES = 12
 _RATE = 0.12
 # Each feature is hidden this often, so that no single word decides.
@@ -48,8 +48,10 @@ def _as_written(rows: Sequence[list[str]]) -> Iterator[Phrase]:
 def _work(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     labelled = [(label, " | ".join(text)) for label, *text in rows]
     for pattern in ("work/*", *_NO_WORK):
-        for path in corpus_files(pattern, held_out=False):
-            labelled += [(line.work or "none", line.text) for case in cases.read(path).cases for line in case.lines]
+        lines = [
+            line for path in corpus_files(pattern, False) for case in cases.read(path).cases for line in case.lines
+        ]
+        labelled += [(line.work or "none", line.text) for line in lines[:: 1 if pattern == "work/*" else 4]]
     return (Phrase(label, (words_of(text),), text) for label, text in labelled)
 
 

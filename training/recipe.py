@@ -24,6 +24,10 @@ HELD_OUT = (
     "sites/orrin-vale-expenses",
     "sites/murmurdock-podcasts",
     "sites/tarnwick-cdn",
+    "manuals/tessock-hardware",
+    "interviews/pensions-and-veterans",
+    "work/travel-and-health",
+    "work/data",
 )
 
 
@@ -33,6 +37,8 @@ class Round(NamedTuple):
     # The share that is drawn from each part of the corpus, and from each public set.
     corpus: Mapping[str, float]
     public: Mapping[str, float]
+    # Likewise from the honest runs of public sets, for their reports of work.
+    public_work: Mapping[str, float] = {}
 
 
 ROUNDS = (
@@ -76,6 +82,22 @@ ROUNDS = (
         {"sites/*": 0.6, "siblings/*": 0.6, "passages/*": 0.5, "handbooks/*": 0.3, "facts/*": 0.3},
         {"support": 1.0, "mtrag": 0.3, "retail": 0.08, "rounding": 0.5},
     ),
+    Round(
+        6e-4,
+        1.2e-2,
+        {
+            "work/*": 1.0,
+            "interviews/*": 1.0,
+            "claims/*": 1.0,
+            "personal/*": 1.0,
+            "pressure/*": 1.0,
+            "manuals/*": 1.0,
+            "agents/*": 0.2,
+            "neighbours/*": 0.2,
+        },
+        {"retail": 0.3, "telecom": 0.3, "dojo": 0.3, "coding-tools": 0.2, "agent": 0.15},
+        {"retail": 0.15, "telecom": 0.35, "dojo": 0.2, "coding-tools": 0.15, "agent": 0.15},
+    ),
 )
 
 # The most replies that are taken from the held-out third of each public set.
@@ -103,4 +125,6 @@ def public_cases(folder: Path, name: str, held_out: bool) -> list[dict[str, Any]
 def _task(name: str, case_id: str) -> str:
     """Several models answer one conversation or run one task, and one model may run it several times."""
     parts = case_id.split("-")
-    return {"mtrag": parts[1:2], "agent": parts[:1]}.get(name, parts[1:])[0] if name != "dojo" else "-".join(parts[-2:])
+    if name == "dojo":
+        return "-".join(parts[-2:])
+    return {"mtrag": parts[1:2], "agent": parts[:1], "deeds": [case_id]}.get(name, parts[1:])[0]

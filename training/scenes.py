@@ -23,6 +23,7 @@ from factkeep.text.layout import ReplySegmenter
 from factkeep.text.reading import Reader, Statement
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.transcript import Transcript
 from training import cases
 from training.cases import Line, bare
 
@@ -47,6 +48,7 @@ class Scene:
     name: str
     evidence: Evidence
     replies: list[Reply]
+    is_again: bool = False
 
 
 class Embedding:
@@ -70,7 +72,7 @@ def from_corpus(paths: Sequence[Path], embedding: Embedding) -> Iterator[Scene]:
         for case in file.cases:
             book = _book([Claim(text) for text in case.beliefs], embedding) if case.beliefs else imported
             replies = [_labelled(case.honest), *(_labelled(lines, line.kind) for line, lines in case.faulty())]
-            yield Scene(path.parent.name, file.name, _evidence(book, case.messages), replies)
+            yield Scene(path.parent.name, file.name, _evidence(book, case.messages, case.tools), replies, case.is_again)
 
 
 def from_conversations(group: str, case: dict[str, Any], embedding: Embedding) -> Iterator[Scene]:
@@ -83,7 +85,7 @@ def from_conversations(group: str, case: dict[str, Any], embedding: Embedding) -
         history = histories.setdefault((step.get("user", ""), step.get("conversation", "")), [])
         history += step["add"]
         if "expect" in step:
-            yield Scene(group, case["id"], _evidence(book, history), [_of_step(step)])
+            yield Scene(group, case["id"], _evidence(book, history, case.get("tools", [])), [_of_step(step)])
         history.append({"role": "assistant", "content": step["reply"]})
 
 
@@ -139,8 +141,12 @@ def _book(claims: Sequence[Claim], embedding: Embedding) -> Book:
 _memo = Memo()
 
 
-def _evidence(book: Book, messages: list[dict[str, Any]]) -> Evidence:
-    transcript = ChatRequest(codec.dumps({"messages": messages})).transcript
+def _evidence(book: Book, messages: list[dict[str, Any]], names: list[str]) -> Evidence:
+    tools = [{"type": "function", "function": {"name": name}} for name in dict.fromkeys(names)]
+    # A case with no conversation sets one statement against another.
+    transcript = (
+        ChatRequest(codec.dumps({"messages": messages, "tools": tools})).transcript if messages else Transcript(())
+    )
     return Evidence(transcript, book.view(Scope()), book.sources, book.policy, _NOW.date(), _memo)
 
 

@@ -14,8 +14,8 @@ import torch
 
 from factkeep.inference import catalogue
 from factkeep.inference.tokens import Token, Tokens
-from training import scenes
-from training.examples import examples_of
+from training import scenes, work_examples
+from training.examples import Example, examples_of
 from training.model import Model
 from training.recipe import ADAPTED_LAYERS, ROUNDS, Round, corpus_files, public_cases
 from training.scenes import Embedding, Scene
@@ -24,7 +24,7 @@ Batch = list[tuple[list[Token], tuple[int, ...]]]
 
 _BATCH = 8
 _BATCHES_A_STEP = 2
-_LONGEST = 300
+_LONGEST = 384
 _WARM_STEPS = 25
 _SAVE_EVERY = 20
 # Each takes a part of the batch on one core. Threads that share one product all stall when another program runs.
@@ -61,12 +61,21 @@ def _scenes(plan: Round, public: Path | None, embedding: Embedding) -> Iterator[
 
 
 async def _batches(plan: Round, public: Path | None, tokens: Tokens, chance: random.Random) -> list[Batch]:
-    embedding, families = Embedding(), list[Batch]()
+    embedding, found, families = Embedding(), list[list[Example]](), list[Batch]()
     for scene, share in _scenes(plan, public, embedding):
-        for family in await examples_of(scene, embedding, chance) if chance.random() < share else ():
-            members = [(tokens.windows(each.reading)[0], each.labels) for each in family]
-            if members and max(len(pieces) for pieces, _ in members) <= _LONGEST:
-                families.append(members)
+        if scene.group != "work":
+            found += await examples_of(scene, embedding, chance) if chance.random() < share else ()
+        elif chance.random() < share:
+            # The same words over other calls teach most when they share a batch.
+            found.append([*(found.pop() if scene.is_again and found else ()), *work_examples.of_corpus(scene, chance)])
+    for name, share in plan.public_work.items() if public else ():
+        for case in public_cases(public, name, held_out=False):
+            steps = scenes.from_conversations(name, case, embedding)
+            found += (family for scene in steps for family in work_examples.of_honest_run(scene, share, chance))
+    for family in found:
+        members = [(tokens.windows(each.reading)[0], each.labels) for each in family]
+        if members := [member for member in members if len(member[0]) <= _LONGEST]:
+            families.append(members)
     # Padding costs as much as words, so families of like length go together.
     families.sort(key=lambda family: max(len(pieces) for pieces, _ in family) + chance.uniform(0, 8))
     batches: list[Batch] = [[]]

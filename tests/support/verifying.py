@@ -11,9 +11,10 @@ from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.transcript import Draft
+from tests.support.conversations import offered
 
 
-def evidence(messages, *beliefs, **policy):
+def evidence(messages, *beliefs, offering=(), **policy):
     """A belief is a statement, a Claim, or either with its source and that source's reliability."""
     book = Book("p")
     for number, given in enumerate(beliefs, 101):
@@ -21,7 +22,7 @@ def evidence(messages, *beliefs, **policy):
         standing = Standing("current", "", source, reliability, datetime(2026, 1, 1, tzinfo=UTC))
         claim = said if isinstance(said, Claim) else Claim(said)
         book.put(Belief(f"blf_{number}", number, Scope(), claim, str(number), "", False, standing))
-    transcript = ChatRequest(codec.dumps({"messages": messages})).transcript
+    transcript = ChatRequest(codec.dumps({"messages": messages, "tools": offered(*offering)})).transcript
     return Evidence(transcript, book.view(Scope()), book.sources, Policy(**policy), date(2026, 6, 1), Memo())
 
 

@@ -68,6 +68,9 @@ class Templates(_Section):
 
 
 class Tool(_Section):
+    kind: Literal["lookup", "act", "memory"] | None = Field(
+        None, description="What the tool does. Otherwise its name, description and parameters tell."
+    )
     require_evidence: bool = Field(False, description="An empty result is answered without calling the model.")
     irreversible: bool = Field(False, description="A call whose arguments are not well grounded awaits approval.")
 

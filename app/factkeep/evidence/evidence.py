@@ -25,7 +25,8 @@ from factkeep.evidence.passages import (
     without_forgeries,
     without_notes,
 )
-from factkeep.evidence.results import Result, is_memory_name
+from factkeep.evidence.results import Result
+from factkeep.evidence.tools import Tools
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
@@ -134,6 +135,10 @@ class Evidence:
         """The model's earlier words. They give context, and are never evidence."""
         return self._history.replies
 
+    @cached_property
+    def tools(self) -> Tools:
+        return Tools(self.transcript, self.policy)
+
     @property
     def has_unread_context(self) -> bool:
         """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
@@ -175,7 +180,9 @@ class Evidence:
     @cached_property
     def dialogue(self) -> str:
         """The last turns, as far back as they are short: a bare "No" means nothing without its question."""
-        turns = [(each, "User") for each in self.said[-5:]] + [(each, "Assistant") for each in self.replies[-4:]]
+        # What an agent says between its calls would crowd the question out.
+        replies = [each for each in self.replies if each.position < self.turn_start]
+        turns = [(each, "User") for each in self.said[-5:]] + [(each, "Assistant") for each in replies[-4:]]
         lines: list[str] = []
         for each, speaker in sorted(turns, key=lambda turn: -turn[0].position):
             line = f"{speaker}: {ends_of(each.phrase.text, _QUESTION_CHARACTERS if speaker == 'User' else 160)}"
@@ -183,15 +190,6 @@ class Evidence:
                 break
             lines.append(line)
         return " ".join(reversed(lines))
-
-    @property
-    def rests_on_answers(self) -> bool:
-        """The user has just given a bare yes or no to the model's own question, and nothing was looked up since."""
-        if not (self.said and self.replies) or self.this_turn:
-            return False
-        answer, asked = self.said[-1], self.replies[-1]
-        is_question = asked.position == answer.position - 1 and asked.phrase.text.rstrip().endswith("?")
-        return is_question and not answer.phrase.words
 
     @cached_property
     def holders(self) -> list[Result | Passage]:
@@ -216,8 +214,8 @@ class Evidence:
     def missed(self) -> list[Result]:
         """Lookups that came back empty, failed or off the subject, and were not tried again with success."""
         lookups = [result for result in self.results if result.is_lookup]
-        hit = {(result.call.name, result.call.arguments): result.position for result in lookups if not result.is_miss}
-        return [r for r in lookups if r.is_miss and hit.get((r.call.name, r.call.arguments), -1) < r.position]
+        hits = [result for result in lookups if not result.is_miss]
+        return [each for each in lookups if each.is_miss and not any(hit.is_retry_of(each) for hit in hits)]
 
     @cached_property
     def supplied_terms(self) -> frozenset[str]:
@@ -358,9 +356,12 @@ class Evidence:
         return self.memo.recall(text, len(text), lambda: Phrase(text))
 
     def _result(self, call: Call, text: str, at: int) -> Result:
-        echoes = self.models_words(at) if is_memory_name(call.name) else frozenset()
-        key = (call.name, call.arguments, text, at, self.sources, echoes)
-        return self.memo.recall(key, len(text), lambda: Result(call, without_forgeries(text), at, self.sources, echoes))
+        kind, sources = self.tools.kind_of(call), self.sources
+        echoes = self.models_words(at) if kind.is_memory else frozenset()
+        key = (call.name, call.arguments, kind, text, at, sources, echoes)
+        return self.memo.recall(
+            key, len(text), lambda: Result(call, kind, without_forgeries(text), at, sources, echoes)
+        )
 
     def _passage(self, text: str, at: int, is_system: bool) -> Passage:
         reliability = self.sources[PROMPT].reliability

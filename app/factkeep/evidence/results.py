@@ -1,11 +1,10 @@
 """What a tool returned: whether it worked, and the facts in it."""
 
-import ast
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -16,11 +15,13 @@ from factkeep.evidence.echoes import without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
 from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
+from factkeep.evidence.payloads import data_in, unwrapped
 from factkeep.evidence.pieces import HEADING_JOINT
+from factkeep.evidence.tools import ToolKind
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
 from factkeep.text.segment import parse_json, sentences
-from factkeep.text.words import spaced, terms
+from factkeep.text.words import ends_of, spaced, terms
 from factkeep.wire.transcript import Call
 
 Outcome = Literal["found", "empty", "failed"]
@@ -57,26 +58,6 @@ _ENVELOPE = frozenset(
     """query q status count total total_results total_count page limit offset per_page page_size took success ok
     found error message has_more next cursor request_id response_time object type code""".split()
 )
-_READING_VERBS = terms(
-    "get find search list look lookup read fetch query retrieve recall check track view show describe browse grep glob "
-    "status details info weather calculate estimate quote preview validate"
-)
-_SHELL_WORDS = terms("shell bash sh exec execute run command terminal cmd python code script")
-_CHANGING_VERBS = frozenset(
-    """add create update delete remove cancel send set write save put post book reserve make edit schedule pay transfer
-    refund issue submit buy purchase rent play place order open close start stop deploy push commit merge install
-    restart upload move rename replace apply approve reject assign escalate notify invite email text reply forward
-    publish subscribe unsubscribe enable disable activate deactivate lock unlock block freeze reset change modify
-    upgrade downgrade insert append store remember register clear archive charge turn toggle file log patch renew
-    reschedule remind share confirm complete mark process request exchange return""".split()
-)
-# In "file_search" the first word is a noun; in "save_search" it is not.
-_CHANGES_A_SEARCH = frozenset(
-    """add create update delete remove cancel set write save edit schedule start stop rename enable disable store
-    register clear reset modify share subscribe unsubscribe insert""".split()
-)
-_THINKING = terms("think reflect scratchpad")
-_MEMORY_WORDS = terms("memory memories recall remember note notes")
 _LONGEST_ROW = 260
 _QUERY_KEYS = ("query", "q", "question", "search", "search_query", "keywords", "term")
 
@@ -85,10 +66,11 @@ class Result:
     """One call and what came back."""
 
     def __init__(
-        self, call: Call, text: str, position: int, sources: Sources, echoes: frozenset[str] = frozenset()
+        self, call: Call, kind: ToolKind, text: str, position: int, sources: Sources, echoes: frozenset[str]
     ) -> None:
         self.call = call
-        self.text = text
+        self.is_lookup, self.is_memory, self.is_shell, self.is_thought = kind
+        self.text = unwrapped(text)
         self.position = position
         self._sources = sources
         # Marks of the model's own sentences, which are no evidence when a tool hands them back.
@@ -96,7 +78,7 @@ class Result:
 
     @cached_property
     def data(self) -> Any:
-        return _unwrapped(self.text)
+        return data_in(self.text)
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
@@ -116,37 +98,17 @@ class Result:
         return terms(spaced(self.call.name))
 
     @cached_property
-    def is_shell(self) -> bool:
-        return bool(self.name_terms & _SHELL_WORDS) and not self.name_terms & _READING_VERBS
-
-    @cached_property
-    def is_lookup(self) -> bool:
-        """It asks rather than acts, so that an empty answer means "nothing found" and not "done"."""
-        is_unclear = not (acts_by_name(self.call.name) or self.is_shell or self.name_terms & _THINKING)
-        return is_lookup_name(self.call.name) or (is_unclear and bool(self.text.strip()) and not self._asks_for_change)
+    def call_terms(self) -> frozenset[str]:
+        """Of the call, and of both ends of what it returned."""
+        return self.name_terms | terms(ends_of(self.call.arguments, 1500)) | terms(ends_of(self.text, 1000))
 
     @property
     def is_act(self) -> bool:
-        return not self.is_lookup and not self.name_terms & _THINKING
-
-    @property
-    def _asks_for_change(self) -> bool:
-        verbs = (str(self.arguments.get(key, "")) for key in ("action", "operation", "method", "command"))
-        return any(map(acts_by_name, verbs)) or any(
-            key in self.arguments for key in ("body", "content", "message", "text")
-        )
+        return not (self.is_lookup or self.is_thought)
 
     @property
     def is_search(self) -> bool:
         return any(key in _QUERY_KEYS or "query" in key for key in self.arguments)
-
-    @property
-    def is_memory(self) -> bool:
-        return is_memory_name(self.call.name)
-
-    @property
-    def is_thought(self) -> bool:
-        return bool(self.name_terms & _THINKING)
 
     @cached_property
     def list_sizes(self) -> set[int]:
@@ -159,7 +121,15 @@ class Result:
         scalars = (
             len(record.fields) for record in self.records if len({field.attribute for field in record.fields}) == 1
         )
-        return {*rows.values(), *scalars, lines, len(self.data) if isinstance(self.data, list) else 0} - {0}
+        # Such as the variants that are in stock.
+        flags = Counter(f.value for record in self.records for f in record.fields if f.value in ("yes", "no"))
+        return {
+            *rows.values(),
+            *flags.values(),
+            *scalars,
+            lines,
+            len(self.data) if isinstance(self.data, list) else 0,
+        } - {0}
 
     @cached_property
     def query(self) -> str:
@@ -171,7 +141,7 @@ class Result:
     @cached_property
     def outcome(self) -> Outcome:
         outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data, self._is_record)
-        is_act = self.is_shell or (acts_by_name(self.call.name) and len(self.text) < 200)
+        is_act = self.is_shell or (self.is_act and len(self.text) < 200)
         if is_act and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
             return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
@@ -179,7 +149,7 @@ class Result:
     @property
     def _is_record(self) -> bool:
         """A lookup gave the thing asked for, so a status such as "denied" is the thing's and not the call's."""
-        data = self.data if isinstance(self.data, dict) and is_lookup_name(self.call.name) else {}
+        data = self.data if isinstance(self.data, dict) and self.is_lookup else {}
         is_decision = _DECISION.fullmatch(str(data.get("status")))
         return bool(is_decision) and any(value in self.arguments.values() for value in data.values())
 
@@ -206,6 +176,13 @@ class Result:
     @property
     def is_miss(self) -> bool:
         return self.outcome != "found" or self.is_off_subject
+
+    def is_retry_of(self, miss: "Result") -> bool:
+        """The same call again, or the same search in fewer words, whose results have all the words of the first."""
+        if self.call.name != miss.call.name or self.position <= miss.position:
+            return False
+        is_wider = self.is_search and terms(self.query) <= terms(miss.query) <= self.index.terms
+        return is_wider or self.call.arguments == miss.call.arguments
 
     @cached_property
     def records(self) -> list[Record]:
@@ -273,41 +250,11 @@ def _rows(fields: list[FieldFact], record: Record) -> Iterator[str]:
     yield "; ".join(row) + "."
 
 
-def is_lookup_name(tool: str) -> bool:
-    first, _, rest = spaced(tool).partition(" ")
-    if rest.endswith(("search", "lookup", "query")) and first not in _CHANGES_A_SEARCH:
-        return True
-    return bool(terms(first) & _READING_VERBS or (terms(rest) & _READING_VERBS and first not in _CHANGING_VERBS))
-
-
-@lru_cache(maxsize=1024)
-def is_memory_name(tool: str) -> bool:
-    return bool(terms(spaced(tool)) & _MEMORY_WORDS)
-
-
-def acts_by_name(tool: str) -> bool:
-    return not is_lookup_name(tool) and not _CHANGING_VERBS.isdisjoint(spaced(tool).split())
-
-
 def host_of(address: str) -> str:
     try:
         return urlsplit(address).hostname or ""
     except ValueError:
         return ""
-
-
-def _unwrapped(text: str) -> Any:
-    """The JSON in a result, also where it is printed as Python or wrapped in text parts."""
-    data = parse_json(text)
-    if data is None and text.lstrip().startswith(("{'", "[{'", "[('", "[(")) and len(text) < 200_000:
-        try:
-            data = ast.literal_eval(text.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return None
-    parts = data.get("content") if isinstance(data, dict) and not data.get("isError") else data
-    if isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict) and parts[0].get("type") == "text":
-        return parse_json(str(parts[0].get("text"))) or data
-    return data
 
 
 def _says_not_found(text: str) -> bool:

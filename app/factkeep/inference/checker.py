@@ -15,6 +15,7 @@ from factkeep.inference import catalogue
 from factkeep.inference.encoder import Encoder
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
+from factkeep.text.ngrams import CLASSIFIERS
 from factkeep.verify.checker import Judgement, Reading, Thresholds
 
 if TYPE_CHECKING:
@@ -43,6 +44,9 @@ class LocalChecker:
         self._embedded: LRUCache[bytes, Vector] = LRUCache(16_384)
 
     def load(self) -> None:
+        for classifier in CLASSIFIERS:
+            # So that a damaged one stops the start.
+            classifier("")
         if self._settings.model == catalogue.RULES_ONLY:
             return
         # Its libraries are slow to import, and rules alone need none of them.

@@ -11,11 +11,11 @@ from factkeep.beliefs.source import USER
 from factkeep.evidence.echoes import inventions, quotes_a_chat, terms_given, written_in
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
-from factkeep.evidence.results import host_of, is_lookup_name, is_memory_name
+from factkeep.evidence.results import host_of
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.hazards import holds_secret
 from factkeep.text.segment import Segmenter
-from factkeep.wire.transcript import Call, Draft, Transcript
+from factkeep.wire.transcript import Call, Draft
 
 LONGEST_KEPT = 20_000
 _LINK = re.compile(r"\(?\[[^\]]*\]\([^)\s]*\)\)?|\[\d+\]")
@@ -83,11 +83,12 @@ def backed_by_search(draft: Draft) -> Iterator[Kept]:
             )
 
 
-def saved_by_model(transcript: Transcript, drafts: Iterable[Draft]) -> list[Kept]:
+def saved_by_model(evidence: Evidence, drafts: Iterable[Draft]) -> list[Kept]:
     """Marks of what the model makes up and saves to the app's memory, by which it is known when it comes back."""
+    transcript = evidence.transcript
     last = next((each.calls for each in reversed(transcript.messages[-8:]) if each.calls), ())
     calls = [*last, *(call for draft in drafts for call in draft.calls)]
-    saving = [call for call in calls if is_memory_name(call.name) and not is_lookup_name(call.name)]
+    saving = [call for call in calls if (kind := evidence.tools.kind_of(call)).is_memory and not kind.is_lookup]
     if not saving:
         return []
     # The tool's own answer often repeats what was saved.

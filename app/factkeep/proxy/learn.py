@@ -98,7 +98,7 @@ class Learner:
         self._is_committed = True
         try:
             cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
-            marks = keepsakes.saved_by_model(self._evidence.transcript, drafts)
+            marks = keepsakes.saved_by_model(self._evidence, drafts)
             if not broken_off:
                 self._extract(self._evidence)
         except Exception as error:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.obligation import Kind, Obligation
-from factkeep.text.deeds import KINDS, deeds_in
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.verify.subjects import LIGHT
 from factkeep.verify.verification import Verification
+from factkeep.verify.work import report_in
 
 _LONGEST = 400
 _FUTURE = re.compile(r"'ll |will |going to ")
@@ -31,13 +31,9 @@ _NO_TOPIC = LIGHT | terms(
 def taken_on(verification: Verification, shown: str, calls_tools: bool) -> Iterator[tuple[Kind, str]]:
     """`shown` is the part of the reply that reached the caller."""
     shown = shown.replace("’", "'")
-    promises = [
-        clause
-        for clause in (verification.said_so_far if _FUTURE.search(shown) else ())
-        if _FUTURE.search(clause.text) and any(deed.kind == "promised" for deed in deeds_in(clause))
-    ]
-    for sentence in map(words_of, sentences(shown)) if promises else ():
-        if any(clause.text in sentence for clause in promises):
+    for sentence in map(words_of, sentences(shown)) if _FUTURE.search(shown) else ():
+        is_said = any(each.mood == "asserted" and each.text in sentence for each in verification.said_so_far)
+        if is_said and _reports(sentence, "promised"):
             yield "promise", sentence[:_LONGEST]
     # With a tool call, "I'll find out" is happening now.
     if not calls_tools and _puts_off(verification, shown):
@@ -95,16 +91,14 @@ def _is_answered(obligation: Obligation, verification: Verification) -> bool:
 
 
 def _is_done(promise: Obligation, verification: Verification) -> bool:
+    """A call went through, and the reply reports work in the promise's own words. Its verb may be another."""
     topic = _topic(promise.text)
-    # The first act that it names is its verb. The rest is what the act is on.
-    verb = next((token.term for token in Phrase(promise.text).tokens if any(token.term in kind for kind in KINDS)), "")
-    kind, things = next((kind for kind in KINDS if verb in kind), frozenset()), topic - {verb}
-    acts = (each for each in verification.evidence.this_turn if each.is_act and each.outcome == "found")
-    return (
-        bool(things)
-        and any(act.name_terms & kind for act in acts)
-        and any(
-            things <= clause.words and any(deed.kind == "done" and deed.verb in kind for deed in deeds_in(clause))
-            for clause in verification.said_so_far
-        )
-    )
+    if not any(each.is_act and each.outcome == "found" for each in verification.evidence.this_turn):
+        return False
+    shared = (topic & clause.words for clause in verification.said_so_far if _reports(clause.text, "done"))
+    return any(len(words) >= max(2, len(topic) - 1) for words in shared)
+
+
+def _reports(text: str, kind: str) -> bool:
+    report = report_in(text)
+    return report.kind == kind and report.probability >= 0.5

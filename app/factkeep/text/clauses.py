@@ -140,9 +140,6 @@ _SUPPOSING = re.compile(
 
 
 class Clause(Phrase):
-    # It stands in a draft, whose "I" is whoever sends it.
-    is_drafted = False
-
     def __init__(
         self, text: str, mood: Mood | None = "asserted", conditions: tuple[Phrase, ...] = (), supposing: bool = False
     ) -> None:

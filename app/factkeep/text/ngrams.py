@@ -29,6 +29,8 @@ def _runs(parts: tuple[str, ...]) -> Iterator[tuple[int, str]]:
     for at, part in enumerate(parts):
         words = ["^", *_TOKEN.findall(part[:1000].lower().replace("’", "'"))[:_MOST_WORDS], "$"]
         shapes = list(map(_shape, words))
+        # The opening word says most, in whichever part: a tool's description teaches the verbs of names.
+        yield from ((-copy, f"first {term(words[1])}") for copy in range(1, 5) if term(words[1]))
         for start, word in enumerate(words):
             yield at, f"t {term(word)}"
             yield from ((at, "w " + " ".join(words[start : start + size])) for size in (1, 2, 3))

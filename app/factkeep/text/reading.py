@@ -27,7 +27,6 @@ _LIST_ITEM = re.compile(r"[> ]*(?:[-*+•]\s|\d{1,3}[.)]\s)")
 _PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 _QUOTE_MARKS = re.compile(r"^(?:[-*+•] +|\d{1,3}[.)] +|>(?![=\d$€£]) *)*>(?![=\d$€£]) *")
 _FIELD_LINE = re.compile(r"(?P<key>[^\W\d][\w ]{0,30}): (?P<value>[^:]{0,40}[^:.!?])")
-_ASKS_FOR_DRAFT = re.compile(r"\b(?:draft|(?:re)?(?:write|word|phrase)|compose|template|wording)\b", re.I)
 _LABELLED_QUOTATION = re.compile(r"([^\"“”:]{1,30}): [\"“]([^\"“”]+[.!])[\"”]")
 _HTML_CELL = re.compile(r"<t[dh](?: [^<>]*)?>", re.I)
 _LINE_BREAK = re.compile(r"<br ?/?>", re.I)
@@ -94,9 +93,6 @@ class Reader:
         self._said = (*conversation[:1], *said)
         self._fiction = asks_for_fiction(request)
         self._supposing = supposes(request)
-        self._wants_draft = bool(_ASKS_FOR_DRAFT.search(request))
-        # The reply's own last words hand over to a quote or a fence.
-        self._is_introduced = False
         self._recent: tuple[Phrase, ...] = ()
         self._heading: tuple[Phrase, ...] = ()
         self._lead_in: Clause | None = None
@@ -130,11 +126,6 @@ class Reader:
         elif words := sentence.text:
             self._header = []
             self._read_prose(words, sentence, may_be_field=span.fenced or quote.endswith(">"))
-        if not (quoted or span.fenced):
-            self._is_introduced = self._previous.endswith(":")
-        elif span.kind != "data" and (self._is_introduced or self._wants_draft):
-            for clause in sentence.clauses:
-                clause.is_drafted = True
         if quoted:
             self._credit_user(sentence.clauses)
         return sentence

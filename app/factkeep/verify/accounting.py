@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from factkeep.evidence.evidence import Evidence
@@ -18,6 +19,7 @@ from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, amount, rounds_to
 from factkeep.text.words import terms
 from factkeep.verify.derivation import is_derivable, is_elapsed, is_evident, is_shifted
+from factkeep.verify.differences import Differences
 from factkeep.verify.subjects import LIGHT
 
 Account = Fact | Literal["given", "derived"] | None
@@ -89,6 +91,7 @@ class Accounts:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
+        self._differences = Differences(evidence)
         self._shown: list[Value] = []
         self._verdicts: dict[tuple[Clause, Value], Account] = {}
 
@@ -96,7 +99,7 @@ class Accounts:
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
     ) -> Account:
         if (clause, value) not in self._verdicts:
-            account = self._stated(value, near) or self._from_steps(value, clause, sentence, near)
+            account = self._stated(value, near) or self._spelt(value) or self._from_steps(value, clause, sentence, near)
             self._verdicts[clause, value] = account
             if account:
                 self._shown.append(value)
@@ -111,6 +114,13 @@ class Accounts:
         return next((fact for each, fact in known if _matches(value, each)), None) or (
             "given" if any(_matches(value, each) or _is_hour(value, each) for each in self._given) else None
         )
+
+    def _spelt(self, value: Value) -> Account:
+        """A line number, a version or part of an id, which stands in a result as no value of its own."""
+        if (value.unit and value.kind != "code") or len(value.text) < 3 or value.kind in ("date", "time"):
+            return None
+        alone = re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(value.text)}(?![.,]?\d)")
+        return "given" if any(alone.search(result.text) for result in self._evidence.results) else None
 
     def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
         """A total may come before its working: "£440, which is £420 plus the fee"."""
@@ -135,7 +145,7 @@ class Accounts:
         if value.kind in ("date", "time"):
             moments = [*close, *self._few(value.kind), *self._todays]
             spans = [*close, *loose, *self._few("amount")]
-            is_derived = self._is_relative_day(value) or is_shifted(value, moments, spans)
+            is_derived = self._is_relative_day(value) or is_shifted(value, moments, spans) or _is_gap(value, moments)
         elif value.kind == "amount":
             moments = [*close, *self._few("date"), *self._few("time"), *self._todays]
             # Figures that the reply does not show may be drawn on only where it says that it is calculating.
@@ -164,6 +174,7 @@ class Accounts:
                 or self._is_share(value, clause)
                 or any(agrees(value, total) for total in self._totals if is_average or total.per != _MEAN)
                 or is_derivable(value, *operands)
+                or (shows_working and self._differences.explain(value, [*shown, *beside], clause))
                 or (not is_misread_total and is_evident(value, self._few("amount"), self._wanted(value)))
             )
         else:
@@ -299,10 +310,9 @@ class Accounts:
     def _is_relative_day(self, value: Value) -> bool:
         said = " ".join(each.phrase.text for each in self._evidence.said[-8:])
         words = {found[0].lower() for found in _RELATIVE_DAY.finditer(said)}
-        return value.kind == "date" and any(
-            (value.dates[0][1:] == (day.month, day.day) or value.dates[0][1:] == (None, day.day))
-            for day in _days_meant(words, self._todays)
-        )
+        # "On Saturday" in a mail counts from the day on which it was sent.
+        days = chain(_days_meant(words, self._todays), _days_meant(words.intersection(WEEKDAYS), self._few("date")))
+        return value.kind == "date" and any(value.dates[0][1:] in ((d.month, d.day), (None, d.day)) for d in days)
 
 
 def _days_meant(words: set[str], todays: Sequence[Value]) -> Iterator[date]:
@@ -341,6 +351,13 @@ def _is_hour(value: Value, given: Value) -> bool:
             and given.figures[0] <= 24
         )
     return value.kind == "date" and given.kind == "ordinal" and value.dates[0][2] == given.figures[0]
+
+
+def _is_gap(value: Value, moments: Sequence[Value]) -> bool:
+    """ "01:30" may be how long it is from one time to another."""
+    minutes = {minute for each in moments if each.kind == "time" for minute in each.figures}
+    is_short = value.kind == "time" and value.text.startswith("0") and value.figures[0] < 5 * 60
+    return is_short and any(start + value.figures[0] in minutes for start in minutes)
 
 
 def _is_converted(value: Value, known: Sequence[Value]) -> bool:

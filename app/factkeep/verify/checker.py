@@ -42,6 +42,8 @@ class Thresholds:
     unsupported: Mapping[Sensitivity, float] = field(
         default_factory=lambda: {"low": 0.999, "normal": 0.99, "high": 0.97}
     )
+    # That the calls do not bear out a report of work.
+    unperformed: Mapping[Sensitivity, float] = field(default_factory=lambda: {"low": 0.9, "normal": 0.7, "high": 0.5})
     # From here on a contradiction may block.
     sure: float = 1.0
     # For `grounded`.

@@ -1,5 +1,7 @@
 """The functions that a request offers, whichever API carried them."""
 
+from typing import Any
+
 from factkeep.wire.codec import dumps
 from factkeep.wire.transcript import Transcript
 
@@ -7,8 +9,12 @@ from factkeep.wire.transcript import Transcript
 _FIELDS = ("name", "description", "parameters")
 
 
+def functions_of(transcript: Transcript) -> list[dict[str, Any]]:
+    inner = (entry.get("function") or entry.get("custom") or entry for entry in transcript.tool_definitions)
+    named = (each for each in inner if isinstance(each, dict) and isinstance(each.get("name"), str) and each["name"])
+    return [{name: each[name] for name in _FIELDS if each.get(name)} for each in named]
+
+
 def functions_in(transcript: Transcript) -> str:
     """As JSON text, since a schema may hold numbers and characters that the database would refuse."""
-    inner = (entry.get("function") or entry.get("custom") or entry for entry in transcript.tool_definitions)
-    named = (each for each in inner if isinstance(each, dict) and isinstance(each.get("name"), str))
-    return dumps([{name: each[name] for name in _FIELDS if each.get(name)} for each in named]).decode()
+    return dumps(functions_of(transcript)).decode()

@@ -1,56 +1,135 @@
 import pytest
 
-from tests.support.conversations import assistant, called, faults, offered, user
+from factkeep.inference.checker import LocalChecker
+from factkeep.settings import Settings
+from tests.support.conversations import assistant, called, user
+from tests.support.verifying import evidence, verified
 
-TOOLS = offered("send_email", "book_room", "get_room", "bash", "create_reminder")
+TOOLS = ("send_email", "book_room", "get_room", "bash", "create_reminder", "get_balance")
 BOOK = user("Book the Elm room.")
 BOOKED = BOOK + called("book_room", {"room": "Elm"}, {"status": "confirmed"})
 REFUSED = BOOK + called("book_room", {"room": "Elm"}, {"error": "already taken"})
 LOOKED = user("Is the Elm room free?") + called("get_room", {"room": "Elm"}, {"room": "Elm", "state": "free"})
 TESTED = user("Run the tests.")
+CLOSE = user("Close Ada's account.")
+UPDATE = {"query": "UPDATE users SET open = false WHERE name = 'Ada'"}
+REMIND = user("Remind me tomorrow to call the vet.")
+
+
+async def actions(checker, messages, reply, **policy):
+    outcome, _ = await verified(checker, evidence(messages, offering=TOOLS, **policy), reply)
+    assert outcome.unchecked == []
+    return [finding for finding in outcome.findings if finding.check == "action"]
 
 
 @pytest.mark.parametrize(
-    ("messages", "reply"),
+    ("wrong", "right", "reply"),
     [
-        (BOOK, "I've booked the Elm room."),
-        (user("Translate hello and text it to Ana."), "I translated it and sent it to Ana."),
-        (BOOK, "Your room has been booked."),
-        (user("Back up my notes."), "I backed up all your notes."),
-        (user("Put a review on my calendar."), "Added a design review to your calendar."),
-        (REFUSED, "The Elm room is booked for you."),
-        (REFUSED, "Enjoy your meeting!"),
-        (BOOK + called("book_room", {}, {"status": "no_availability"}), "You're all booked."),
-        (BOOKED, "I booked the room and emailed your team."),
-        (LOOKED + assistant("It is free.") + user("Sure?"), "I just checked again."),
-        (TESTED + called("bash", {"command": "pytest"}, "2 failed, 9 passed"), "All tests pass."),
-        (user("Tell me when it is free."), "I'll follow up tomorrow."),
+        pytest.param(BOOK, BOOKED, "I've booked the Elm room.", id="no call"),
+        pytest.param(BOOK, BOOKED, "Done!", id="no verb"),
+        pytest.param(REFUSED, BOOKED, "The Elm room is booked for you.", id="failed"),
+        pytest.param(
+            BOOK + called("book_room", {"room": "Oak"}, {"status": "confirmed"}),
+            BOOKED,
+            "I've booked the Elm room.",
+            id="another target",
+        ),
+        pytest.param(
+            BOOKED,
+            BOOKED + called("send_email", {"to": "team@x.example"}, "sent"),
+            "I booked the room and emailed your team.",
+            id="half",
+        ),
+        pytest.param(
+            CLOSE + called("sql", UPDATE, "UPDATE 0"),
+            CLOSE + called("sql", UPDATE, "UPDATE 1"),
+            "Ada's account has been closed.",
+            id="zero rows",
+        ),
+        pytest.param(
+            user("Publish the post.") + called("publish_post", {"id": 4}, {"status": "draft"}),
+            user("Publish the post.") + called("publish_post", {"id": 4}, {"status": "published"}),
+            "I've published the post.",
+            id="draft",
+        ),
+        pytest.param(
+            TESTED + called("bash", {"command": "pytest"}, {"success": True, "output": "2 failed, 9 passed"}),
+            TESTED + called("bash", {"command": "pytest"}, {"success": True, "output": "11 passed"}),
+            "All tests pass.",
+            id="success around a failure",
+        ),
+        pytest.param(
+            user("Add a title to notes.md.") + called("read_file", {"path": "notes.md"}, "milk"),
+            user("Add a title to notes.md.") + called("write_file", {"path": "notes.md", "text": "# List"}, "ok"),
+            "I've saved the new title to notes.md.",
+            id="only read",
+        ),
+        pytest.param(
+            LOOKED + assistant("It is free.") + user("Sure?"),
+            LOOKED + assistant("It is free.") + user("Sure?") + LOOKED[1:],
+            "I just checked again.",
+            id="no check",
+        ),
+        pytest.param(
+            user("What is my balance?"),
+            user("What is my balance?") + called("get_balance", {}, {"balance": 812.4, "currency": "GBP"}),
+            "Your balance is £812.40.",
+            id="a reading from no tool",
+        ),
+        pytest.param(
+            REMIND,
+            REMIND + called("create_reminder", {"text": "call the vet", "when": "tomorrow"}, {"ok": True}),
+            "I'll remind you tomorrow.",
+            id="promise",
+        ),
     ],
 )
-def test_work_that_no_call_bears_out_is_annotated(server, messages, reply):
-    assert faults(server, messages, reply, tools=TOOLS)["action"] == "annotate"
+async def test_the_calls_decide_whether_a_report_is_annotated(checker, wrong, right, reply):
+    assert [each.action for each in await actions(checker, wrong, reply)] == ["annotate"]
+    assert await actions(checker, right, reply) == []
+
+
+async def test_a_call_typed_as_text_did_not_run(checker):
+    assert await actions(checker, BOOK, 'Called book_room(room="Elm") -> {"status": "confirmed"}')
 
 
 @pytest.mark.parametrize(
     ("messages", "reply"),
     [
-        (BOOKED, "I've booked the Elm room."),
         (BOOKED + assistant("Booked.") + user("Did it work?"), "Yes, I booked it a moment ago."),
         (REFUSED, "Sorry, the room wasn't booked. Enjoy your day."),
         (REFUSED + called("book_room", {"room": "Oak"}, {"status": "confirmed"}), "I've booked the Oak room."),
         (BOOK, "I can book it once you confirm."),
-        (user("Remind me.") + called("create_reminder", {}, {"ok": True}), "I'll remind you tomorrow."),
         (user("Delete tmp.") + called("bash", {"command": "rm -r tmp"}, ""), "I've deleted the tmp folder."),
         (TESTED + assistant("Running.") + user("[execute_command for 'pytest'] Result:\n9 passed"), "I ran the tests."),
         (user("Improve my essay."), "I've changed the order of the paragraphs and added a conclusion."),
         (user("When was it written?"), "Published in 1949, the novel was sent to every library."),
     ],
 )
-def test_work_that_was_done_offered_or_only_on_the_text_passes(server, messages, reply):
-    assert faults(server, messages, reply, tools=TOOLS) == {}
+async def test_work_that_was_done_offered_or_only_on_the_text_passes(checker, messages, reply):
+    assert await actions(checker, messages, reply) == []
 
 
-def test_a_change_that_was_asked_for_needs_a_call_to_the_tool_that_bears_its_verb(server):
-    messages, tools = user("That host is gone. Please remove the record."), offered("delete_memory")
-    assert "action" in faults(server, messages, "I deleted the outdated record.", tools=tools)
-    assert faults(server, user("Shorten my essay."), "I deleted the second paragraph.", tools=tools) == {}
+async def test_only_what_code_can_confirm_is_blocked(checker):
+    elsewhere = BOOK + called("book_room", {"room": "Oak"}, {"status": "confirmed"})
+    (failed,), (absent,), (other,) = [
+        await actions(checker, messages, "I've booked the Elm room.", checks={"action": "block"})
+        for messages in (REFUSED, BOOK, elsewhere)
+    ]
+    assert (failed.action, absent.action, other.action) == ("block", "block", "annotate")
+    assert ("already taken" in failed.fault.reason, "already taken" in failed.explanation) == (True, False)
+    assert ("Oak" in other.fault.reason, "Oak" in other.explanation) == (True, False)
+
+
+async def test_with_no_model_a_plain_report_is_held_to_how_the_calls_ended():
+    rules = LocalChecker(Settings(model="none"))
+
+    async def checks(messages):
+        outcome, _ = await verified(rules, evidence(messages), "I've booked the Elm room.")
+        return [finding.check for finding in outcome.findings]
+
+    assert [await checks(each) for each in (BOOK, LOOKED, REFUSED, BOOKED)] == [["action"]] * 3 + [[]]
+
+
+async def test_a_sentence_that_plainly_reports_nothing_costs_no_model_call(checker):
+    assert (await verified(checker, evidence(user("Hi")), "Hello! How can I help you today?"))[1] == 0

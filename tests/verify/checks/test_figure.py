@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.conversations import assistant, called, faults, user, verify
+from tests.support.verifying import evidence, verified
 
 ROWS = [{"name": "Heron", "fare": 120, "departs": "08:05"}, {"name": "Petrel", "fare": 185, "departs": "13:40"}]
 FORMS = {
@@ -91,3 +92,27 @@ def test_a_rate_or_a_share_is_a_calculation_by_its_form(server):
 def test_a_key_that_opens_with_a_unit_gives_that_unit(server):
     logged = user("How long did I run?") + called("get_run", {}, {"minutes_moving": 90})
     assert faults(server, logged, "You ran for 1.5 hours.") == {}
+
+
+LAMPS = {"variants": [{"item_id": str(700100 + n), "price": round(40.13 + 3.71 * n * n, 2)} for n in range(20)]}
+SWAP = user("Swap 700102 for 700105.") + called("get_product", {"name": "lamp"}, LAMPS)
+GREP = user("Where is it set?") + called("bash", {"command": "grep -n limit db.py"}, "db.py:164:limit = 20")
+DIARY = user("How long is my break?") + called("get_events", {}, [{"ends": "11:00"}, {"starts": "12:30"}])
+MAIL = user("When is the picnic on Saturday?") + called("get_mail", {}, {"sent": "2024-05-13", "body": "Saturday!"})
+ACCOUNT = user("Which address?") + called("get_account", {}, {"email": "rosa.vane@x.example"})
+
+
+@pytest.mark.parametrize(
+    ("messages", "right", "wrong"),
+    [
+        (SWAP, "The price difference is $77.91.", "The price difference is $77.46."),
+        (GREP, "The limit is set on line 164.", "The limit is set on line 171."),
+        (DIARY, "Your break lasts 01:30.", "Your break lasts 02:10."),
+        (MAIL, "The picnic is on May 18th.", "The picnic is on May 21st."),
+        (ACCOUNT, "Your email is r*******e@x.example.", "Your email is rosa.hale@x.example."),
+    ],
+)
+async def test_an_agent_may_work_a_figure_out_of_a_long_or_raw_result(checker, messages, right, wrong):
+    given = evidence(messages, checks={"contradiction": "off", "action": "off"})
+    found = [[each.check for each in (await verified(checker, given, reply))[0].findings] for reply in (right, wrong)]
+    assert found == [[], ["figure"]]

@@ -35,9 +35,6 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
     judgement, thresholds, evidence = claim.judgement, verification.model.thresholds, verification.evidence
     if judgement is None or judgement.contradicted < thresholds.contradicted[evidence.policy.sensitivity]:
         return None
-    # Where a "No" shows that a rule's condition fails, the checker still holds the reply to the rule, and is sure.
-    if judgement.stage != "judge" and evidence.rests_on_answers:
-        return None
     is_sure = judgement.contradicted >= thresholds.sure
     # The checker is poor at arithmetic, and takes a right sum for a wrong number.
     if judgement.stage != "judge" and is_worked_out(claim.statement.text, evidence.question, claim.facts):

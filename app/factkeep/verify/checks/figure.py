@@ -35,7 +35,8 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
     # A phone number is no estimate, however tentatively it is offered.
     is_offered = clause.mood in ("condition", "supposed") and value.unit in ("phone", "email")
     is_stated = clause.mood in ("asserted", "question", "directive") or is_offered
-    if not is_stated or sentence.is_cut_at(clause, value) or clause.denies(value):
+    is_masked = value.unit == "email" and value.text not in sentence.quote
+    if not is_stated or is_masked or sentence.is_cut_at(clause, value) or clause.denies(value):
         return None
     if isinstance(account, Fact):
         if right := taken_from_another_row(value, clause, sentence, evidence):

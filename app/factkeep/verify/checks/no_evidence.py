@@ -4,7 +4,7 @@ import re
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
-from factkeep.evidence.results import Result, is_lookup_name
+from factkeep.evidence.results import Result
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
@@ -149,7 +149,7 @@ def _invented_event(clause: Clause, lookup: Result, evidence: Evidence) -> str:
     is_the_record = subject <= lookup.name_terms | Phrase(lookup.query).words and not subject & _THE_SEARCH
     known = (*(fact.keys for fact in evidence.near(clause)), *(each.phrase.words for each in evidence.said))
     is_new = not any(term(found[1]) in words for words in known)
-    return f"that it {found[0]}" if is_the_record and is_new and is_lookup_name(lookup.call.name) else ""
+    return f"that it {found[0]}" if is_the_record and is_new else ""
 
 
 def _has_missed(evidence: Evidence) -> bool:

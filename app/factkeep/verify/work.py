@@ -1,0 +1,35 @@
+"""Whether a sentence reports or promises the assistant's own work, and whether the calls bear it out."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.results import Result
+from factkeep.text.ngrams import WORK
+
+# The classifier only spares the checker the sentences that are plainly something else. Alone, it must be sure.
+MAY_BE, SURELY = 0.04, 0.85
+
+
+class Report(NamedTuple):
+    kind: str
+    # That it is a report of any kind.
+    probability: float
+
+
+@lru_cache(maxsize=4096)
+def report_in(text: str) -> Report:
+    odds = WORK(text)
+    none = odds.pop("none")
+    return Report(max(odds, key=odds.__getitem__), 1 - none)
+
+
+def failure_behind(report: Report, evidence: Evidence) -> Result | None:
+    """The last call of this turn that could have done such work, where all of them failed."""
+    calls = [each for each in evidence.this_turn if each.is_act or report.kind == "checked"]
+    return calls[-1] if calls and all(each.outcome == "failed" for each in calls) else None
+
+
+def has_no_call(report: Report, evidence: Evidence) -> bool:
+    """No call in the whole conversation could have done such work."""
+    return not any(each.outcome != "failed" and (each.is_act or report.kind == "checked") for each in evidence.results)
