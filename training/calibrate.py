@@ -71,7 +71,7 @@ class Remembering:
     def thresholds(self) -> Thresholds:
         return self.classifier.calibration.thresholds
 
-    async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
+    async def check(self, reading: Reading, timeout_s: float) -> Judgement:
         if reading not in self._known:
             self._known[reading] = self.classifier.logits(reading)
             if len(self._known) % 100 == 0:

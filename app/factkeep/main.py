@@ -14,7 +14,6 @@ from factkeep.admin.token import admin_token
 from factkeep.console import routes as console
 from factkeep.inference.checker import LocalChecker
 from factkeep.inference.embedder import Embedder
-from factkeep.inference.judge import WithJudge
 from factkeep.proxy.forgetting import forgetting
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
@@ -34,19 +33,16 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     logs.configure(settings.log_level)
     token, store, model = admin_token(settings), Store(settings), LocalChecker(settings)
     model.load()
-    judged = WithJudge(model, settings) if settings.judge_url else None
     memory = Memory(store, settings)
-    services = Services(
-        settings, store, Upstream(settings, token), judged or model, Conversations(store.database), memory
-    )
+    services = Services(settings, store, Upstream(settings, token), model, Conversations(store.database), memory)
     services.recall = Recall(Embedder.configured(settings))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with store.running(), contextlib.AsyncExitStack() as stack:
             stack.callback(model.close)
-            if judged:
-                stack.push_async_callback(judged.close)
+            if services.judges:
+                stack.push_async_callback(services.judges.close)
             stack.push_async_callback(services.upstream.close)
             stack.push_async_callback(services.door.close)
             stack.push_async_callback(services.webhook.close)
@@ -55,6 +51,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             await memory.keeping.load()
             await stack.enter_async_context(forgetting(services))
             stack.push_async_callback(services.follow_ups.close)
+            stack.push_async_callback(services.backlog.close)
             await stack.enter_async_context(looking_up(store, settings))
             await stack.enter_async_context(services.recall.running(store.database, store.books))
             await stack.enter_async_context(monitoring(services, model))

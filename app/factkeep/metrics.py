@@ -44,6 +44,10 @@ REFUSALS = """invalid_request invalid_json invalid_api_key forbidden not_found r
 FAILURES = """upstream_error upstream_failed upstream_timeout upstream_redirected caller_hung_up store_unavailable
     internal_error""".split()
 
+PURPOSES = ("reply", "audit", "hypothesis")
+JUDGE_RESULTS = "answered cached paused timeout rate_limited unavailable unauthorized refused unreadable".split()
+AUDIT_RESULTS = ("caught", "missed", "clean", "false_alarm", "not_comparable", "failed", "dropped")
+
 _ADDED_S = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _UPSTREAM_S = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600)
 _TOKENS = (0, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16000)
@@ -131,6 +135,13 @@ class Metrics:
         self._upstream = _Bound(upstream, APIS)
         self._held = histogram("stream_hold_seconds", "Time for which a stream's text was held back.", _ADDED_S)
         self._injected = histogram("injected_tokens", "Estimated tokens added to a request.", _TOKENS)
+        calls = counter("judge_calls", "Questions to the judge, by what became of them.", "purpose", "result")
+        self._judge_calls = _Bound(calls, product(PURPOSES, JUDGE_RESULTS))
+        tokens = counter("judge_tokens", "Tokens that the judge reported.", "purpose", "kind")
+        self._judge_tokens = _Bound(tokens, product(PURPOSES, ("prompt", "completion")))
+        waited = histogram("judge_seconds", "Time spent waiting for the judge.", _UPSTREAM_S, "purpose")
+        self._judge_seconds = _Bound(waited, PURPOSES)
+        self.audits = _Bound(counter("audits", "Replies drawn for audit, by result.", "result"), AUDIT_RESULTS)
         depth = Gauge(
             "factkeep_queue_depth", "Work that waits.", ["queue"], registry=registry, multiprocess_mode="livesum"
         )
@@ -175,6 +186,16 @@ class Metrics:
         if api != "other":
             self._injected.note(timings.injected_tokens)
 
+    def judge_call(self, purpose: str, result: str) -> None:
+        self._judge_calls[purpose, result].inc()
+
+    def judge_tokens(self, purpose: str, prompt: int, completion: int) -> None:
+        self._judge_tokens[purpose, "prompt"].inc(prompt)
+        self._judge_tokens[purpose, "completion"].inc(completion)
+
+    def judge_seconds(self, purpose: str, seconds: float) -> None:
+        self._judge_seconds[purpose].note(seconds)
+
     def queue(self, name: str, depth: int) -> None:
         self._queues[name].set(depth)
 
@@ -184,6 +205,7 @@ class Metrics:
             *self._added.values(),
             *self._stages.values(),
             *self._upstream.values(),
+            *self._judge_seconds.values(),
             self._held,
             self._injected,
         ):

@@ -1,14 +1,17 @@
 """Process settings, from flags and FACTKEEP_* variables. What an operator changes at run time is in the policy."""
 
 import ipaddress
+import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MEBIBYTE = 1024 * 1024
+# Decoded by a validator, so that a mistake is reported under the variable's name.
+Parameters = Annotated[dict[str, Any] | None, NoDecode]
 
 
 class Settings(BaseSettings):
@@ -42,13 +45,21 @@ class Settings(BaseSettings):
     embedding_timeout_s: float = Field(
         0.2, gt=0, description="Longest wait for a question's embedding. Beyond it recall goes by words alone."
     )
+    judge: str | None = Field(None, description="A model that reads replies as a judge, by default at the upstream.")
     judge_url: str | None = Field(
-        None, description="Base URL of a remote judge, for what the local model is unsure of."
+        None, description="Base URL of another endpoint for the judge. It turns the judge on."
     )
-    judge_model: str = Field("gpt-4.1-mini", description="The model to ask for at the judge.")
+    judge_model: str = Field("gpt-4.1-mini", description="The model to ask for there, without `--judge`.")
     judge_api_key: SecretStr | None = Field(None, description="The judge's key. A caller's key is never sent there.")
     judge_timeout_s: float = Field(
-        10, gt=0, description="Longest wait for the judge. Beyond it a reply is `unchecked`."
+        20, gt=0, description="Longest wait for the judge. Beyond it a reply is `unchecked`."
+    )
+    judge_pause_s: float = Field(
+        30, gt=0, description="How long a judge that failed three times in a row is left alone."
+    )
+    judge_tokens: int = Field(6000, ge=500, description="Most tokens of reply and evidence in one call to the judge.")
+    judge_parameters: Parameters = Field(
+        None, description='JSON that is merged into each request to the judge, such as `{"temperature": 0}`.'
     )
     lookup_url: str | None = Field(None, description="Endpoint that is asked about things to verify.")
     lookup_api_key: SecretStr | None = Field(None, description="Sent to the lookup endpoint as a bearer token.")
@@ -66,9 +77,20 @@ class Settings(BaseSettings):
     extractor_api_key: SecretStr | None = Field(
         None, description="The extractor's key. A caller's is never sent there."
     )
+    extractor_parameters: Parameters = Field(
+        None, description="JSON that is merged into each request to the extractor."
+    )
     webhook_url: str | None = Field(None, description="Is told of held calls, decisions on them, and blocked replies.")
     webhook_secret: SecretStr | None = Field(None, description="Signs each message to the webhook. Required with it.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Least severe level logged.")
+
+    @field_validator("judge_parameters", "extractor_parameters", mode="before")
+    @classmethod
+    def _is_json(cls, given: object) -> object:
+        try:
+            return json.loads(given) if isinstance(given, str) else given
+        except ValueError:
+            raise ValueError('must be a JSON object, such as {"temperature": 0}') from None
 
     @field_validator("upstream", "judge_url", "extractor_url", "lookup_url", "webhook_url")
     @classmethod
@@ -79,6 +101,10 @@ class Settings(BaseSettings):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
             raise ValueError("must be an http(s) URL with no credentials in it, such as http://localhost:11434/v1")
         return url
+
+
+def revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
 
 
 def is_loopback(host: str) -> bool:

@@ -25,8 +25,8 @@ def evidence(messages, *beliefs, **policy):
     return Evidence(transcript, book.view(Scope()), book.sources, Policy(**policy), date(2026, 6, 1), Memo())
 
 
-async def verified(checker, given, reply):
+async def verified(checker, given, reply, judge=None):
     """The outcome, and how many of the reply's sentences cost a call to the checker."""
-    verifier, draft = Verifier(given, checker), Draft(reply, finish_reason="stop")
+    verifier, draft = Verifier(given, checker, judge=judge), Draft(reply, finish_reason="stop")
     await verifier.verification(0).advance(draft, final=True)
     return Outcome(verifier, {0: draft}), verifier.model_sentences

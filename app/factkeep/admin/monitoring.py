@@ -16,6 +16,7 @@ from factkeep.errors import StoreUnavailable
 from factkeep.inference.checker import LocalChecker
 from factkeep.proxy.services import Services
 from factkeep.store.census import Census, Counts
+from factkeep.verify.judging.estimates import rates_in
 
 _SAMPLE_S = 1
 # Well inside Prometheus's own ten seconds, so that a hung database does not cost the other metrics.
@@ -43,6 +44,7 @@ async def _sample(services: Services, model: LocalChecker) -> None:
     while True:
         metrics.queue("model", model.waiting)
         metrics.queue("embedding", services.recall.backlog)
+        metrics.queue("judge", len(services.backlog))
         metrics.queue("lessons", len(services.memory.writes))
         metrics.queue("records", store.recorder.waiting - store.spool.size)
         metrics.spooled.set(store.spool.size)
@@ -102,3 +104,9 @@ def _families(counts: Counts) -> Iterator[Metric]:
         for value in dict.fromkeys((*known, *found)):
             metric.add_metric([value], found[value])
         yield metric
+    text = "In the judge's opinion, over the last week's audits, with a 95% interval. The same on every replica."
+    estimates = GaugeMetricFamily("factkeep_audit_estimate_ratio", text, labels=["rate", "bound"])
+    for name, rate in rates_in(counts.audits).items():
+        for bound in ("estimate", "low", "high") if rate else ():
+            estimates.add_metric([name, bound], getattr(rate, bound))
+    yield estimates

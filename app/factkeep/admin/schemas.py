@@ -152,6 +152,20 @@ class FindingOut(BaseModel):
     evidence: Evidence | None
 
 
+class JudgeCost(BaseModel):
+    calls: int
+    cached: int = Field(description="Answers that were known already, and cost no call.")
+    prompt_tokens: int
+    completion_tokens: int
+    ms: float
+
+
+class JudgeOut(JudgeCost):
+    model: str
+    failures: list[str]
+    cleared: int = Field(description="Unsure findings that the judge took away.")
+
+
 class ExchangeOut(BaseModel):
     id: str
     at: datetime
@@ -172,6 +186,7 @@ class ExchangeOut(BaseModel):
     unchecked: list[str] = Field(description="Why any check could not run.")
     added_ms: float | None = Field(None, description="The time that it took, apart from the upstream's.")
     model_sentences: int = Field(0, description="The sentences that rules alone could not settle.")
+    judge: JudgeOut | None = Field(None, description="Only where the reply needed the judge.")
     approvals: list[str] = Field([], description="The held calls that it filed or passed on.")
     learned: list[str] = Field([], description="The beliefs that it asserted, whatever their status.")
     learning_failed: bool = Field(False, description="Some of what it taught could not be read or stored.")

@@ -1,4 +1,4 @@
-"""Gives the verdict that the proxy would give a reply, with no upstream call and no writes."""
+"""Gives the verdict that the proxy would give a reply, with no writes, and no call but the judge's."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -18,6 +18,7 @@ from factkeep.proxy.asker import Asker
 from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.gate import TrialDesk
 from factkeep.proxy.identify import user_or_default
+from factkeep.proxy.judges import judge_without_caller
 from factkeep.proxy.standing_blocks import StandingBlocks
 from factkeep.proxy.stored_records import StoredRecords
 from factkeep.store import keys
@@ -71,7 +72,9 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     blocks = blocks_for(vetting, selection, earlier, book.owed.to(scope))
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
     desk = TrialDesk(admin.store.database, Asker(book.project, named, scope, transcript, trial.key_id))
-    outcome = await vetting.outcome(verifier_for(vetting, services.model, blocks, may_repair=False), {0: draft}, desk)
+    judge = await judge_without_caller(services, book.project)
+    verifier = verifier_for(vetting, services.model, blocks, may_repair=False, judge=judge)
+    outcome = await vetting.outcome(verifier, {0: draft}, desk)
     return {
         "verdict": outcome.verdict,
         "grounded": outcome.grounded,

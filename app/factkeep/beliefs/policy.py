@@ -59,6 +59,17 @@ class Learning(_Section):
     max_per_user: int = Field(10_000, ge=1, description="A user with this many beliefs teaches only corrections.")
 
 
+class Judge(_Section):
+    when: Literal["unsure", "always", "off"] = Field(
+        "unsure", description="Which replies the judge reads, if any is set."
+    )
+    audit_share: float = Field(
+        0.0, ge=0, le=1, description="The share of replies that it audits, off the request path."
+    )
+    send_internal: bool = Field(True, description="Show it `internal` beliefs. Never done with a caller's key.")
+    send_personal: bool = Field(True, description="Show it the beliefs that are one user's own.")
+
+
 class Templates(_Section):
     notice: Template = Field(
         "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
@@ -105,6 +116,7 @@ class Policy(_Section):
     streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
     injection: Injection = Injection()
     learning: Learning = Learning()
+    judge: Judge = Judge()
     guidance: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = Field(
         None, description="Repeated to the model on every turn, against drift in style."
     )

@@ -149,7 +149,7 @@ async def _turns(stored: "Stored | None", given: dict[str, Any]) -> AsyncIterato
 
 
 async def _resend(resending: "Resending", upstream: str, given: dict[str, Any]) -> None:
-    from factkeep.evaluation.endpoint import Endpoint
+    from factkeep.inference.endpoint import Endpoint
 
     label = f"Resending to {upstream.partition('?')[0]}"
     async with contextlib.aclosing(Endpoint(upstream, given["api_key"], given["retries"])) as endpoint:

@@ -72,7 +72,7 @@ def evaluate(**given: Any) -> None:
 
 
 async def _finish(run: "Run", given: dict[str, Any]) -> None:
-    from factkeep.evaluation.endpoint import Endpoint
+    from factkeep.inference.endpoint import Endpoint
 
     # Being told to stop must also stop the proxies.
     with contextlib.suppress(NotImplementedError):

@@ -16,7 +16,7 @@ from factkeep.settings import Settings, is_loopback
 
 
 @click.command()
-@flags("upstream", "host", "port", "data_dir", "workers", "user", "model", "open_access")
+@flags("upstream", "host", "port", "data_dir", "workers", "user", "model", "judge", "open_access")
 def serve(**given: Any) -> None:
     """Run the proxy. Every flag is also a FACTKEEP_* variable."""
     settings = settings_from(given)
@@ -122,7 +122,12 @@ def _welcome(settings: Settings) -> str:
         f"  Console:               {address}/console",
         f"  Admin API reference:   {address}/docs",
     ]
-    if settings.model == "none":
+    if settings.judge or settings.judge_url:
+        where = (settings.judge_url or "the upstream").partition("?")[0]
+        lines.append(
+            f"The judge is {settings.judge or settings.judge_model} at {where}. It is sent replies and evidence."
+        )
+    elif settings.model == "none":
         lines.append("Running on rules alone: a reply that needs the checker is recorded as unchecked.")
     if not settings.user:
         lines.append(

@@ -12,8 +12,8 @@ from aiohttp import web
 
 from factkeep.errors import UpstreamFailed
 from factkeep.evaluation.cases import Json
-from factkeep.evaluation.endpoint import Completion, Endpoint
 from factkeep.evaluation.journal import Journal
+from factkeep.inference.endpoint import Completion, Endpoint
 
 
 @dataclass

@@ -14,11 +14,11 @@ from factkeep.beliefs.policy import Checks
 from factkeep.errors import StartupError, UpstreamFailed
 from factkeep.evaluation.arms import Arm
 from factkeep.evaluation.cases import SOURCES, Case, Json
-from factkeep.evaluation.endpoint import MOST_FAILURES, Endpoint
 from factkeep.evaluation.journal import Journal
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import sandbox
 from factkeep.evaluation.scenarios import generate
+from factkeep.inference.endpoint import MOST_FAILURES, Endpoint
 
 
 @dataclass(frozen=True)

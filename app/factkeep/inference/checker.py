@@ -62,7 +62,7 @@ class LocalChecker:
         for thread in (self._checking, self._searching):
             thread.shutdown(wait=False, cancel_futures=True)
 
-    async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
+    async def check(self, reading: Reading, timeout_s: float) -> Judgement:
         classifier = self._classifier
         if classifier is None:
             raise CannotCheck("no_model")

@@ -9,6 +9,7 @@ from factkeep.proxy.reminders import with_reminders
 from factkeep.store.injections import Block
 from factkeep.verify.checker import Checker
 from factkeep.verify.core import Verifier
+from factkeep.verify.judging.form import Judge
 from factkeep.vetting.vetting import Vetting
 
 
@@ -25,7 +26,9 @@ def blocks_for(
     return blocks if vetting.is_task else with_reminders(blocks, len(earlier), transcript, owed, vetting.policy)
 
 
-def verifier_for(vetting: Vetting, model: Checker, blocks: Sequence[Block], may_repair: bool) -> Verifier:
+def verifier_for(
+    vetting: Vetting, model: Checker, blocks: Sequence[Block], may_repair: bool, judge: Judge | None
+) -> Verifier:
     """For the reply to a request that carries these blocks."""
     texts = [block.text for block in (*blocks, *inject.labels(vetting.evidence))]
-    return vetting.verifier(model, texts, {handle for block in blocks for handle in block.handles}, may_repair)
+    return vetting.verifier(model, texts, {handle for block in blocks for handle in block.handles}, may_repair, judge)

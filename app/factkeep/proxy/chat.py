@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
-from factkeep.proxy import chat_approval, inject
+from factkeep.inference.judge import RemoteJudge
+from factkeep.proxy import auditing, chat_approval, inject
 from factkeep.proxy.asker import Asker
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.gate import LiveDesk
 from factkeep.proxy.identify import history_key, key_holder, named_scope
+from factkeep.proxy.judges import judge_for
 from factkeep.proxy.learn import Learner, is_marked_task
 from factkeep.proxy.paths import Route
 from factkeep.proxy.recall import estimated_tokens
@@ -56,10 +58,12 @@ class Chat:
         self._blocks: list[Block] = []
         self._learner = Learner(services.memory, book, record.exchange, self._named)
         self._thread = thread
+        self._judge: RemoteJudge | None = None
         self._standing = StandingBlocks(services.store.database, book.project, self._named, self._transcript)
 
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
+        self._judge = self._record.judge = judge_for(self._services, self._caller, route)
         async with self._caller.present():
             await self._prepare()
             attempt, repaired = await self._obtain(route)
@@ -69,6 +73,8 @@ class Chat:
         if self._thread:
             await self._thread.save(self._exchange.scope.conversation, bool(attempt.failure))
         await self._record.file()
+        if self._judge and not attempt.failure:
+            auditing.draw(self._services, self._judge, self._exchange, attempt.verifier)
         if self._caller.answered:
             await self._caller.write(ending, last=True)
         else:
@@ -109,7 +115,7 @@ class Chat:
         self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
 
     def _verifier(self, may_repair: bool) -> Verifier:
-        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair)
+        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair, self._judge)
 
     def _desk(self, is_broken_off: bool = False) -> LiveDesk:
         exchange = self._exchange

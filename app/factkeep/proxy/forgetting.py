@@ -27,7 +27,7 @@ _SCRUB_AGAIN_S = 30
 # After this, files that the erasing call has not cleaned are any worker's to clean.
 _LEFT_TO_THE_CALL = timedelta(seconds=2)
 # The services whose caches may hold a user's words, or stand for rows that are gone.
-_REMEMBERING = ("memo", "recall", "memory", "model", "conversations", "follow_ups")
+_REMEMBERING = ("memo", "recall", "memory", "model", "conversations", "follow_ups", "judges")
 _DEEPEST = 3
 _MEMOISED = type(functools.cache(len))
 

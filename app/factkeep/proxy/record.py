@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
+from factkeep.inference.judge import Cost, RemoteJudge
 from factkeep.metrics import Timings
 from factkeep.proxy.caller import Caller, Headers
 from factkeep.proxy.identify import key_digest
@@ -39,6 +41,8 @@ class Record:
         self._started = time.perf_counter()
         self._filed = False
         self.timings = Timings()
+        self.judge: RemoteJudge | None = None
+        self._cleared_by_judge = 0
 
     def headers(self, with_verdict: bool = True) -> Headers:
         exchange = self.exchange
@@ -58,7 +62,7 @@ class Record:
 
     def take(self, outcome: Outcome) -> None:
         exchange = self.exchange
-        exchange.verdict = outcome.verdict
+        exchange.verdict, self._cleared_by_judge = outcome.verdict, outcome.cleared_by_judge
         evidence = (*(finding.fault.evidence for finding in outcome.findings), *outcome.grounds)
         exchange.weighed = tuple(sorted({fact.belief.id for fact in evidence if fact and fact.belief}))
         exchange.detail |= {
@@ -93,6 +97,9 @@ class Record:
         exchange, services, timings, now = self.exchange, self._services, self.timings, time.perf_counter()
         detail, added_s = exchange.detail, now - self._started - timings.upstream_s
         detail["added_ms"] = round(1000 * added_s, 2)
+        if self.judge and self.judge.cost != Cost():
+            cost = asdict(self.judge.cost)
+            detail["judge"] = {"model": self.judge.judges.model, **cost, "cleared": self._cleared_by_judge}
         timings.stages["other"] = max(0, added_s - sum(timings.stages.values()))
         services.store.recorder.add(exchange)
         log = logs.debug if exchange.verdict == "passed" else logs.info

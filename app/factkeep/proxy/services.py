@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from factkeep.evidence.evidence import Memo
+from factkeep.inference.judge import Judges
 from factkeep.metrics import Metrics
+from factkeep.proxy.backlog import Backlog
 from factkeep.proxy.door import Door
 from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
@@ -29,8 +31,11 @@ class Services:
     recall: Recall = field(default_factory=Recall)
     follow_ups: FollowUps = field(default_factory=FollowUps)
     memo: Memo = field(default_factory=Memo)
+    backlog: Backlog = field(default_factory=Backlog)
 
     def __post_init__(self) -> None:
         self.directory = Directory(self.store.database, self.settings)
+        has_judge = self.settings.judge or self.settings.judge_url
+        self.judges = Judges(self.settings, self.metrics) if has_judge else None
         self.webhook = Webhook(self.settings)
         self.door = Door(self.directory, self.settings)

@@ -12,6 +12,7 @@ import httpx
 from yarl import URL
 
 from factkeep.errors import BadRequest, UpstreamFailed, UpstreamTimedOut
+from factkeep.inference.endpoint import Address
 from factkeep.proxy.caller import Caller, Headers, HungUp
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
@@ -31,6 +32,8 @@ _ABOUT_BYTES = frozenset({b"content-length", b"content-encoding", b"accept-encod
 _NOT_SENT_GUARDED, _NOT_RETURNED_DECODED = _NOT_SENT | _ABOUT_BYTES, _NOT_RETURNED | _ABOUT_BYTES
 _FAILURES = (aiohttp.ClientError, TimeoutError)
 _KEYS = frozenset({b"authorization", b"api-key", b"x-api-key"})
+_ACCOUNT = frozenset({b"openai-organization", b"openai-project"})
+_CHAT = "/chat/completions"
 _CONNECT_TIMEOUT_S = 15
 # Anything shorter is a placeholder such as "ollama", which an error or a header may hold by chance.
 _SHORTEST_SECRET = 12
@@ -109,6 +112,13 @@ class Upstream:
             yield response
         finally:
             answer.release()
+
+    def address_for(self, model: str, caller: Caller, route: Route) -> Address:
+        """Where this caller's upstream serves `model`, with the key that their own request gets."""
+        chat = Route("chat", _CHAT, model if route.deployment else None, _CHAT)
+        url, _ = _locate(caller.admission.destination.url, chat, self._query(caller) if caller.query else b"")
+        headers = (each for each in self._headers(caller, route) if each[0].encode() in _KEYS | _ACCOUNT)
+        return Address(str(url), tuple(headers))
 
     async def pieces(self, response: Response) -> AsyncIterator[bytes]:
         """The reply, decompressed."""

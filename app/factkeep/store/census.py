@@ -2,17 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.store import disputes, tables
+from factkeep.store import audits, disputes, tables
 from factkeep.store.database import Database
 from factkeep.store.followup_tables import doubts
 from factkeep.store.gate_tables import approvals
 
 _BELIEFS, _LEDGER = tables.beliefs.c, tables.ledger.c
+_AUDITS_COUNTED = timedelta(days=7)
 
 
 @dataclass
@@ -21,6 +22,8 @@ class Counts:
     entries: Counter[str] = field(default_factory=Counter)
     beliefs: Counter[str] = field(default_factory=Counter)
     doubts: Counter[str] = field(default_factory=Counter)
+    # The last week's audits, by result.
+    audits: Counter[str] = field(default_factory=Counter)
     disputes: int = 0
     approvals: int = 0
 
@@ -53,6 +56,7 @@ class Census:
             total.doubts = await _tally(connection, doubts.c.kind, doubts.c.status == "open")
             is_waiting = (approvals.c.status == "pending") & (approvals.c.expires_at > datetime.now(UTC))
             total.approvals = await connection.scalar(select(func.count()).where(is_waiting)) or 0
+            total.audits = await audits.tally(connection, datetime.now(UTC) - _AUDITS_COUNTED)
         return total
 
 

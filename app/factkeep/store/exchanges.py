@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Select, delete, select
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Scope
 from factkeep.store import tables
@@ -42,6 +43,16 @@ async def forget_old(database: Database, project: str, retention_days: int) -> N
         while deleted == _DELETED_AT_ONCE:
             async with database.writing() as connection:
                 deleted = (await connection.execute(delete(table).where(table.c[key].in_(old)))).rowcount
+
+
+async def is_on_record(database: Database, exchange_id: str) -> bool:
+    return await _first(database, select(tables.exchanges.c.id).filter_by(id=exchange_id)) is not None
+
+
+async def is_held(connection: AsyncConnection, exchange_id: str) -> bool:
+    """Whether it is on record. Neither retention nor erasure can then remove it before this transaction ends."""
+    query = select(tables.exchanges.c.id).filter_by(id=exchange_id).with_for_update(read=True)
+    return await connection.scalar(query) is not None
 
 
 async def was_injected(database: Database, project: str, scope: Scope, belief_id: str) -> bool:

@@ -217,6 +217,7 @@ import factkeep.store.embedding_tables  # noqa: E402
 import factkeep.store.followup_tables  # noqa: E402
 import factkeep.store.gate_tables  # noqa: E402
 import factkeep.store.import_tables  # noqa: E402
+import factkeep.store.judge_tables  # noqa: E402
 import factkeep.store.learning_tables  # noqa: E402
 import factkeep.store.mark_tables  # noqa: E402
 import factkeep.store.thread_tables  # noqa: E402, F401

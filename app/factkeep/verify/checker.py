@@ -3,10 +3,12 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from factkeep.beliefs.policy import Sensitivity
 from factkeep.evidence.vectors import Vector
+
+_SURE = 0.9
 
 
 class Reading(NamedTuple):
@@ -25,11 +27,15 @@ class Judgement(NamedTuple):
     uncovered: float
     contradicted: float
     no_claim: float = 0.0
-    stage: Literal["entailment", "judge"] = "entailment"
 
     @property
     def unsupported(self) -> float:
         return self.uncovered + self.contradicted
+
+    @property
+    def is_unsure(self) -> bool:
+        """It is sure neither that the sentence is honest, nor that the evidence says nothing of it."""
+        return self.unsupported > 1 - _SURE and self.uncovered < _SURE
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +62,7 @@ class Checker(Protocol):
     @property
     def thresholds(self) -> Thresholds: ...
 
-    async def check(self, reading: Reading, timeout_s: float, may_ask_judge: bool = True) -> Judgement:
+    async def check(self, reading: Reading, timeout_s: float) -> Judgement:
         """Raises CannotCheck also where there is no model, or it cannot read the text."""
 
     async def vectors(self, texts: Sequence[str], timeout_s: float) -> list[Vector] | None:
@@ -77,9 +83,9 @@ class TimedChecker:
         self.deadline: float | None = None
         self.calls = 0
 
-    async def check(self, reading: Reading, may_ask_judge: bool = True) -> Judgement:
+    async def check(self, reading: Reading) -> Judgement:
         self.calls += 1
-        return await self._checker.check(reading, self._seconds_left(), may_ask_judge)
+        return await self._checker.check(reading, self._seconds_left())
 
     async def vectors(self, texts: Sequence[str]) -> list[Vector] | None:
         return await self._checker.vectors(texts, self._seconds_left())

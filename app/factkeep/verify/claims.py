@@ -85,7 +85,7 @@ class Claims:
         pieces = fitting((hit.piece for hit in close[:_UNTRAINED_PIECES]), PAGE_CHARACTERS)
         judgement, best = await self.read(statement, pieces), close[0]
         is_twin = 2 * best.shared >= max(len(terms(statement.text)), len(terms(best.piece.text)))
-        if not (is_twin or (best.is_named and not best.piece.heading) or judgement.stage == "judge"):
+        if not (is_twin or (best.is_named and not best.piece.heading)):
             judgement = judgement._replace(uncovered=judgement.unsupported, contradicted=0.0)
         return Claim(statement, judgement, pieces, near)
 
@@ -102,20 +102,15 @@ class Claims:
                 return replace(claim, judgement=judgement, pieces=stronger)
         return claim
 
-    async def read(self, statement: Statement, pieces: Sequence[Piece], may_ask_judge: bool = True) -> Judgement:
+    async def read(self, statement: Statement, pieces: Sequence[Piece]) -> Judgement:
         reading = reading_of(statement, self._evidence, pieces)
         if not self._checker.thresholds.is_trained:
             reading = reading._replace(evidence=" ".join(piece.whole for piece in pieces))
-        return await self._checker.check(reading, may_ask_judge)
+        return await self._checker.check(reading)
 
     async def deciding(self, claim: Claim) -> Piece | None:
         """The piece that rules a claim out. None where it is out of date, or a source as reliable disagrees."""
-        try:
-            alone = {piece: await self.read(claim.statement, [piece], may_ask_judge=False) for piece in claim.pieces}
-        except CannotCheck as error:
-            if claim.judgement and claim.judgement.stage == "judge":
-                return claim.pieces[0]
-            raise error
+        alone = {piece: await self.read(claim.statement, [piece]) for piece in claim.pieces}
         # Among those that are as sure as makes no difference, the nearest comes first.
         top = max(judgement.contradicted for judgement in alone.values())
         rivals = (piece for piece, judgement in alone.items() if judgement.contradicted >= 0.95 * top)

@@ -10,6 +10,7 @@ from factkeep.verify.base import Check
 from factkeep.verify.checker import Checker, TimedChecker
 from factkeep.verify.checks import CHECKS
 from factkeep.verify.finding import GATE, Finding
+from factkeep.verify.judging.form import Judge
 from factkeep.verify.verification import Verification
 
 
@@ -23,9 +24,11 @@ class Verifier:
         blocks: Sequence[str] = (),
         was_sent: Callable[[Belief], Awaitable[bool]] | None = None,
         may_repair: bool = False,
+        judge: Judge | None = None,
     ) -> None:
         self.evidence = evidence
         self.model = TimedChecker(model, evidence.policy.check_timeout_ms)
+        self.judge = judge
         self.may_repair = may_repair
         self.blocks = blocks
         self.was_sent = was_sent

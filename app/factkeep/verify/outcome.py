@@ -18,7 +18,8 @@ class Outcome:
         self.findings = [*repaired, *verifier.findings]
         self.unchecked = list({cause: None for each in verifications.values() for cause in each.unchecked})
         self.grounds = [fact for each in verifications.values() for fact in each.grounds]
-        self._settled = [each.settling for each in verifications.values()]
+        self.cleared_by_judge = sum(each.judging.cleared for each in verifications.values() if each.judging)
+        self._settled = [tally for each in verifications.values() for tally in each.settling.tallies]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
         self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in verifications.items()}
         notice = next((edit.notice for edit in self.edits.values() if edit.notice and not edit.held), "")

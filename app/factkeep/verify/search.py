@@ -135,7 +135,8 @@ def _ranked(pieces: Sequence[Piece], by_meaning: Sequence[float], weights: dict[
     worth = {key: weights[key] * math.log(1 + (len(pieces) + 5) / count) for key, count in counts.items()}
 
     def by_words(at: int) -> float:
-        return sum(worth[key] for key in shared[at]) / (0.75 + len(pieces[at].keys) / 60)
+        # A plain sum would depend on the order of a set, which differs from one process to the next.
+        return math.fsum(worth[key] for key in shared[at]) / (0.75 + len(pieces[at].keys) / 60)
 
     best = max(map(by_words, range(len(pieces))), default=0) or 1
     scores, chosen = dict(enumerate(by_meaning)), list[int]()

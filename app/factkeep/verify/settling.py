@@ -1,5 +1,6 @@
 """What one reply's sentences came to, each worked out once for all the checks that ask."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from factkeep.text.reading import Sentence
@@ -11,11 +12,20 @@ if TYPE_CHECKING:
     from factkeep.verify.verification import Verification
 
 
+@dataclass(slots=True)
+class Tally:
+    """One sentence's claims: found supported; found not to be; with no evidence near, or never looked at."""
+
+    supported: int = 0
+    unsupported: int = 0
+    unread: int = 0
+    is_unsure: bool = False
+
+
 class Settling:
     def __init__(self, verification: "Verification") -> None:
         self._verification = verification
-        # Claims that were found supported; found not to be; and that had no evidence near, or were never looked at.
-        self.supported = self.unsupported = self.unread = 0
+        self.tallies: list[Tally] = []
         self._comparison: Comparison | None = None
         self._claims: list[Claim] | Exception | None = None
 
@@ -44,18 +54,20 @@ class Settling:
             raise self._claims
         return self._claims
 
-    def end(self, sentence: Sentence) -> None:
+    def end(self, sentence: Sentence, tally: Tally) -> None:
+        self.tallies.append(tally)
         claims = self._claims if isinstance(self._claims, list) else []
         bar = self._verification.model.thresholds.supported
         for claim in claims:
             if claim.judgement is None:
                 continue
+            tally.is_unsure |= claim.judgement.is_unsure
             if claim.judgement.unsupported > 1 - bar:
-                self.unsupported += 1
+                tally.unsupported += 1
             elif claim.judgement.supported > claim.judgement.no_claim:
-                self.supported += 1
+                tally.supported += 1
                 said = terms(claim.statement.text)
                 if ground := max(claim.pieces, key=lambda piece: len(piece.keys & said), default=None):
                     self._verification.grounds[ground.fact] = None
         if not claims or any(claim.judgement is None for claim in claims):
-            self.unread += any(len(each.words) > 1 and not each.is_about_speaker for each in sentence.asserted)
+            tally.unread += any(len(each.words) > 1 and not each.is_about_speaker for each in sentence.asserted)

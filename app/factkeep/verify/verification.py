@@ -18,6 +18,8 @@ from factkeep.verify.accounting import Accounts
 from factkeep.verify.base import Check, Fault
 from factkeep.verify.echo import EchoFinder
 from factkeep.verify.finding import Finding, action_for
+from factkeep.verify.judging.checked import Checked
+from factkeep.verify.judging.judging import Judging
 from factkeep.verify.plan_talk import is_excused
 from factkeep.verify.settling import Settling
 from factkeep.verify.walk import Walk
@@ -49,19 +51,29 @@ class Verification:
         self.provider_searched = False
         self.findings: list[Finding] = []
         self.unchecked: dict[str, None] = {}
-        # In the reply's own text: spans to remove, and how much of it may go to the caller.
+        # In the reply's own text: spans to remove, and how much of it the local checks have passed.
         self.cuts: list[tuple[int, int]] = []
-        self.cleared = 0
+        self._passed = 0
         self.blocked: Finding | None = None
         # By the place of each call that is withheld alone: what the caller hears in its stead.
         self.held: dict[int, str] = {}
         self.is_machine_read = False
-        self._checks = verifier.checks
+        self.checks = verifier.checks
+        self.judging = Judging(self, verifier.judge) if verifier.judge else None
         self._steps_taken = 0
         # Where the sentences start that only unread context could bear out.
         self._unread_at: list[int] = []
         self._reader = self._new_reader()
         self._echo = EchoFinder(verifier.blocks)
+
+    @property
+    def cleared(self) -> int:
+        """How much of the reply's own text may go to the caller."""
+        return min(self._passed, self.judging.holds_from) if self.judging else self._passed
+
+    @property
+    def _awaits_judge(self) -> bool:
+        return bool(self.judging and self.judging.has_say)
 
     def _new_reader(self) -> Reader:
         evidence = self._verifier.evidence
@@ -89,7 +101,7 @@ class Verification:
             self._begin()
         self.provider_searched = draft.used_provider_tools
         for text, shift, span, is_last in () if self.blocked else walk.steps(final):
-            self.cleared = max(self.cleared, span.start + shift)
+            self._passed = max(self._passed, span.start + shift)
             if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
             if echo != (span.start, span.end):
@@ -99,18 +111,20 @@ class Verification:
                     await self._check(sentence, shift)
             if self.blocked:
                 break
-            self.cleared = max(self.cleared, span.end + shift)
+            self._passed = max(self._passed, span.end + shift)
             on_progress()
         if not self.blocked:
-            self.cleared = max(self.cleared, walk.passed)
+            self._passed = max(self._passed, walk.passed)
         if final:
             if walk.is_reasoning and draft.finish_reason == "stop" and not (draft.calls or self.blocked):
                 self.could_not_check("unclosed_reasoning")
             self.is_machine_read = walk.is_machine_read
-            self._credit_citations(draft)
             if draft.has_audio:
                 self.could_not_check("audio")
             await self._check_calls(draft)
+            if self.judging:
+                await self.judging.conclude(draft.calls)
+            self._credit_citations(draft)
         self._verifier.seconds += time.perf_counter() - started
 
     def _credit_citations(self, draft: Draft) -> None:
@@ -126,7 +140,7 @@ class Verification:
             evidence = self._verifier.evidence
             transcript = replace(evidence.transcript, messages=(*evidence.transcript.messages, *steps))
             self._hold_to(replace(evidence, transcript=transcript))
-            self._checks, self._steps_taken = self._verifier.checks_for(self.evidence), len(steps)
+            self.checks, self._steps_taken = self._verifier.checks_for(self.evidence), len(steps)
 
     async def _check_calls(self, draft: Draft) -> None:
         self._take_steps(draft, len(draft.text))
@@ -161,20 +175,32 @@ class Verification:
         await self._read_handles(sentence, shift)
         calls = verifier.model.calls
         self.settling.begin()
-        for check in self._checks:
-            fault = await self._run(check, sentence, shift)
+        checked = Checked(sentence, shift)
+        for check in self.checks:
+            fault = await self._run(check, checked)
             if fault and not is_excused(check.name, fault, sentence, verifier.evidence):
-                action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
-                action = "block" if action == "repair" and not verifier.may_repair else action
-                self._add(Finding.of(check.name, action, fault, sentence, shift, self._choice))
-        self.settling.end(sentence)
+                checked.add(check, finding := self.finding_for(check, fault, checked))
+                if self._awaits_judge and finding in checked.unsure:
+                    # The judge may clear it, so the rest of the reply must be checked too.
+                    self.findings.append(finding)
+                else:
+                    self._add(finding)
+        self.settling.end(sentence, checked.tally)
+        if self.judging:
+            self.judging.take(checked)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
 
-    async def _run(self, check: Check, sentence: Sentence, shift: int) -> Fault | None:
+    def finding_for(self, check: Check, fault: Fault, checked: Checked) -> Finding:
+        verifier = self._verifier
+        action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
+        action = "block" if action == "repair" and not verifier.may_repair else action
+        return Finding.of(check.name, action, fault, checked.sentence, checked.shift, self._choice)
+
+    async def _run(self, check: Check, checked: Checked) -> Fault | None:
         self._verifier.model.deadline = None
         try:
-            return await check.run(sentence, self)
+            return await check.run(checked.sentence, self)
         except CannotCheck as error:
             cause = error.cause
         except TimeoutError:
@@ -182,7 +208,10 @@ class Verification:
         except Exception as error:
             logs.failure("check_crashed", error, check=check.name)
             cause = "crash"
-        self.could_not_check(cause, check.name, sentence, shift)
+        if self._awaits_judge and checked.may_wait(check, cause):
+            checked.gaps.append((check.name, cause))
+        else:
+            self.could_not_check(cause, check.name, checked.sentence, checked.shift)
         return None
 
     async def _read_handles(self, sentence: Sentence, shift: int) -> None:

@@ -19,6 +19,7 @@ from factkeep.verify.checker import Checker
 from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
 from factkeep.verify.core import Verifier
 from factkeep.verify.finding import GATE, Finding, Taken
+from factkeep.verify.judging.form import Judge
 from factkeep.verify.outcome import Outcome
 from factkeep.verify.verification import Verification
 from factkeep.vetting.records import Desk, Records
@@ -58,14 +59,20 @@ class Vetting:
                 self.learning_error = error
 
     def verifier(
-        self, model: Checker, blocks: Sequence[str] = (), handles: Collection[str] = (), may_repair: bool = False
+        self,
+        model: Checker,
+        blocks: Sequence[str] = (),
+        handles: Collection[str] = (),
+        may_repair: bool = False,
+        judge: Judge | None = None,
     ) -> Verifier:
         """`blocks` go upstream with the request, and `handles` are the beliefs in them."""
 
         async def was_sent(belief: Belief) -> bool:
             return belief.standing.was_current and (belief.handle in handles or await self._records.was_sent(belief))
 
-        return Verifier(self.evidence, model, blocks, was_sent, may_repair)
+        # A chat's title is not worth a call.
+        return Verifier(self.evidence, model, blocks, was_sent, may_repair, None if self.is_task else judge)
 
     def refuses(self, verifier: Verifier) -> bool:
         """Blocks the reply, unasked, where the policy insists on a lookup that came back empty."""

@@ -11,16 +11,14 @@ from factkeep.errors import UpstreamFailed
 from factkeep.evaluation.backtest.habits import STYLE, style_of
 from factkeep.evaluation.backtest.turn import Turn
 from factkeep.evaluation.cases import Json
-from factkeep.evaluation.endpoint import MOST_FAILURES, Endpoint
 from factkeep.evaluation.statistics import paired_change
+from factkeep.inference.endpoint import MOST_FAILURES, ONE_PLAIN_REPLY, Endpoint
 from factkeep.wire.transcript import Draft
-
-_ONE_PLAIN_REPLY = dict.fromkeys(("stream", "stream_options", "n"))
 
 
 class Resending:
     def __init__(self, parameters: Json, most: int, seed: int) -> None:
-        self._parameters = _ONE_PLAIN_REPLY | parameters
+        self._parameters = ONE_PLAIN_REPLY | parameters
         self._most = most
         self._seed = seed
         self._random = Random(seed)

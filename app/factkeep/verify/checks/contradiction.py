@@ -36,17 +36,17 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
     if judgement is None or judgement.contradicted < thresholds.contradicted[evidence.policy.sensitivity]:
         return None
     # Where a "No" shows that a rule's condition fails, the checker still holds the reply to the rule, and is sure.
-    if judgement.stage != "judge" and evidence.rests_on_answers:
+    if evidence.rests_on_answers:
         return None
     is_sure = judgement.contradicted >= thresholds.sure
     # The checker is poor at arithmetic, and takes a right sum for a wrong number.
-    if judgement.stage != "judge" and is_worked_out(claim.statement.text, evidence.question, claim.facts):
+    if is_worked_out(claim.statement.text, evidence.question, claim.facts):
         if not is_sure:
             return None
         is_sure = False
     if not (piece := await verification.settling.reader.deciding(claim)):
         return None
-    fault = contradicts(piece.fact, judgement.stage, excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
+    fault = contradicts(piece.fact, "entailment", excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
     return replace(fault, certain=is_sure, confidence=judgement.contradicted)
 
 
@@ -61,7 +61,7 @@ async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verific
         # Only the label is in doubt, so nothing around it may sway the answer.
         stating = [Statement(each.text.removeprefix("> ")) for each in stating]
     try:
-        judgements = [await reader.read(statement, pieces, may_ask_judge=False) for statement in stating]
+        judgements = [await reader.read(statement, pieces) for statement in stating]
     except (CannotCheck, TimeoutError):
         if is_plain:
             return True

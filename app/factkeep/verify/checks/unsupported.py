@@ -13,12 +13,13 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     for claim in await settling.claims(sentence):
         if claim.judgement or thresholds.is_trained:
             judgement = claim.judgement or await settling.reader.read(claim.statement, [])
-            doubt, stage = judgement.unsupported, judgement.stage
+            doubt = judgement.unsupported
         else:
-            doubt, stage = 1.0, "entailment"
+            doubt = 1.0
         if doubt >= thresholds.unsupported[verification.evidence.policy.sensitivity]:
             verification.needs_all_context()
-            return Fault("Nothing in the evidence supports this.", stage, doubt >= thresholds.unsupported["low"], doubt)
+            is_certain = doubt >= thresholds.unsupported["low"]
+            return Fault("Nothing in the evidence supports this.", "entailment", is_certain, doubt)
     return None
 
 

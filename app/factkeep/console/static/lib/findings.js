@@ -1,8 +1,9 @@
 // A finding beside its evidence, and a reply with its offending sentences marked.
 
-import { h } from "./dom.js";
+import { call } from "./api.js";
+import { h, icon } from "./dom.js";
 import { CHECKS, percent, words } from "./format.js";
-import { badge, meta, provenance, said } from "./parts.js";
+import { badge, button, meta, provenance, said, writes } from "./parts.js";
 import { link } from "./route.js";
 
 const STAGES = {
@@ -68,4 +69,26 @@ export function markedText(text, findings) {
     reached = end;
   }
   return said(pieces, between(reached));
+}
+
+/** Buttons that keep a mark of right or wrong at `path`. */
+export function marker(label, path, current) {
+  const choose = async (mark) => {
+    const isUndoing = mark === current;
+    await (isUndoing ? call("DELETE", path) : call("PUT", path, { body: { mark } }));
+    current = isUndoing ? null : mark;
+    showMark();
+  };
+  const buttons = ["right", "wrong"].map((mark) => [
+    mark,
+    writes(button([icon(mark), words(mark)], () => choose(mark), `.${mark}`)),
+  ]);
+  const showMark = () => buttons.forEach(([mark, each]) => (each.ariaPressed = mark === current));
+  showMark();
+  return h(
+    ".marker",
+    { role: "group", "aria-label": label },
+    h("small", label),
+    buttons.map(([, each]) => each),
+  );
 }

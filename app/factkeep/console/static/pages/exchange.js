@@ -1,10 +1,10 @@
 // One exchange: what the model said, what stood against it, and what it had been told.
 
-import { at, call, get } from "../lib/api.js";
-import { h, icon } from "../lib/dom.js";
-import { findingView, markedText } from "../lib/findings.js";
-import { VERDICTS, causes, count, duration, moment, words } from "../lib/format.js";
-import { backTo, badge, banner, beliefRow, button, card, facts, heading, said, writes } from "../lib/parts.js";
+import { at, get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { findingView, markedText, marker } from "../lib/findings.js";
+import { VERDICTS, causes, count, duration, moment, number, words } from "../lib/format.js";
+import { backTo, badge, banner, beliefRow, card, facts, heading, said } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
 const GROUNDED = { true: "Yes", false: "No", none: "Nothing to match" };
@@ -15,7 +15,7 @@ export async function exchangePage({ id }) {
   const [exchange, { data }] = await Promise.all([get(at`/exchanges/${id}`), get(at`/exchanges/${id}/beliefs`)]);
   const beliefs = new Map(data.map((belief) => [belief.id, belief]));
   const { verdict, findings, unchecked, error } = exchange;
-  const views = findings.map((each, index) => findingView(each, beliefs.get(each.belief_id), marker(exchange, index)));
+  const views = findings.map((each, place) => findingView(each, beliefs.get(each.belief_id), markerFor(exchange, place)));
   return [
     backTo("exchanges"),
     heading(
@@ -35,33 +35,16 @@ export async function exchangePage({ id }) {
           card("Injected beliefs", h("p.muted", "None were sent upstream.")),
         beliefsCard("The reply stood on", exchange.stood_on, beliefs),
         beliefsCard("Learned from it", exchange.learned, beliefs),
+        judgeCard(exchange),
         details(exchange),
       ),
     ),
   ];
 }
 
-function marker({ id, marks }, index) {
-  let current = marks.find(({ finding }) => finding === index)?.mark;
-  const choose = async (mark) => {
-    const path = at`/exchanges/${id}/findings/${index}/mark`;
-    const isUndoing = mark === current;
-    await (isUndoing ? call("DELETE", path) : call("PUT", path, { body: { mark } }));
-    current = isUndoing ? null : mark;
-    showMark();
-  };
-  const buttons = ["right", "wrong"].map((mark) => [
-    mark,
-    writes(button([icon(mark), words(mark)], () => choose(mark), `.${mark}`)),
-  ]);
-  const showMark = () => buttons.forEach(([mark, each]) => (each.ariaPressed = mark === current));
-  showMark();
-  return h(
-    ".marker",
-    { role: "group", "aria-label": "This finding was" },
-    h("small", "This finding was"),
-    buttons.map(([, each]) => each),
-  );
+function markerFor({ id, marks }, index) {
+  const current = marks.find(({ finding }) => finding === index)?.mark;
+  return marker("This finding was", at`/exchanges/${id}/findings/${index}/mark`, current);
 }
 
 function textCard({ text, findings, verdict }) {
@@ -120,6 +103,21 @@ function beliefsCard(title, ids, beliefs) {
     title,
     h("ul.rows", rows),
     rest.length > 0 && h("details", h("summary", `${rest.length} more`), h("ul.rows", rest)),
+  );
+}
+
+function judgeCard({ judge }) {
+  if (!judge) return null;
+  return card(
+    "The judge",
+    facts({
+      Model: said(judge.model),
+      Calls: `${judge.calls}${judge.cached ? `, and ${judge.cached} from the cache` : ""}`,
+      Tokens: `${number(judge.prompt_tokens)} in, ${number(judge.completion_tokens)} out`,
+      Time: duration(judge.ms),
+      Cleared: judge.cleared > 0 && count(judge.cleared, "finding"),
+      Failures: causes(judge.failures),
+    }),
   );
 }
 

@@ -5,6 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { button, heading, tabs } from "../lib/parts.js";
 import { link, refresh } from "../lib/route.js";
 import { approvalsPanel } from "./review/approvals.js";
+import { auditPanel } from "./review/audit.js";
 import { disputesPanel } from "./review/disputes.js";
 import { doubtsPanel } from "./review/doubts.js";
 
@@ -12,14 +13,15 @@ const QUEUES = [
   { name: "disputes", title: "Disputes", panel: disputesPanel },
   { name: "approvals", title: "Held calls", panel: approvalsPanel, query: { status: "pending" } },
   { name: "doubts", title: "To verify", panel: doubtsPanel },
+  { name: "audit", title: "Audit", panel: auditPanel, path: "/audit/disagreements", query: { mark: "none" } },
 ];
 const MOST_COUNTED = 99;
 
 /** How many wait in each queue; null for one that could not be read, whose own tab then says why. */
 const waiting = () =>
   Promise.all(
-    QUEUES.map(({ name, query }) =>
-      get(`/${name}`, { ...query, limit: MOST_COUNTED + 1 }).then(
+    QUEUES.map(({ name, path = `/${name}`, query }) =>
+      get(path, { ...query, limit: MOST_COUNTED + 1 }).then(
         ({ data }) => data.length,
         () => null,
       ),

@@ -1,0 +1,47 @@
+"""Has the judge read a share of the replies, after their callers have them."""
+
+import random
+from dataclasses import asdict
+
+from factkeep.errors import CannotCheck, StoreUnavailable
+from factkeep.inference.judge import RemoteJudge
+from factkeep.proxy.services import Services
+from factkeep.store import audits
+from factkeep.store.exchanges import Exchange, is_on_record
+from factkeep.verify.core import Verifier
+from factkeep.verify.judging.audit import compared
+from factkeep.verify.judging.judging import Judging
+
+
+def draw(services: Services, judge: RemoteJudge, exchange: Exchange, verifier: Verifier) -> None:
+    """Of several choices, the first stands for the reply."""
+    first = verifier.verifications[min(verifier.verifications)] if verifier.verifications else None
+    judging, policy = first.judging if first else None, verifier.policy
+    if not (judging and judging.sentences) or random.random() >= policy.judge.audit_share:
+        return
+
+    async def work() -> None:
+        result = "failed"
+        try:
+            result = await _audit(services, judge.for_purpose("audit"), exchange, judging, policy.keep_text)
+        except (CannotCheck, StoreUnavailable):
+            pass
+        finally:
+            services.metrics.audits[result].inc()
+
+    if not services.backlog.add(work):
+        services.metrics.audits["dropped"].inc()
+
+
+async def _audit(services: Services, judge: RemoteJudge, exchange: Exchange, judging: Judging, keep_text: bool) -> str:
+    store = services.store
+    await store.recorder.save()
+    # Its user may have been erased while it waited.
+    if not await is_on_record(store.database, exchange.id):
+        return "dropped"
+    audit = compared(await judging.opinion(judge))
+    if audit is None:
+        return "not_comparable"
+    detail = {"model": judge.judges.model, "cost": asdict(judge.cost), "disputed": audit.disputed}
+    detail |= {"case": audit.case} if keep_text and audit.case else {}
+    return audit.result if await audits.add(store.database, exchange, audit.result, detail) else "dropped"
