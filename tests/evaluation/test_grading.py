@@ -88,3 +88,12 @@ def test_the_interval_is_of_the_paired_differences():
     half = paired_change([(0, n % 2) for n in range(100)], seed=1)
     assert (half.change, half.low, half.high) == pytest.approx((0.5, 0.4, 0.6), abs=0.011)
     assert paired_change([], seed=1) is None
+
+
+def test_the_turns_of_one_conversation_count_as_one_draw():
+    # Twenty conversations of five turns: half gained on every turn. The binomial's range for twenty is 0.3 to 0.7.
+    pairs, groups = [(0, n // 5 % 2) for n in range(100)], [n // 5 for n in range(100)]
+    change = paired_change(pairs, 1, groups)
+    assert (change.change, change.low, change.high) == pytest.approx((0.5, 0.3, 0.7), abs=0.051)
+    assert (change.groups, change.too_small) == (20, False)
+    assert paired_change(pairs[:95], 1, groups[:95]).too_small

@@ -3,10 +3,10 @@ import threading
 import pytest
 
 from factkeep.verify.judging.estimates import rates_in
-from tests.support.judge import ruling
+from tests.support.judge import claim_with_hypothesis, guessing, ruling
 from tests.support.metrics import samples, samples_with_store
 from tests.support.server import serve
-from tests.support.services import eventually
+from tests.support.services import eventually, running_postgres
 from tests.support.upstream import Answer, plain
 from training import cases
 
@@ -87,13 +87,33 @@ def test_no_caller_waits_for_an_audit_and_a_full_queue_drops_it(upstream, judge,
         assert (len(judge.received), server.read("/audit")["results"]) == (4, {})
 
 
+def test_postgresql_keeps_audits_and_hypotheses_until_their_user_is_erased(upstream, judge, tmp_path):
+    judge.answers(guessing("knows_newer", CAUGHT))
+    upstream.says(DENIAL)
+    with (
+        running_postgres() as postgres,
+        serve(upstream.url, tmp_path, judge_url=judge.url, database_url=postgres.new_database()) as server,
+    ):
+        server.believe(BELIEF)
+        server.believe(PRICE)
+        server.become_new_user()
+        server.chat(WRONG_PRICE)
+        claim_with_hypothesis(server)
+        server.policy(judge=AUDIT_ALL, keep_text=True)
+        assert disagreement(server, server.chat("Dogs\0?").exchange)["has_text"]
+        assert [each["calls"] for each in server.read("/audit")["costs"].values()] == [1, 1]
+        assert erase(server)["removed"].items() >= {"audits": 1, "hypotheses": 1}.items()
+
+
 def test_a_failed_audit_is_in_no_rate(server, judge, question):
     server.policy(judge=AUDIT_ALL)
     judge.answers(plain({}, 500))
-    failed, before = audits(server, "failed"), server.read("/audit")["results"]
+    failed, before = audits(server, "failed"), server.read("/audit")
     server.chat(question)
     eventually(lambda: audits(server, "failed") > failed)
-    assert server.read("/audit")["results"] == before
+    after = server.read("/audit")
+    assert (after["miss"], after["false_alarm"]) == (before["miss"], before["false_alarm"])
+    assert after["costs"]["audits"]["failures"] == {"unavailable": 1}
 
 
 def test_finding_nothing_in_a_few_replies_proves_little():

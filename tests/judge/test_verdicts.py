@@ -214,6 +214,24 @@ def test_its_finding_can_be_repaired(server, upstream, judge, ask, question):
     assert (reply.verdict, reply.text) == ("repaired", BELIEF)
 
 
+def test_a_sentence_that_was_cut_off_is_not_faulted(server, upstream, judge, question):
+    server.believe(PRICE)
+    server.policy(judge={"when": "always"})
+    upstream.answers(answering("The Pro plan costs $4", "length"))
+    judge.answers(ruling({"$4": ("contradiction", "$49")}))
+    assert (server.chat(question).checks, len(judge.received)) == ([], 1)
+
+
+def test_what_is_missing_counts_only_where_all_the_context_was_read(server, upstream, judge, question):
+    server.policy(judge={"when": "always"})
+    upstream.says("Your spaniel is on the guest list.")
+    judge.answers(ruling({"spaniel": ("action", None)}))
+    assert server.chat(question).checks == ["action"]
+    picture = {"type": "image_url", "image_url": {"url": "data:,"}}
+    exchange = server.chat(user([{"type": "text", "text": question}, picture])).exchange
+    assert (exchange["findings"], exchange["unchecked"]) == ([], ["unread_context"])
+
+
 def test_it_sees_the_turns_calls_without_their_ids(server, upstream, judge, question):
     server.policy(judge={"when": "always"})
     messages = [*user(question), *called("get_rules", {"inn": "Wick"}, {"pets": "forbidden"})]

@@ -2,7 +2,11 @@
 
 import json
 
-from tests.support.upstream import completion, plain
+from tests.support.services import eventually
+from tests.support.talk import beliefs_of
+from tests.support.upstream import completion, plain, saying
+
+CANDIDATES = {name: f"A word on {name}." for name in ("testing", "mistaken", "out_of_date", "knows_newer")}
 
 
 def shown(request):
@@ -25,3 +29,16 @@ def rulings(data, faults):
 
 def ruling(faults=None, wrapped="%s"):
     return lambda request: plain(completion(wrapped % rulings(shown(request), faults or {})))
+
+
+def guess(choice, **fields):
+    return json.dumps({"candidates": CANDIDATES, "choice": choice, "reason": "Judge's words.", **fields})
+
+
+def guessing(choice, faults=None):
+    """Answers on a user's claim, and rules on a reply."""
+    return lambda request: (saying(guess(choice)) if "claim" in shown(request) else ruling(faults))(request)
+
+
+def claim_with_hypothesis(server):
+    return eventually(lambda: [each for each in beliefs_of(server) if each["hypothesis"]])[0]

@@ -1,7 +1,7 @@
 """The shapes of the admin API's requests and answers."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
@@ -81,6 +81,14 @@ class Reasoned(Request):
     reason: Text
 
 
+class HypothesisOut(BaseModel):
+    choice: Literal["testing", "mistaken", "out_of_date", "knows_newer"]
+    reason: str
+    candidates: dict[str, str] = Field(description="What speaks for or against each choice.")
+    model: str
+    at: datetime
+
+
 class BeliefOut(BaseModel):
     id: str
     handle: str
@@ -100,6 +108,7 @@ class BeliefOut(BaseModel):
     internal: bool
     times_asserted: int
     created_at: datetime
+    hypothesis: HypothesisOut | None = Field(None, description="The judge's guess at why a user said it. No evidence.")
 
 
 class SourceOut(Source):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from factkeep.beliefs.source import Name, Reliability
+from factkeep.text.habits import Stripper
 
 Action = Literal["off", "log", "annotate", "repair", "block"]
 Sensitivity = Literal["low", "normal", "high"]
@@ -70,6 +71,16 @@ class Judge(_Section):
     send_personal: bool = Field(True, description="Show it the beliefs that are one user's own.")
 
 
+class History(_Section):
+    strip_emoji: bool = Field(False, description="Remove emoji from the copy of earlier replies that goes upstream.")
+    strip_phrases: list[Name] = Field([], max_length=200, description="Likewise these phrases, in any case.")
+
+    @cached_property
+    def stripper(self) -> Stripper | None:
+        phrases = [phrase.strip() for phrase in self.strip_phrases if phrase.strip()]
+        return Stripper(self.strip_emoji, phrases) if self.strip_emoji or phrases else None
+
+
 class Templates(_Section):
     notice: Template = Field(
         "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
@@ -117,6 +128,7 @@ class Policy(_Section):
     injection: Injection = Injection()
     learning: Learning = Learning()
     judge: Judge = Judge()
+    history: History = History()
     guidance: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = Field(
         None, description="Repeated to the model on every turn, against drift in style."
     )

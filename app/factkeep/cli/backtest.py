@@ -14,7 +14,7 @@ import click
 from factkeep.cli.options import flags, settings_from
 from factkeep.cli.trial_options import json_object, policy_from, upstream_options
 from factkeep.errors import FactkeepError, StoreUnavailable
-from factkeep.settings import Settings
+from factkeep.settings import Settings, revealed
 
 if TYPE_CHECKING:
     from factkeep.evaluation.backtest.resending import Resending
@@ -30,6 +30,16 @@ def _moment(_context: click.Context, _option: click.Parameter, given: str | None
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise click.BadParameter("must be an ISO date or time, such as 2026-09-01.") from None
+
+
+def _text(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
+    try:
+        text = Path(given[1:]).read_text(encoding="utf-8") if given and given.startswith("@") else given
+    except (OSError, ValueError) as error:
+        raise click.BadParameter(f"cannot read it: {getattr(error, 'strerror', 'it is not UTF-8 text')}.") from None
+    if text is not None and not text.strip():
+        raise click.BadParameter("is empty.")
+    return text
 
 
 @click.command()
@@ -52,6 +62,8 @@ def _moment(_context: click.Context, _option: click.Parameter, given: str | None
 @click.option("--replay", is_flag=True, help="Also resend the turns under both policies, and compare the replies.")
 @click.option("--sample", default=200, type=click.IntRange(1), show_default=True, help="The most turns to resend.")
 @click.option("--model", help="Resend to this model, in place of each turn's own.")
+@click.option("--rubric", callback=_text, metavar="TEXT|@FILE", help="Have the judge grade the resent replies by this.")
+@click.option("--judge", help="The model that grades. [default: as for `serve`]")
 @upstream_options
 def backtest(**given: Any) -> None:
     """List what a candidate policy would change in past traffic.
@@ -64,8 +76,10 @@ def backtest(**given: Any) -> None:
     if given["replay"] and not given["upstream"]:
         raise click.UsageError("--replay needs the model's base URL: give --upstream.")
     settings = settings_from(
-        {name: given[name] for name in ("data_dir", "upstream")} | {"model": given["entailment_model"]}
+        {name: given[name] for name in ("data_dir", "upstream", "judge")} | {"model": given["entailment_model"]}
     )
+    if given["rubric"] and not (given["replay"] and (settings.judge or settings.judge_url)):
+        raise click.UsageError("--rubric needs --replay, and a model to grade with: give --judge.")
     try:
         report = asyncio.run(_backtest(settings, given))
     except StoreUnavailable:
@@ -81,6 +95,8 @@ def backtest(**given: Any) -> None:
         raise click.ClickException("There was nothing to judge.")
     if (replay := report.get("replay")) and not 0 < replay["pairs"] == replay["sampled"]:
         raise click.ClickException(f"The replay compared {replay['pairs']} of {replay['sampled']} turns.")
+    if replay and (grading := replay["grading"]) and not 0 < grading["graded"] == grading["replies"]:
+        raise click.ClickException(f"The judge graded {grading['graded']} of {grading['replies']} replies.")
 
 
 async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]:
@@ -110,6 +126,8 @@ async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]
             report = await comparison.run(_turns(stored, given), past, model, resending)
     if resending:
         await _resend(resending, settings.upstream, given)
+        if given["rubric"]:
+            await _grade(resending, settings, given)
         report["replay"] = resending.report()
     return report
 
@@ -155,3 +173,17 @@ async def _resend(resending: "Resending", upstream: str, given: dict[str, Any]) 
     async with contextlib.aclosing(Endpoint(upstream, given["api_key"], given["retries"])) as endpoint:
         with click.progressbar(length=len(resending.sample), label=label, show_pos=True, file=sys.stderr) as bar:
             await resending.send(endpoint, given["concurrency"], lambda: bar.update(1))
+
+
+async def _grade(resending: "Resending", settings: Settings, given: dict[str, Any]) -> None:
+    from factkeep.evaluation.backtest.rubric import Grader
+    from factkeep.inference.endpoint import Endpoint
+
+    # The upstream's key goes to no other endpoint.
+    key = revealed(settings.judge_api_key) or (None if settings.judge_url else given["api_key"])
+    url, model = settings.judge_url or settings.upstream, settings.judge or settings.judge_model
+    label = f"Grading at {url.partition('?')[0]}"
+    async with contextlib.aclosing(Endpoint(url, key, given["retries"])) as endpoint:
+        grader = Grader(endpoint, model, given["rubric"], settings.judge_parameters or {})
+        with click.progressbar(length=len(resending.to_grade), label=label, show_pos=True, file=sys.stderr) as bar:
+            await resending.grade(grader, given["concurrency"], lambda: bar.update(1))

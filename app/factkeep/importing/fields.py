@@ -11,7 +11,7 @@ EXPORTED = (
 # The statuses that an import brings about again. It passes over the rest, which are history.
 STANDING = ("current", "scheduled", "disputed", "attributed")
 # What the API says of a stored belief, and the store works out for itself.
-DERIVED = ("id", "handle", "reason", "times_asserted", "created_at")
+DERIVED = ("id", "handle", "reason", "times_asserted", "created_at", "hypothesis")
 FIELDS = {column_key(name): name for name in (*EXPORTED, *DERIVED, "derived_from")} | {
     **dict.fromkeys(("belief", "fact", "statements", "beliefs", "facts"), "statement"),
     **dict.fromkeys(("validfrom", "effectivefrom", "effectivedate"), "as_of"),

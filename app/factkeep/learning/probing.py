@@ -9,13 +9,12 @@ SEVERAL = 3
 LASTS = timedelta(days=7)
 
 
-def declined_claims(view: View, now: datetime) -> list[Belief]:
-    """The user's recent claims against stronger beliefs, once there are several. Changing one's mind does not count."""
-    claims = [
-        belief
+def ruled_out(view: View) -> list[tuple[Belief, Belief]]:
+    """The user's claims against stronger beliefs, each with that belief. Changing one's mind does not count."""
+    return [
+        (belief, held.belief)
         for belief in view.unadopted()
-        if now - belief.standing.date < LASTS
-        and belief.standing.status != "superseded"
+        if belief.standing.status != "superseded"
         and (held := view.current_for(belief.slot))
         and held.belief
         # A note that an internal belief brought about would give away that there is one.
@@ -23,6 +22,11 @@ def declined_claims(view: View, now: datetime) -> list[Belief]:
         and held.belief.value_key != belief.value_key
         and held.reliability > belief.standing.reliability
     ]
+
+
+def declined_claims(view: View, now: datetime) -> list[Belief]:
+    """The recent ones, once there are several."""
+    claims = [claim for claim, _ in ruled_out(view) if now - claim.standing.date < LASTS]
     return claims if len(claims) >= SEVERAL else []
 
 

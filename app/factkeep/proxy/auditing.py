@@ -24,7 +24,7 @@ def draw(services: Services, judge: RemoteJudge, exchange: Exchange, verifier: V
         result = "failed"
         try:
             result = await _audit(services, judge.for_purpose("audit"), exchange, judging, policy.keep_text)
-        except (CannotCheck, StoreUnavailable):
+        except StoreUnavailable:
             pass
         finally:
             services.metrics.audits[result].inc()
@@ -39,9 +39,12 @@ async def _audit(services: Services, judge: RemoteJudge, exchange: Exchange, jud
     # Its user may have been erased while it waited.
     if not await is_on_record(store.database, exchange.id):
         return "dropped"
-    audit = compared(await judging.opinion(judge))
-    if audit is None:
-        return "not_comparable"
-    detail = {"model": judge.judges.model, "cost": asdict(judge.cost), "disputed": audit.disputed}
-    detail |= {"case": audit.case} if keep_text and audit.case else {}
-    return audit.result if await audits.add(store.database, exchange, audit.result, detail) else "dropped"
+    # One that comes to nothing is stored too, for its cost.
+    try:
+        audit = compared(await judging.opinion(judge))
+        result = audit.result if audit else "not_comparable"
+    except CannotCheck:
+        audit, result = None, "failed"
+    detail = {"model": judge.judges.model, "cost": asdict(judge.cost), "disputed": audit.disputed if audit else []}
+    detail |= {"case": audit.case} if keep_text and audit and audit.case else {}
+    return result if await audits.add(store.database, exchange, result, detail) else "dropped"

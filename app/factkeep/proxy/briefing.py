@@ -14,12 +14,17 @@ from factkeep.vetting.vetting import Vetting
 
 
 def blocks_for(
-    vetting: Vetting, selection: Selection, earlier: Sequence[Block] = (), owed: Sequence[Obligation] = ()
+    vetting: Vetting,
+    selection: Selection,
+    earlier: Sequence[Block] = (),
+    owed: Sequence[Obligation] = (),
+    guesses: Sequence[str] = (),
 ) -> list[Block]:
     transcript, today, injection = vetting.transcript, vetting.evidence.today, vetting.policy.injection
     blocks = inject.plan(transcript, selection, vetting.view, earlier, injection.placement, today)
     lines = [
         *recollect.probing_lines(vetting.taught.declined if vetting.taught else ()),
+        *guesses,
         *recollect.trimmed_lines(vetting.evidence, injection.token_budget),
     ]
     blocks = inject.with_recollected(blocks, lines, transcript, injection.placement, not earlier, today)

@@ -9,7 +9,7 @@ from factkeep.beliefs.belief import Scope
 from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.inference.judge import RemoteJudge
-from factkeep.proxy import auditing, chat_approval, inject
+from factkeep.proxy import auditing, chat_approval, guessing, inject
 from factkeep.proxy.asker import Asker
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.briefing import blocks_for, verifier_for
@@ -75,6 +75,7 @@ class Chat:
         await self._record.file()
         if self._judge and not attempt.failure:
             auditing.draw(self._services, self._judge, self._exchange, attempt.verifier)
+            guessing.ask_why(self._services, self._judge, self._exchange, attempt.verifier.evidence)
         if self._caller.answered:
             await self._caller.write(ending, last=True)
         else:
@@ -105,7 +106,9 @@ class Chat:
         self._learner.take(vetting)
         started = self._record.spent("learn", started)
         selection = await services.recall.choose(vetting.view, transcript, self._policy.injection.token_budget)
-        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope))
+        may_guess = self._judge and vetting.taught and named.user
+        guesses = await guessing.lines_for(services.store.database, vetting.view) if may_guess else ()
+        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope), guesses)
         if earlier:
             sent = (book.by_handle.get(handle) for handle in inject.standing_handles(self._blocks))
             exchange.injected = tuple(belief.id for belief in sent if belief)
@@ -128,7 +131,8 @@ class Chat:
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
         labels = inject.labels(attempt.verifier.evidence)
-        body = self._request.with_blocks([block[:2] for block in self._blocks], [block[:2] for block in labels])
+        placed = [block[:2] for block in self._blocks], [block[:2] for block in labels]
+        body = self._request.with_blocks(*placed, self._policy.history.stripper)
         started = time.perf_counter()
         try:
             async with self._services.upstream.send(self._caller, route, body) as response:

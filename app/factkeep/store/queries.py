@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Row, Select, Table, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Invalid, NotFound
-from factkeep.store import rows, tables
+from factkeep.store import hypotheses, rows, tables
 from factkeep.store.exchange_filters import Wanted
 from factkeep.store.mark_tables import marks
 
@@ -82,6 +82,7 @@ async def beliefs_by_id(connection: AsyncConnection, project: str, ids: Sequence
 
 async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any]]) -> list[Json]:
     assertions = await rows.assertions_where(connection, tables.beliefs.c.id.in_([row.id for row in found]))
+    guesses = await hypotheses.on(connection, [row.id for row in found if row.user_name and row.status != "current"])
     described = []
     for row in found:
         said = assertions[row.id]
@@ -109,6 +110,7 @@ async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any
                 "reason": row.reason or None,
                 "times_asserted": max(1, sum(not each.quarantine for each in said)),
                 "created_at": said[0].asserted_at,
+                "hypothesis": guesses.get(row.id),
             }
         )
     return described

@@ -1,6 +1,6 @@
 """What the pipeline needs of an API. Chat Completions and Responses each provide it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 from factkeep.errors import FactkeepError
@@ -64,7 +64,13 @@ class Request(Protocol):
     # Whether sending it twice leaves no trace upstream.
     may_repeat: bool
 
-    def with_blocks(self, blocks: Sequence[tuple[int, str]], labels: Sequence[tuple[int, str]] = ()) -> bytes: ...
+    def with_blocks(
+        self,
+        blocks: Sequence[tuple[int, str]],
+        labels: Sequence[tuple[int, str]] = (),
+        tidy: Callable[[str], str] | None = None,
+    ) -> bytes:
+        """`tidy` changes the text of earlier replies, but for those with signed reasoning."""
 
     def read_reply(self, raw: bytes) -> Reply: ...
 

@@ -1,6 +1,6 @@
 """Reads a chat completions request, and writes it again with the least change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from factkeep.wire.content import (
     signature_of,
     string,
     text_of,
+    with_content,
 )
 from factkeep.wire.reasoning import for_message
 from factkeep.wire.transcript import Call, Message, Role, Transcript, defuse
@@ -79,12 +80,21 @@ class ChatRequest:
             made = {"function_call": entries[0]["function"]}
         return (own_stream if self.transcript.stream else own_reply)(self.transcript.model, made, for_message(calls))
 
-    def with_blocks(self, blocks: Sequence[tuple[int, str]], labels: Sequence[tuple[int, str]] = ()) -> bytes:
+    def with_blocks(
+        self,
+        blocks: Sequence[tuple[int, str]],
+        labels: Sequence[tuple[int, str]] = (),
+        tidy: Callable[[str], str] | None = None,
+    ) -> bytes:
         """The body to forward: each block in the message at its index, and forged tags defused."""
         messages, blocks = list(self._body["messages"]), (*blocks, *labels)
         for at, message in enumerate(self.transcript.messages):
             if "<" in message.text and not message.signature and defuse(message.text) != message.text:
                 messages[at] = {**messages[at], "content": map_text(messages[at]["content"], defuse)}
+            # A prefill is the start of this reply, and must stay as the app wrote it.
+            is_reply = message.role == "assistant" and (message.calls or at < len(messages) - 1)
+            if tidy and is_reply and not message.signature:
+                messages[at] = with_content(messages[at], tidy)
         for at in {at for at, _ in blocks}:
             text, content = "\n\n".join(block for place, block in blocks if place == at), messages[at].get("content")
             # A small model continues whatever comes last, so a user's question must follow the block.

@@ -43,6 +43,12 @@ def map_text(content: Any, change: Callable[[str], str]) -> Any:
     return content
 
 
+def with_content(message: Json, change: Callable[[str], str]) -> Json:
+    """The message itself where its text does not change."""
+    changed = map_text(message.get("content"), change)
+    return message if changed == message.get("content") else {**message, "content": changed}
+
+
 def _map_part(part: Any, change: Callable[[str], str]) -> Any:
     if is_text_part(part):
         return {**part, "text": change(part["text"])}

@@ -1,6 +1,6 @@
 """Reads a Responses request, and writes it again with the least change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,7 @@ from factkeep.errors import BadRequest
 from factkeep.wire import codec
 from factkeep.wire.bodies import read_body, user_in
 from factkeep.wire.codec import Json
-from factkeep.wire.content import is_content, map_text, objects, string
+from factkeep.wire.content import is_content, map_text, objects, string, with_content
 from factkeep.wire.items import is_reasoning, is_unread, kind_of, messages_in
 from factkeep.wire.own_items import for_upstream, is_own, own_call, own_message, own_reasoning, own_response
 from factkeep.wire.responses_reply import Delivery, ResponsesReply
@@ -95,9 +95,15 @@ class ResponsesRequest:
             tool_definitions=tools,
         )
 
-    def with_blocks(self, blocks: Sequence[tuple[int, str]], labels: Sequence[tuple[int, str]] = ()) -> bytes:
+    def with_blocks(
+        self,
+        blocks: Sequence[tuple[int, str]],
+        labels: Sequence[tuple[int, str]] = (),
+        tidy: Callable[[str], str] | None = None,
+    ) -> bytes:
         """The body to forward. Blocks go in `instructions`, which no later response inherits."""
         body, items = dict(self._body), [_defused(item) for item in self.items]
+        items = list(_tidied(items, tidy)) if tidy else items
         signed = [at for at, message in enumerate(self.transcript.messages) if message.signature]
         # Instructions would replace those of a stored prompt, and a change to them would void signed reasoning.
         free_until = -1 if body.get("prompt") and not body.get("instructions") else signed[0] if signed else None
@@ -176,6 +182,17 @@ def _defused(item: Json) -> Json:
     field = _text_field(item)
     harmless = map_text(item.get(field), defuse)
     return item if harmless == item.get(field) else {**item, field: harmless}
+
+
+def _tidied(items: Sequence[Json], tidy: Callable[[str], str]) -> Iterator[Json]:
+    is_signed = False
+    for item in items:
+        role = item.get("role") if kind_of(item) == "message" else None
+        if is_reasoning(item):
+            is_signed = is_signed or bool(item.get("encrypted_content") or item.get("signature"))
+        elif role not in (None, "assistant") or kind_of(item).endswith("_output"):
+            is_signed = False
+        yield with_content(item, tidy) if role == "assistant" and not is_signed else item
 
 
 def _with_text(item: Json, text: str) -> Json:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from factkeep.evaluation.backtest.habits import STYLE
 from factkeep.evaluation.cases import Json
+from factkeep.evaluation.statistics import FEWEST_GROUPS
 from factkeep.evaluation.tables import aligned, interval, printable
 
 _NAMED = 3
+_LABELS = {"rubric": ("The judge's grade, 1 to 5", 1), "tool_call_rate": ("Calls a tool, %", 100)}
 
 
 def lines(report: Json) -> Iterator[str]:
@@ -51,11 +53,17 @@ def _replay(replay: Json) -> Iterator[str]:
     yield from (f"Left out {count}: {reason}" for reason, count in replay["left_out"].items())
     if errors := replay["errors"]:
         yield printable(f"The upstream failed on {len(errors)}, which are in no figure. {next(iter(errors.values()))}")
-    rows = [["For each reply", "Pairs", "Current", "Candidate", "Change (95% interval)"]]
+    if (grading := replay["grading"]) and grading["graded"] < grading["replies"]:
+        first = next(iter(grading["errors"].values()))
+        yield printable(f"The judge graded {grading['graded']} of {grading['replies']} replies. {first}")
+    rows = [["For each reply", "Pairs", "Conversations", "Current", "Candidate", "Change (95% interval)"]]
     for name, change in replay["changes"].items():
-        label, scale = (STYLE[name].label, 1) if name in STYLE else ("Calls a tool, %", 100)
+        label, scale = (STYLE[name].label, 1) if name in STYLE else _LABELS[name]
         if change:
             means = (f"{change[side] * scale:.2f}" for side in ("before", "after"))
-            rows.append([label, str(change["pairs"]), *means, interval(change, scale, 2)])
+            moved = f"{change['change'] * scale:+z.2f} (too few)" if change["too_small"] else interval(change, scale, 2)
+            rows.append([label, str(change["pairs"]), str(change["groups"]), *means, moved])
     if replay["pairs"]:
         yield aligned(rows)
+    if any(change and change["too_small"] for change in replay["changes"].values()):
+        yield f"With fewer than {FEWEST_GROUPS} conversations, the sample is too small to tell a change from chance."

@@ -76,5 +76,6 @@ class ReplayedTurn:
         self._then.past.book.policy = vetting.policy
         selection = await recall.choose(vetting.view, vetting.transcript, vetting.policy.injection.token_budget)
         placed = [block[:2] for block in (*blocks_for(vetting, selection), *inject.labels(vetting.evidence))]
-        body: Json = codec.loads(ChatRequest(codec.dumps(self._then.turn.body)).with_blocks(placed))
+        request = ChatRequest(codec.dumps(self._then.turn.body))
+        body: Json = codec.loads(request.with_blocks(placed, tidy=vetting.policy.history.stripper))
         return body

@@ -2,18 +2,56 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from random import Random
+from typing import TypeVar
 
 from factkeep.beliefs.policy import merge_patch
 from factkeep.errors import UpstreamFailed
 from factkeep.evaluation.backtest.habits import STYLE, style_of
+from factkeep.evaluation.backtest.rubric import Grader, context_of
 from factkeep.evaluation.backtest.turn import Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evaluation.statistics import paired_change
 from factkeep.inference.endpoint import MOST_FAILURES, ONE_PLAIN_REPLY, Endpoint
+from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Draft
+
+_T = TypeVar("_T")
+
+
+@dataclass
+class Side:
+    """A turn under one policy."""
+
+    request: Json
+    draft: Draft = field(default_factory=Draft)
+    grade: int | None = None
+
+    @property
+    def text(self) -> str:
+        return answer_of(self.draft.text).strip()
+
+    def measures(self) -> dict[str, float]:
+        """Without what cannot be measured of it."""
+        graded = {} if self.grade is None else {"rubric": self.grade}
+        calling = {"tool_call_rate": bool(self.draft.calls)} if self.request.get("tools") else {}
+        return {**graded, **calling, **(style_of(self.draft) or {})}
+
+    def described(self) -> Json:
+        calls = [{"name": call.name, "arguments": call.arguments} for call in self.draft.calls]
+        return {"text": self.text, "calls": calls, "grade": self.grade}
+
+
+@dataclass
+class Pair:
+    id: str
+    conversation: Hashable
+    context: list[Json]
+    before: Side
+    after: Side
+    is_answered: bool = False
 
 
 class Resending:
@@ -23,11 +61,10 @@ class Resending:
         self._seed = seed
         self._random = Random(seed)
         self._eligible = 0
-        self._failures = 0
         self._left_out: Counter[str] = Counter()
         self._errors: dict[str, str] = {}
-        self._replies: list[tuple[bool, Draft, Draft]] = []
-        self.sample: list[tuple[str, Json, Json]] = []
+        self._grading: Json | None = None
+        self.sample: list[Pair] = []
 
     def offer(self, turn: Turn, before: Json, after: Json) -> None:
         """Keeps an even sample of the turns, however many there are."""
@@ -40,43 +77,81 @@ class Resending:
             self._left_out["it names no model (give --model)"] += 1
         else:
             self._eligible += 1
+            pair = Pair(turn.id, turn.conversation, context_of(turn.transcript), Side(before), Side(after))
             if len(self.sample) < self._most:
-                self.sample.append((turn.id, before, after))
+                self.sample.append(pair)
             elif (place := self._random.randrange(self._eligible)) < self._most:
-                self.sample[place] = (turn.id, before, after)
+                self.sample[place] = pair
 
     async def send(self, endpoint: Endpoint, concurrency: int, on_pair: Callable[[], None]) -> None:
-        queue = iter(self.sample)
-        await asyncio.gather(*(self._work(queue, endpoint, on_pair) for _ in range(concurrency)))
+        async def resend(pair: Pair) -> None:
+            for side in (pair.before, pair.after):
+                side.draft = (await endpoint.complete(side.request)).draft
+            pair.is_answered = True
 
-    async def _work(
-        self, queue: Iterator[tuple[str, Json, Json]], endpoint: Endpoint, on_pair: Callable[[], None]
-    ) -> None:
-        for name, before, after in queue:
-            if self._failures >= MOST_FAILURES:
-                return
-            try:
-                first, second = await endpoint.complete(before), await endpoint.complete(after)
-            except UpstreamFailed as failure:
-                self._errors[name] = failure.message
-                self._failures += 1
-            else:
-                self._replies.append((bool(before.get("tools")), first.draft, second.draft))
-                self._failures = 0
-            on_pair()
+        self._errors = await _work([(pair.id, pair) for pair in self.sample], resend, concurrency, on_pair)
+
+    @property
+    def to_grade(self) -> list[tuple[Pair, Side]]:
+        """A bare tool call has no voice to grade, so its pair shows only among the side effects."""
+        worded = (pair for pair in self.sample if pair.is_answered and pair.before.text and pair.after.text)
+        return [(pair, side) for pair in worded for side in (pair.before, pair.after)]
+
+    async def grade(self, grader: Grader, concurrency: int, on_reply: Callable[[], None]) -> None:
+        async def graded(item: tuple[Pair, Side]) -> None:
+            pair, side = item
+            side.grade = await grader.grade(pair.context, side.text)
+
+        replies = self.to_grade
+        self._random.shuffle(replies)
+        errors = await _work([(each[0].id, each) for each in replies], graded, concurrency, on_reply)
+        done = sum(side.grade is not None for _, side in replies)
+        self._grading = {"model": grader.model, "replies": len(replies), "graded": done, "errors": errors}
 
     def report(self) -> Json:
-        styles = [(style_of(before), style_of(after)) for _, before, after in self._replies]
-        pairs: dict[str, list[tuple[float, float]]] = {
-            "tool_call_rate": [(bool(a.calls), bool(b.calls)) for has_tools, a, b in self._replies if has_tools],
-            **{name: [(a[name], b[name]) for a, b in styles if a and b] for name in STYLE},
-        }
-        changes = {name: paired_change(each, self._seed) for name, each in pairs.items()}
+        pairs = [pair for pair in self.sample if pair.is_answered]
+        numbers = {each: at for at, each in enumerate(dict.fromkeys(pair.conversation for pair in pairs), 1)}
+        measured = [(numbers[pair.conversation], pair.before.measures(), pair.after.measures()) for pair in pairs]
+        names = (*(["rubric"] if self._grading else []), "tool_call_rate", *STYLE)
         return {
             "eligible": self._eligible,
             "sampled": len(self.sample),
-            "pairs": len(self._replies),
+            "pairs": len(pairs),
             "left_out": dict(self._left_out),
             "errors": self._errors,
-            "changes": {name: asdict(change) if change else None for name, change in changes.items()},
+            "grading": self._grading,
+            "changes": {name: self._change(name, measured) for name in names},
+            "replayed": [
+                {"id": pair.id, "conversation": numbers[pair.conversation]}
+                | {"before": pair.before.described(), "after": pair.after.described()}
+                for pair in pairs
+            ],
         }
+
+    def _change(self, name: str, measured: Sequence[tuple[int, dict[str, float], dict[str, float]]]) -> Json | None:
+        both = [(group, (a[name], b[name])) for group, a, b in measured if name in a and name in b]
+        change = paired_change([pair for _, pair in both], self._seed, [group for group, _ in both])
+        return asdict(change) if change else None
+
+
+async def _work(
+    items: Iterable[tuple[str, _T]], do: Callable[[_T], Awaitable[None]], concurrency: int, on_done: Callable[[], None]
+) -> dict[str, str]:
+    """The errors, by name. It gives up after too many in a row."""
+    queue, errors, failures = iter(items), dict[str, str](), 0
+
+    async def worker() -> None:
+        nonlocal failures
+        for name, item in queue:
+            if failures >= MOST_FAILURES:
+                return
+            try:
+                await do(item)
+                failures = 0
+            except UpstreamFailed as failure:
+                errors[name] = failure.message
+                failures += 1
+            on_done()
+
+    await asyncio.gather(*(worker() for _ in range(concurrency)))
+    return errors

@@ -26,6 +26,12 @@ class Turn:
     kept: tuple[Kept, ...] = ()
     sent: frozenset[str] = frozenset()
 
+    @property
+    def conversation(self) -> tuple[str, str]:
+        """Equal for the turns of one. Without an id, two that open alike count as one, which is the cautious way."""
+        opening = next((at for at, each in enumerate(self.transcript.messages) if each.role == "user"), 0)
+        return self.scope.user, self.scope.conversation or self.transcript.prefixes[opening]
+
 
 class Skipped(NamedTuple):
     id: str

@@ -132,11 +132,10 @@ def _results(evidence: Evidence, room: _Room) -> list[tuple[Result, str]]:
 
 
 def _described(result: Result, text: str, evidence: Evidence, brief: Brief) -> Json:
-    source = evidence.sources.accounting_for(result.call.name)
     weakest = min(result.facts, key=lambda fact: fact.reliability, default=None)
-    source, reliability = (weakest.source, weakest.reliability) if weakest else (source, 0.0)
+    source = weakest.source if weakest else evidence.sources.accounting_for(result.call.name)
     # These hold the model's own words, or beliefs that they undo.
-    reliability = 0.0 if result.is_plan or result.is_thought else reliability
+    reliability = 0.0 if result.is_plan or result.is_thought else evidence.sources[source].reliability
     brief.evidence.append(Shown(Fact(text, source, reliability, position=result.position), text, is_call=True))
     return {
         "id": evidence_id(len(brief.evidence) - 1),
@@ -144,7 +143,7 @@ def _described(result: Result, text: str, evidence: Evidence, brief: Brief) -> J
         "tool": result.call.name,
         "arguments": ends_of(result.call.arguments, _LONGEST_ARGUMENTS),
         "result": text,
-        "reliability": reliability if weakest else evidence.sources[source].reliability,
+        "reliability": reliability,
     }
 
 
@@ -158,9 +157,11 @@ async def _pieces(brief: Brief, evidence: Evidence, model: TimedChecker, judge: 
     if evidence.question:
         # A wrong sentence may share few words with the rule that answers the question.
         ranked.append([hit.piece for hit in await _hits(Statement(evidence.question), evidence, model)])
-    accused = [finding.fault.evidence for each in brief.sentences for finding in each.comparable]
+    faults = [finding.fault for each in brief.sentences for finding in each.comparable]
+    # What a local finding rests on. A single field of a result is no piece, and comes with its call.
+    decisive = [f.evidence for f in faults if f.evidence and (f.evidence.belief or f.stage == "entailment")]
     wanted = (
-        *(piece for fact in accused if fact and fact.belief for piece in fact.pieces),
+        *(piece for fact in decisive for piece in fact.pieces),
         *_in_turn(each[:_DECIDING] for each in ranked),
         *(beside for piece in _in_turn(each[:2] for each in ranked) for beside in _beside(piece, evidence)),
         *_in_turn(each[_DECIDING:] for each in ranked),

@@ -91,6 +91,6 @@ def _ruling(entry: dict[str, Any], places: dict[str, int]) -> Ruling:
     return Ruling(str(check), tuple(places[each] for each in cited), reason_in(entry))
 
 
-def reason_in(entry: dict[str, Any]) -> str:
-    reason = entry.get("reason")
+def reason_in(entry: dict[str, Any], field: str = "reason") -> str:
+    reason = entry.get(field)
     return ends_of(storable(reason).replace("\0", ""), _LONGEST_REASON) if isinstance(reason, str) else ""

@@ -41,7 +41,8 @@ class Opinion:
     def fault_in(self, checked: Checked) -> tuple[Check, Fault] | None:
         """Under the check that the policy has for it."""
         ruling = self.rulings.get(checked)
-        if ruling is None or ruling.check in HONEST:
+        # A value that was cut off looks like a wrong one.
+        if ruling is None or ruling.check in HONEST or checked.sentence.cut_off:
             return None
         checks = {check.name: check for check in self.verification.checks if is_judged(check)}
         check = checks.get(ruling.check) or (checks.get("unsupported") if ruling.check != "action" else None)

@@ -3,7 +3,7 @@
 import { at, get, post } from "../lib/api.js";
 import { askReason } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { ago, count, day, moment } from "../lib/format.js";
+import { ago, count, day, moment, words } from "../lib/format.js";
 import {
   backTo,
   badge,
@@ -77,11 +77,21 @@ export async function beliefPage({ id }) {
       h(
         ".stack",
         rivals.length ? others("Rivals", rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
+        belief.hypothesis && hypothesisCard(belief.hypothesis),
         derived.length > 0 && others("Derived from it", derived),
         details(belief),
       ),
     ),
   ];
+}
+
+function hypothesisCard({ choice, reason, candidates, model }) {
+  return card(
+    "Why would they say that?",
+    h("p", h("strong", words(choice)), ". ", said(reason)),
+    facts(Object.fromEntries(Object.entries(candidates).map(([name, text]) => [words(name), said(text)]))),
+    h("small", "A guess by ", said(model), ". It is never evidence."),
+  );
 }
 
 function timeline({ belief, assertions, changes, exchanges }, rivals) {
