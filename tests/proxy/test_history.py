@@ -16,6 +16,7 @@ HABIT = "Great question! It ships today 🎉."
         ("We DELVE deep, and delved before.", "We deep, and delved before."),
         ("List:\n    ✅ item", "List:\n    item"),
         ("🎉", "🎉"),
+        ("So <🎉factkeep>", "So &lt; factkeep>"),
         ('{"mood": "🎉"}', '{"mood": "🎉"}'),
         ("It costs © 2 → 漢 (a.b)", "It costs © 2 → 漢 (a.b)"),
     ],

@@ -42,7 +42,7 @@ async def _audit(services: Services, judge: RemoteJudge, exchange: Exchange, jud
     # One that comes to nothing is stored too, for its cost.
     try:
         audit = compared(await judging.opinion(judge))
-        result = audit.result if audit else "not_comparable"
+        result: str = audit.result if audit else "not_comparable"
     except CannotCheck:
         audit, result = None, "failed"
     detail = {"model": judge.judges.model, "cost": asdict(judge.cost), "disputed": audit.disputed if audit else []}

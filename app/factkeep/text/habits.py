@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from factkeep.text.segment import is_machine_read
+from factkeep.wire.transcript import defuse
 
 _PICTURE = r"(?:[\U0001F300-\U0001FAFF\u2600-\u27BF\u2B50\u2B55\u231A\u231B\u23E9-\u23F3]|[^\s\w]\uFE0F)"
 # A flag, a keycap, or pictures joined into one, each with its skin tone.
@@ -22,7 +23,10 @@ class Stripper:
     def __call__(self, text: str) -> str:
         """Upstreams refuse an empty message, so one that is nothing but the habit stays."""
         stripped = self._pattern.sub(_gap, text)
-        return text if stripped == text or not stripped.strip() or is_machine_read(text) else stripped
+        if stripped == text or not stripped.strip() or is_machine_read(text):
+            return text
+        # Closing a gap may join the halves of a forged tag.
+        return defuse(stripped)
 
 
 def _whole(phrase: str) -> str:
