@@ -1,7 +1,7 @@
 """The shapes of the admin API's requests and answers."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
@@ -81,6 +81,14 @@ class Reasoned(Request):
     reason: Text
 
 
+class HypothesisOut(BaseModel):
+    choice: Literal["testing", "mistaken", "out_of_date", "knows_newer"]
+    reason: str
+    candidates: dict[str, str] = Field(description="What speaks for or against each choice.")
+    model: str
+    at: datetime
+
+
 class BeliefOut(BaseModel):
     id: str
     handle: str
@@ -100,6 +108,7 @@ class BeliefOut(BaseModel):
     internal: bool
     times_asserted: int
     created_at: datetime
+    hypothesis: HypothesisOut | None = Field(None, description="The judge's guess at why a user said it. No evidence.")
 
 
 class SourceOut(Source):
@@ -152,6 +161,20 @@ class FindingOut(BaseModel):
     evidence: Evidence | None
 
 
+class JudgeCost(BaseModel):
+    calls: int
+    cached: int = Field(description="Answers that were known already, and cost no call.")
+    prompt_tokens: int
+    completion_tokens: int
+    ms: float
+
+
+class JudgeOut(JudgeCost):
+    model: str
+    failures: list[str]
+    cleared: int = Field(description="Unsure findings that the judge took away.")
+
+
 class ExchangeOut(BaseModel):
     id: str
     at: datetime
@@ -172,6 +195,7 @@ class ExchangeOut(BaseModel):
     unchecked: list[str] = Field(description="Why any check could not run.")
     added_ms: float | None = Field(None, description="The time that it took, apart from the upstream's.")
     model_sentences: int = Field(0, description="The sentences that rules alone could not settle.")
+    judge: JudgeOut | None = Field(None, description="Only where the reply needed the judge.")
     approvals: list[str] = Field([], description="The held calls that it filed or passed on.")
     learned: list[str] = Field([], description="The beliefs that it asserted, whatever their status.")
     learning_failed: bool = Field(False, description="Some of what it taught could not be read or stored.")

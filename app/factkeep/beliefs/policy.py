@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from factkeep.beliefs.source import Name, Reliability
+from factkeep.text.habits import Stripper
 
 Action = Literal["off", "log", "annotate", "repair", "block"]
 Sensitivity = Literal["low", "normal", "high"]
@@ -59,6 +60,27 @@ class Learning(_Section):
     max_per_user: int = Field(10_000, ge=1, description="A user with this many beliefs teaches only corrections.")
 
 
+class Judge(_Section):
+    when: Literal["unsure", "always", "off"] = Field(
+        "unsure", description="Which replies the judge reads, if any is set."
+    )
+    audit_share: float = Field(
+        0.0, ge=0, le=1, description="The share of replies that it audits, off the request path."
+    )
+    send_internal: bool = Field(True, description="Show it `internal` beliefs. Never done with a caller's key.")
+    send_personal: bool = Field(True, description="Show it the beliefs that are one user's own.")
+
+
+class History(_Section):
+    strip_emoji: bool = Field(False, description="Remove emoji from the copy of earlier replies that goes upstream.")
+    strip_phrases: list[Name] = Field([], max_length=200, description="Likewise these phrases, in any case.")
+
+    @cached_property
+    def stripper(self) -> Stripper | None:
+        phrases = [phrase.strip() for phrase in self.strip_phrases if phrase.strip()]
+        return Stripper(self.strip_emoji, phrases) if self.strip_emoji or phrases else None
+
+
 class Templates(_Section):
     notice: Template = Field(
         "[Factkeep] This reply was withheld. {explanation}", description="Replaces a blocked reply."
@@ -108,6 +130,8 @@ class Policy(_Section):
     streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
     injection: Injection = Injection()
     learning: Learning = Learning()
+    judge: Judge = Judge()
+    history: History = History()
     guidance: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = Field(
         None, description="Repeated to the model on every turn, against drift in style."
     )

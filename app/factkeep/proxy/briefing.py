@@ -9,23 +9,31 @@ from factkeep.proxy.reminders import with_reminders
 from factkeep.store.injections import Block
 from factkeep.verify.checker import Checker
 from factkeep.verify.core import Verifier
+from factkeep.verify.judging.form import Judge
 from factkeep.vetting.vetting import Vetting
 
 
 def blocks_for(
-    vetting: Vetting, selection: Selection, earlier: Sequence[Block] = (), owed: Sequence[Obligation] = ()
+    vetting: Vetting,
+    selection: Selection,
+    earlier: Sequence[Block] = (),
+    owed: Sequence[Obligation] = (),
+    guesses: Sequence[str] = (),
 ) -> list[Block]:
     transcript, today, injection = vetting.transcript, vetting.evidence.today, vetting.policy.injection
     blocks = inject.plan(transcript, selection, vetting.view, earlier, injection.placement, today)
     lines = [
         *recollect.probing_lines(vetting.taught.declined if vetting.taught else ()),
+        *guesses,
         *recollect.trimmed_lines(vetting.evidence, injection.token_budget),
     ]
     blocks = inject.with_recollected(blocks, lines, transcript, injection.placement, not earlier, today)
     return blocks if vetting.is_task else with_reminders(blocks, len(earlier), transcript, owed, vetting.policy)
 
 
-def verifier_for(vetting: Vetting, model: Checker, blocks: Sequence[Block], may_repair: bool) -> Verifier:
+def verifier_for(
+    vetting: Vetting, model: Checker, blocks: Sequence[Block], may_repair: bool, judge: Judge | None
+) -> Verifier:
     """For the reply to a request that carries these blocks."""
     texts = [block.text for block in (*blocks, *inject.labels(vetting.evidence))]
-    return vetting.verifier(model, texts, {handle for block in blocks for handle in block.handles}, may_repair)
+    return vetting.verifier(model, texts, {handle for block in blocks for handle in block.handles}, may_repair, judge)

@@ -8,13 +8,15 @@ from collections.abc import Mapping
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
-from factkeep.proxy import chat_approval, inject
+from factkeep.inference.judge import RemoteJudge
+from factkeep.proxy import auditing, chat_approval, guessing, inject
 from factkeep.proxy.asker import Asker
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.gate import LiveDesk
 from factkeep.proxy.identify import history_key, key_holder, named_scope
+from factkeep.proxy.judges import judge_for
 from factkeep.proxy.learn import Learner, is_marked_task
 from factkeep.proxy.paths import Route
 from factkeep.proxy.recall import estimated_tokens
@@ -56,10 +58,12 @@ class Chat:
         self._blocks: list[Block] = []
         self._learner = Learner(services.memory, book, record.exchange, self._named)
         self._thread = thread
+        self._judge: RemoteJudge | None = None
         self._standing = StandingBlocks(services.store.database, book.project, self._named, self._transcript)
 
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
+        self._judge = self._record.judge = judge_for(self._services, self._caller, route)
         async with self._caller.present():
             await self._prepare()
             attempt, repaired = await self._obtain(route)
@@ -69,6 +73,9 @@ class Chat:
         if self._thread:
             await self._thread.save(self._exchange.scope.conversation, bool(attempt.failure))
         await self._record.file()
+        if self._judge and not attempt.failure:
+            auditing.draw(self._services, self._judge, self._exchange, attempt.verifier)
+            guessing.ask_why(self._services, self._judge, self._exchange, attempt.verifier.evidence)
         if self._caller.answered:
             await self._caller.write(ending, last=True)
         else:
@@ -99,7 +106,9 @@ class Chat:
         self._learner.take(vetting)
         started = self._record.spent("learn", started)
         selection = await services.recall.choose(vetting.view, transcript, self._policy.injection.token_budget)
-        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope))
+        may_guess = self._judge and vetting.taught and named.user
+        guesses = await guessing.lines_for(services.store.database, vetting.view) if may_guess else ()
+        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope), guesses)
         if earlier:
             sent = (book.by_handle.get(handle) for handle in inject.standing_handles(self._blocks))
             exchange.injected = tuple(belief.id for belief in sent if belief)
@@ -109,7 +118,7 @@ class Chat:
         self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
 
     def _verifier(self, may_repair: bool) -> Verifier:
-        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair)
+        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair, self._judge)
 
     def _desk(self, is_broken_off: bool = False) -> LiveDesk:
         exchange = self._exchange
@@ -122,7 +131,8 @@ class Chat:
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
         labels = inject.labels(attempt.verifier.evidence)
-        body = self._request.with_blocks([block[:2] for block in self._blocks], [block[:2] for block in labels])
+        placed = [block[:2] for block in self._blocks], [block[:2] for block in labels]
+        body = self._request.with_blocks(*placed, self._policy.history.stripper)
         started = time.perf_counter()
         try:
             async with self._services.upstream.send(self._caller, route, body) as response:

@@ -59,7 +59,7 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
         return replace(fault, confidence=report.probability)
     shown = calls_for(statement, evidence)
     try:
-        doubt = (await verification.model.check(shown.reading, may_ask_judge=False)).contradicted
+        doubt = (await verification.model.check(shown.reading)).contradicted
     except CannotCheck as error:
         if error.cause == "language":
             # The classifier knows English alone, so it took something else for a report.
