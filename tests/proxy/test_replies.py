@@ -21,6 +21,7 @@ def answer(stream, *messages, **choice_fields):
 
 
 def without_keep_alives(body):
+    body = body.replace(b": keep-alive\n\n", b"")
     return body.replace(json.dumps(chunk({}), separators=(",", ":")).encode().join([b"data: ", b"\n\n"]), b"")
 
 

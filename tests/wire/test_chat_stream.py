@@ -129,7 +129,7 @@ def test_frames_that_crash_the_python_sdk_are_not_passed_on(empty):
 
 def test_a_keep_alive_is_an_empty_delta_once_the_reply_has_an_id():
     assert fed(AZURE_OPENING).keep_alive() == sse.COMMENT
-    assert fed(b"id: 1\n\n").keep_alive() == b""
+    assert fed(b"id: 1\n\n").keep_alive() == b": keep-alive\n"
     extra = {"system_fingerprint": "fp"}
     assert events(fed(AZURE_OPENING, TEXT | extra).keep_alive()) == [chunk({}) | extra]
 

@@ -64,6 +64,7 @@ class Attempt:
             caller.error_frame = stream.error_frame
             if self.after and self.after.stream:
                 stream.follow(self.after.stream)
+            caller.keep_alive(services.settings.keep_alive_s, stream.keep_alive)
             guarded = GuardedStream(stream, caller, self.verifier, services.settings)
             await guarded.run(pieces)
             self.read_until, self.held_s = guarded.read_until, guarded.held_s

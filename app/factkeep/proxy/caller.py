@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Callable, Iterable
 
 from starlette.types import Receive, Scope, Send
@@ -37,6 +38,8 @@ class Caller:
         self._send = send
         self._body_read = asyncio.Event()
         self._ended = False
+        self._last_write = 0.0
+        self._keeper: asyncio.Task[None] | None = None
 
     def header(self, name: str) -> str:
         return self._headers.get(name.lower().encode(), b"").decode("utf-8", "replace").strip()
@@ -88,8 +91,27 @@ class Caller:
         await self._send({"type": "http.response.start", "status": status, "headers": list(headers)})
 
     async def write(self, data: bytes, last: bool = False) -> None:
-        self._ended = last
+        self._ended, self._last_write = last, time.monotonic()
+        if last:
+            self.stop_keep_alive()
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
+
+    def keep_alive(self, every_s: float, sign_of_life: Callable[[], bytes]) -> None:
+        """Breaks every silence until the answer ends, whatever it waits for. A later call replaces this one."""
+
+        async def keep() -> None:
+            while True:
+                await asyncio.sleep(self._last_write + every_s - time.monotonic())
+                if time.monotonic() >= self._last_write + every_s:
+                    await self.write(sign_of_life())
+
+        self.stop_keep_alive()
+        self._last_write = self._last_write or time.monotonic()
+        self._keeper = asyncio.create_task(keep())
+
+    def stop_keep_alive(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
 
     async def answer(self, status: int, headers: Iterable[tuple[bytes, bytes]], body: bytes) -> None:
         await self.start(status, [*headers, (b"content-length", b"%d" % len(body))])

@@ -65,6 +65,7 @@ class Proxy:
                 caller, record, FactkeepError("Factkeep failed while handling this request. Its log has the cause.")
             )
         finally:
+            caller.stop_keep_alive()
             services.metrics.request(kind, caller.status)
         return None
 

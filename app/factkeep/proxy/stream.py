@@ -24,7 +24,6 @@ class GuardedStream:
         self.failure: UpstreamFailed | None = None
         self._caller = caller
         self._verifier = verifier
-        self._keep_alive_s = settings.keep_alive_s
         self._most_held = settings.max_held_chars
         policy = verifier.policy
         self._observes = policy.mode == "observe"
@@ -94,21 +93,11 @@ class GuardedStream:
             self._moved.set()
 
     async def _write(self) -> None:
-        clock = asyncio.get_running_loop().time
-        quiet_since = clock()
         while not self._checked_all:
-            data = self._releasable()
-            if data:
+            if data := self._releasable():
                 self._note_release()
-            elif clock() - quiet_since >= self._keep_alive_s:
-                data = self.stream.keep_alive() if self.stream.is_holding else b""
-                quiet_since = clock()
-            if data:
                 await self._caller.write(data)
-                quiet_since = clock()
-            alarm = asyncio.get_running_loop().call_at(quiet_since + self._keep_alive_s, self._moved.set)
             await self._moved.wait()
-            alarm.cancel()
             self._moved.clear()
 
     def _note_release(self) -> None:

@@ -47,7 +47,6 @@ class ChatStream:
         # For each choice, the chunk and the part of it that said it had finished.
         self._endings: dict[int, tuple[Json, Json]] = {}
         self._cuts: dict[int, CutIndex] = {}
-        self._saw_event_id = False
         self._sent_role: set[int] = set()
         self._sent_text: set[int] = set()
         self._sent_closing = False
@@ -105,8 +104,9 @@ class ChatStream:
 
     def keep_alive(self) -> bytes:
         # Some clients do not count comments as signs of life; others forget usage if any chunk follows it.
-        if not self._identity.get("id") or self._sent_closing:
-            return b"" if self._saw_event_id else sse.COMMENT
+        # The upstream's own silence gets only comments, so that a client can still tell that it has stalled.
+        if not self.is_holding or not self._identity.get("id") or self._sent_closing:
+            return self._frames.comment
         return self._own_chunk(min(self.drafts, default=0), {})
 
     def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
@@ -149,12 +149,11 @@ class ChatStream:
         return sse.frame({**rest, **self._head(), "choices": [{**choice, "index": index, "delta": {}}]})
 
     def _read(self, frame: sse.Frame) -> None:
-        self._saw_event_id |= frame.has_id
         if self.ended:
             return
         if not frame.data:
             # The Python SDK crashes on any other frame that has no data.
-            if frame.is_comment and not self._saw_event_id:
+            if frame.is_comment and not self._frames.saw_id:
                 self._held.append(_Held(frame.raw))
             return
         if frame.data.strip() == b"[DONE]":

@@ -66,6 +66,8 @@ class ResponsesStream:
         # Once an event is added or left out, all later ones need new numbers.
         self._renumbers = False
         self._keep_alives = 0
+        # The last events have their numbers, though they may still wait for the exchange to be stored.
+        self._finished = False
 
     @property
     def ended(self) -> bool:
@@ -115,15 +117,16 @@ class ResponsesStream:
 
     def keep_alive(self) -> bytes:
         self._keep_alives += 1
-        if self._opening is None or self._keep_alives % _COMMENTS_IN_A_ROW:
-            return sse.COMMENT
+        may_add_event = self.is_holding and not self._finished
+        if not may_add_event or self._opening is None or self._keep_alives % _COMMENTS_IN_A_ROW:
+            return self._frames.comment
         return self._own({"type": "response.in_progress", "response": self._opening})
 
     def error_frame(self, error: FactkeepError) -> bytes:
         return error_frame(error, self._sequence + len(self._held) + 1)
 
     def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
-        edit = edits.get(0, Edit())
+        edit, self._finished = edits.get(0, Edit()), True
         self._use(edit.cuts)
         sent = Sent(self._text_sent, dict(self._progress))
         items = self.delivery.delivered = self._output.edited(edit, wants_json, sent) if edit else self._output.items
@@ -148,7 +151,7 @@ class ResponsesStream:
         elif self.ended:
             return
         elif not frame.data:
-            self._held += [_Held(frame.raw, {})] if frame.is_comment else []
+            self._held += [_Held(frame.raw, {})] if frame.is_comment and not self._frames.saw_id else []
         elif (event := frame.payload()) is None or not (event.get("type") or event.get("error")):
             self.readable = False
             self._held.append(_Held(frame.raw, {}, unread=True))

@@ -33,6 +33,12 @@ class FrameReader:
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._searched = 0
+        self.saw_id = False
+
+    @property
+    def comment(self) -> bytes:
+        """Once a frame has had an id, the Python SDK crashes on one with no data. A comment then joins the next."""
+        return COMMENT[:-1] if self.saw_id else COMMENT
 
     def feed(self, piece: bytes) -> list[Frame]:
         self._buffer += piece
@@ -42,6 +48,7 @@ class FrameReader:
                 break  # The "\n" of this "\r\n" may be in the next piece.
             frames.append(_parse(bytes(self._buffer[start : found.end()])))
             start = found.end()
+        self.saw_id = self.saw_id or any(each.has_id for each in frames)
         del self._buffer[:start]
         self._searched = max(0, len(self._buffer) - 4)
         return frames
