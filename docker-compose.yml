@@ -4,7 +4,16 @@ name: factkeep
 services:
   factkeep:
     build: .
+    # Every setting in .env reaches Factkeep, and so do HF_ENDPOINT and the proxy variables.
+    env_file:
+      - {path: .env, required: false}
     environment:
+      # The port mapping and the volume below count on these, whatever .env says.
+      FACTKEEP_HOST: 0.0.0.0
+      FACTKEEP_PORT: "8484"
+      FACTKEEP_DATA_DIR: /data
+      # It is in .env too, and is not Factkeep's to know.
+      GRAFANA_PASSWORD: ""
       FACTKEEP_ADMIN_TOKEN: ${FACTKEEP_ADMIN_TOKEN:?set it in .env to a long random string}
       FACTKEEP_SECRET_KEY: ${FACTKEEP_SECRET_KEY:?set it in .env to a long random string}
       FACTKEEP_DATABASE_URL: postgresql://factkeep:${POSTGRES_PASSWORD:?set it in .env to random letters and digits}@postgres/factkeep

@@ -83,12 +83,13 @@ groups:
   - name: factkeep-service
     rules:
       - alert: FactkeepDown
-        expr: up{job="factkeep"} == 0
+        # Where service discovery has dropped every target, no series is left to be 0.
+        expr: up{job="factkeep"} == 0 or absent(up{job="factkeep"})
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.instance }} does not answer."
+          summary: '{{ or $labels.instance "Factkeep" }} does not answer.'
 
       - alert: FactkeepDatabaseDown
         expr: factkeep_database_up == 0

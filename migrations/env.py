@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from sqlmodel import SQLModel
 
 from factkeep.settings import Settings
-from factkeep.store import tables
+from factkeep.store import tables, versions
 from factkeep.store.database import Database, database_url
 
 
@@ -17,7 +17,14 @@ def render_item(kind: str, item: object, _: object) -> str | bool:
 
 
 def run(connection: Connection) -> None:
-    context.configure(connection, target_metadata=SQLModel.metadata, render_as_batch=True, render_item=render_item)
+    versions.adopt(connection, [each.revision for each in context.script.walk_revisions()])
+    context.configure(
+        connection,
+        target_metadata=SQLModel.metadata,
+        version_table=versions.TABLE,
+        render_as_batch=True,
+        render_item=render_item,
+    )
     with context.begin_transaction():
         context.run_migrations()
 

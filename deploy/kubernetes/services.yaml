@@ -15,6 +15,8 @@ metadata:
   name: factkeep-replicas
 spec:
   clusterIP: None
+  # A pod that has crashed must stay a target, or FactkeepDown could not fire for it.
+  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: factkeep
   ports:

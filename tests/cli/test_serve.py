@@ -125,12 +125,19 @@ def test_a_database_that_cannot_be_opened_is_named_without_its_password(refusal,
     assert "hunter2" not in said
 
 
+def test_a_bad_option_or_proxy_stops_the_start_and_is_named(refusal):
+    said = refusal(redis_url=f"redis://:hunter2@127.0.0.1:{free_port()}/0?pool_size=5")
+    assert ("FACTKEEP_REDIS_URL, pool_size" in said, "hunter2" in said) == (True, False)
+    socks = {"all_proxy": f"socks5://127.0.0.1:{free_port()}", "http_proxy": "", "no_proxy": ""}
+    assert "ALL_PROXY" in refusal(variables=socks)
+
+
 def test_a_store_from_a_newer_release_is_left_alone(refusal, tmp_path):
     (tmp_path / "data").mkdir()
     database = tmp_path / "data/factkeep.db"
-    run_sql(database, "CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    run_sql(database, "CREATE TABLE factkeep_version AS SELECT '9999' AS version_num")
     assert "newer Factkeep" in refusal()
-    assert run_sql(database, "SELECT name FROM sqlite_master") == [{"name": "alembic_version"}]
+    assert run_sql(database, "SELECT name FROM sqlite_master") == [{"name": "factkeep_version"}]
 
 
 @pytest.mark.parametrize(

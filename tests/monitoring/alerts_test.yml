@@ -105,6 +105,18 @@ tests:
           - exp_labels: {job: left, severity: info}
             exp_annotations: {summary: "Disputes that wait for a decision: 3. Neither side is enforced meanwhile."}
 
+  - name: every target is gone
+    interval: 1m
+    input_series:
+      - {series: 'up{job="factkeep",instance="deleted"}', values: 1 1 stale}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: FactkeepDown, exp_alerts: []}
+      - eval_time: 5m
+        alertname: FactkeepDown
+        exp_alerts:
+          - exp_labels: {job: factkeep, severity: critical}
+            exp_annotations: {summary: Factkeep does not answer.}
+
   - name: the service
     interval: 1m
     input_series:

@@ -144,6 +144,19 @@ def test_each_alert_fires_and_stays_quiet_when_it_should(needs_prometheus):
     assert covered == {(rule["alert"], fires) for rule in RULES for fires in (True, False)}
 
 
+def test_a_pod_that_has_crashed_stays_a_target():
+    services = yaml.safe_load_all((DEPLOY / "kubernetes/services.yaml").read_text())
+    kept = {each["metadata"]["name"]: each["spec"].get("publishNotReadyAddresses", False) for each in services}
+    assert kept == {"factkeep": False, "factkeep-replicas": True}
+
+
+def test_compose_passes_on_every_setting_but_those_that_the_image_fixes():
+    service = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["factkeep"]
+    assert service["env_file"] == [{"path": ".env", "required": False}]
+    fixed = {name: value for name, value in service["environment"].items() if value and "${" not in value}
+    assert fixed == dict(re.findall(r"(FACTKEEP_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+
+
 def test_compose_mounts_the_dashboard_where_grafana_looks_for_it():
     def read(name):
         return yaml.safe_load((DEPLOY / name).read_text())

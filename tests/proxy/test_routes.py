@@ -33,12 +33,34 @@ def test_every_spelling_of_the_chat_route_is_guarded(server, upstream, path):
         ("/api/v1/", "/v1/chat/completions", "/api/v1/chat/completions"),
         ("/", "/v1/models", "/models"),
         ("/openai/v1", "/openai/deployments/d/embeddings", "/openai/deployments/d/embeddings"),
-        ("/openai/deployments/fixed", "/openai/deployments/d/embeddings", "/openai/deployments/fixed/embeddings"),
+        ("/openai/deployments/fixed", "/openai/deployments/d/embeddings", "/openai/deployments/d/embeddings"),
+        ("/gw/deployments/fixed", "/openai/deployments/d/embeddings", "/gw/deployments/d/embeddings"),
+        ("/openai", "/openai/v1/chat/completions", "/openai/v1/chat/completions"),
+        ("/team/openai/deployments/fixed", "/openai/v1/responses", "/team/openai/v1/responses"),
+        ("/v1", "/openai/v1/responses", "/v1/responses"),
+        ("/v1beta/openai", "/openai/v1/chat/completions", "/v1beta/openai/chat/completions"),
+        ("/openai/v1", "/openai/responses", "/openai/v1/responses"),
         ("/openai/deployments/fixed", "/v1/chat/completions", "/openai/deployments/fixed/chat/completions"),
     ],
 )
 def test_a_route_is_placed_under_the_upstreams_base_url(base, path, expected):
     assert upstream_path(base, classify("POST", path, path.encode())) == expected
+
+
+@pytest.mark.parametrize(
+    ("base", "path", "has_api_version", "expected"),
+    [
+        ("/", "/openai/v1/responses", False, "/openai/v1/responses"),
+        ("/openai", "/v1/chat/completions", False, "/openai/v1/chat/completions"),
+        ("/openai", "/v1/responses", True, "/openai/responses"),
+        ("/openai/v1", "/openai/responses", True, "/openai/responses"),
+        ("/openai/v1", "/v1/responses", True, "/openai/v1/responses"),
+        ("/openai/deployments/fixed", "/openai/models", True, "/openai/models"),
+        ("/models", "/v1/chat/completions", True, "/models/chat/completions"),
+    ],
+)
+def test_either_of_azures_apis_is_reached_from_any_base_url(base, path, has_api_version, expected):
+    assert upstream_path(base, classify("POST", path, path.encode()), True, has_api_version) == expected
 
 
 @pytest.mark.parametrize(

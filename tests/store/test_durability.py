@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.store.talking import ask, assert_ledger_is_whole, say
 from tests.support.listening import listen
@@ -36,7 +37,8 @@ def test_a_restart_keeps_everything_including_the_last_passed_exchanges(site):
     assert stored == [{"verdict": "blocked"}]
 
 
-def test_on_sigterm_a_stream_is_finished_and_recorded_while_new_callers_are_refused(site):
+@pytest.mark.parametrize(("site", "workers"), [("sqlite", 1), ("postgresql", 1), ("sqlite", 2)], indirect=["site"])
+def test_on_sigterm_a_stream_is_finished_and_recorded_while_new_callers_are_refused(site, workers):
     def is_refused():
         try:
             httpx.get(f"{server.url}/healthz", trust_env=False)
@@ -49,7 +51,7 @@ def test_on_sigterm_a_stream_is_finished_and_recorded_while_new_callers_are_refu
     gate = threading.Event()
     opening = [frame(chunk({"content": "Hello there."})), frame(chunk({"content": " And"}))]
     site.upstream.answers(streamed([*opening, gate, frame(chunk({"content": " goodbye."}, "stop")), DONE]))
-    with site.serve() as server:
+    with site.serve(workers=workers) as server:
         server.user = "ada"
         with listen(server, [{"role": "user", "content": "I live in Hexham."}]) as caller:
             caller.until_text("Hello there.")

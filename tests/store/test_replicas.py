@@ -28,7 +28,7 @@ def test_replicas_without_redis(postgres_site):
     site = postgres_site
     site.upstream.says(WRONG)
     with site.replicas() as both:
-        assert len(site.sql("SELECT * FROM policies")) == len(site.sql("SELECT * FROM alembic_version")) == 1
+        assert len(site.sql("SELECT * FROM policies")) == len(site.sql("SELECT * FROM factkeep_version")) == 1
         assert_changes_apply_to_the_next_request(*both)
         assert_corrections_hold(site, both, "ada")
 

@@ -39,6 +39,7 @@ def _prepare(settings: Settings) -> None:
     # Imported late, so that --help answers at once.
     from factkeep.admin.token import admin_token
     from factkeep.inference import catalogue
+    from factkeep.proxy.forward_proxy import proxy_for
     from factkeep.store.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
 
@@ -46,6 +47,7 @@ def _prepare(settings: Settings) -> None:
         async with contextlib.aclosing(Store(settings)) as store:
             await store.prepare()
 
+    proxy_for(settings.upstream)
     try:
         socket.create_server(
             (settings.host, settings.port), family=socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -82,25 +84,28 @@ def _prepare(settings: Settings) -> None:
 def _run(settings: Settings) -> None:
     import uvicorn
 
+    from factkeep.cli.workers import run_workers
     from factkeep.main import create_app
 
     app = create_app(settings) if settings.workers == 1 else "factkeep.main:create_app"
     click.echo(_welcome(settings))
-    uvicorn.run(
-        app,
-        factory=settings.workers > 1,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=settings.shutdown_grace_s,
-        timeout_worker_healthcheck=60,
-    )
+    options: dict[str, Any] = {
+        "host": settings.host,
+        "port": settings.port,
+        "workers": settings.workers,
+        "log_config": None,
+        "access_log": False,
+        "server_header": False,
+        "proxy_headers": False,
+        "ws": "none",
+        "timeout_keep_alive": 75,
+        "timeout_graceful_shutdown": settings.shutdown_grace_s,
+        "timeout_worker_healthcheck": 60,
+    }
+    if settings.workers == 1:
+        uvicorn.run(app, **options)
+    else:
+        run_workers(uvicorn.Config(app, factory=True, **options))
 
 
 def _welcome(settings: Settings) -> str:

@@ -9,8 +9,11 @@ from factkeep.errors import BadRequest, NotFound
 Kind = Literal["chat", "responses", "stored", "relay", "unguarded", "own"]
 
 _ROUTE = re.compile(
-    r"(?:/v1)?(?:/openai)?(?:/v1)?(?:/deployments/(?P<deployment>[^/]+)(?=/.))?(?P<operation>/.*?)/?", re.S
+    r"(?:/v1)?(?P<azure>/openai(?:/v1)?)?(?:/v1)?(?:/deployments/(?P<deployment>[^/]+)(?=/.))?(?P<operation>/.*?)/?",
+    re.S,
 )
+_AZURE_BASE = re.compile(r"(?P<root>.*?)(?P<openai>/openai)?(?:/v1)?(?P<deployment>/deployments/[^/]+)?")
+_VERSION = re.compile(r"/v\d")
 # Routes that generate no chat text. Anything not listed is assumed to.
 _RELAYED = frozenset(
     """models embeddings audio images videos files uploads moderations vector_stores fine_tuning rerank tokenize
@@ -35,6 +38,8 @@ class Route(NamedTuple):
     deployment: str | None
     # The operation as it goes upstream.
     encoded: str
+    # Which of Azure's two APIs the caller named, if either: "/openai" or "/openai/v1".
+    azure: str = ""
 
     @property
     def is_guarded(self) -> bool:
@@ -72,7 +77,7 @@ def classify(method: str, path: str, raw_path: bytes) -> Route:
         kind = _POSTED[operation]
     elif kind == "unguarded" and _STORED.fullmatch(f"{method} {operation}"):
         kind = "stored"
-    return Route(kind, operation, found["deployment"], _encoded(operation, raw_path))
+    return Route(kind, operation, found["deployment"], _encoded(operation, raw_path), found["azure"] or "")
 
 
 def _encoded(operation: str, raw_path: bytes) -> str:
@@ -83,9 +88,19 @@ def _encoded(operation: str, raw_path: bytes) -> str:
     return quote(operation, safe="/:@")
 
 
-def upstream_path(base: str, route: Route) -> str:
-    """`base` is the path of the upstream's base URL."""
+def upstream_path(base: str, route: Route, is_azure_host: bool = False, has_api_version: bool = False) -> str:
+    """`base` is the path of the upstream's base URL. Where the caller names Azure's API or deployment, that wins."""
     base = base.rstrip("/")
-    if route.deployment and "/deployments/" not in base:
-        base = f"{base.removesuffix('/v1').removesuffix('/openai')}/openai/deployments/{quote(route.deployment)}"
+    found = _AZURE_BASE.fullmatch(base)
+    assert found is not None
+    root = found["root"]
+    if route.deployment:
+        parent = base.removesuffix(found["deployment"]) if found["deployment"] else f"{root}/openai"
+        base = f"{parent}/deployments/{quote(route.deployment)}"
+    # Others' base URLs end in /openai too, after a version of their own: Gemini's is /v1beta/openai.
+    elif (is_azure_host and not base) or (found["openai"] and not _VERSION.search(root)):
+        if route.azure == "/openai/v1" or (route.azure and has_api_version):
+            base = root + route.azure
+        elif is_azure_host and base in ("", "/openai"):
+            base = "/openai" if has_api_version else "/openai/v1"
     return base + route.encoded

@@ -1,7 +1,6 @@
 """The one client for the upstream: no cookies, no redirects, and failures turned into our own errors."""
 
 import contextlib
-import urllib.request
 import zlib
 from collections.abc import AsyncIterable, AsyncIterator
 from functools import cached_property, lru_cache
@@ -13,6 +12,7 @@ from yarl import URL
 
 from factkeep.errors import BadRequest, UpstreamFailed, UpstreamTimedOut
 from factkeep.proxy.caller import Caller, Headers, HungUp
+from factkeep.proxy.forward_proxy import proxy_for
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
 from factkeep.store.credentials import OURS
@@ -31,6 +31,7 @@ _ABOUT_BYTES = frozenset({b"content-length", b"content-encoding", b"accept-encod
 _NOT_SENT_GUARDED, _NOT_RETURNED_DECODED = _NOT_SENT | _ABOUT_BYTES, _NOT_RETURNED | _ABOUT_BYTES
 _FAILURES = (aiohttp.ClientError, TimeoutError)
 _KEYS = frozenset({b"authorization", b"api-key", b"x-api-key"})
+_AZURE = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com", ".openai.azure.us")
 _CONNECT_TIMEOUT_S = 15
 # Anything shorter is a placeholder such as "ollama", which an error or a header may hold by chance.
 _SHORTEST_SECRET = 12
@@ -167,12 +168,12 @@ def _locate(base_url: str, route: Route, query: bytes) -> tuple[URL, str | None]
     """The address, and the proxy that the environment names for it."""
     base = httpx.URL(base_url)
     query = b"&".join(filter(None, (base.query, query)))
+    path = upstream_path(base.path, route, base.host.endswith(_AZURE), b"api-version=" in query)
     try:
-        url = base.copy_with(raw_path=upstream_path(base.path, route).encode() + (b"?" + query if query else b""))
+        url = base.copy_with(raw_path=path.encode() + (b"?" + query if query else b""))
     except (httpx.InvalidURL, UnicodeError):
         raise BadRequest("The path or query is too long, or holds characters that need escaping.") from None
-    proxy = None if urllib.request.proxy_bypass(url.host) else urllib.request.getproxies().get(url.scheme)
-    return URL(str(url), encoded=True), proxy
+    return URL(str(url), encoded=True), proxy_for(base_url)
 
 
 def returned_headers(response: Response, decoded: bool) -> Headers:

@@ -13,8 +13,9 @@ from sqlalchemy import JSON, URL, Row, Table, Text, cast, column, func, insert, 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Conflict, FactkeepError, NotFound
-from factkeep.store import tables
+from factkeep.store import tables, versions
 from factkeep.store.database import Database
+from factkeep.store.postgres_url import PostgresUrl
 
 _AT_ONCE = 1000
 
@@ -31,7 +32,7 @@ class _Tally:
         self.checksum += sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in rows)
 
 
-async def copy_store(file: Path, url: URL) -> dict[str, int]:
+async def copy_store(file: Path, url: URL | PostgresUrl) -> dict[str, int]:
     """The number of rows in each table. The file is left as it was, and so is the target if anything fails."""
     known = tables.projects.metadata.sorted_tables
     async with contextlib.AsyncExitStack() as stack:
@@ -41,7 +42,7 @@ async def copy_store(file: Path, url: URL) -> dict[str, int]:
         stack.push_async_callback(target.close)
         reader = await stack.enter_async_context(source.migrating())
         present = await reader.run_sync(lambda sync: inspect(sync).get_table_names())
-        if unknown := set(present) - {each.name for each in known} - {"alembic_version"}:
+        if unknown := set(present) - {each.name for each in known} - {versions.TABLE}:
             raise Conflict(f"{file} has tables that this release does not know: {', '.join(sorted(unknown))}.")
         async with target.migrating() as writer:
             if await writer.scalar(select(func.count()).select_from(tables.projects)):

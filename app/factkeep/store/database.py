@@ -14,15 +14,16 @@ import orjson
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Table, event, make_url
+from sqlalchemy import URL, Connection, Table, event
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolExhausted
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from factkeep import logs
 from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.settings import Settings
+from factkeep.store.postgres_url import PostgresUrl, read_url
 from factkeep.store.waiting import NO_ANSWER, T, Turn, detached, finishes
 from factkeep.store.watchdog import CONNECTION_ERRORS, Watchdog
 
@@ -53,16 +54,10 @@ def time_of(made_id: str) -> str:
     return made_id.partition("_")[2][:14]
 
 
-def database_url(settings: Settings) -> URL:
+def database_url(settings: Settings) -> URL | PostgresUrl:
     if settings.database_url is None:
         return URL.create("sqlite+aiosqlite", database=str(settings.data_dir / SQLITE_FILE))
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-        raise StartupError("FACTKEEP_DATABASE_URL must look like postgresql://user:password@host/database.")
-    return url.set(drivername="postgresql")
+    return read_url(settings.database_url.get_secret_value())
 
 
 class Unstorable(StoreUnavailable):
@@ -72,11 +67,11 @@ class Unstorable(StoreUnavailable):
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
-        self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.watchdog = Watchdog(url.render_as_string(hide_password=False))
+    def __init__(self, url: URL | PostgresUrl) -> None:
+        self.is_sqlite = isinstance(url, URL)
+        self.watchdog = Watchdog(None if isinstance(url, URL) else url)
         self.engine = create_async_engine(
-            url if self.is_sqlite else "postgresql+asyncpg://",
+            url if isinstance(url, URL) else "postgresql+asyncpg://",
             hide_parameters=True,
             json_serializer=lambda value: orjson.dumps(value).decode(),
             json_deserializer=orjson.loads,

@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from redis.asyncio.client import PubSub
 
 from factkeep import logs
-from factkeep.errors import StartupError
+from factkeep.store.redis_url import checked
 from factkeep.store.waiting import detached, finishes
 
 _CHANNEL = "factkeep:changed"
@@ -20,10 +20,7 @@ _MOST_UNANSWERED = 3
 
 class Signals:
     def __init__(self, url: str) -> None:
-        try:
-            self._redis = Redis.from_url(url, socket_connect_timeout=1, socket_timeout=2)
-        except ValueError:
-            raise StartupError("FACTKEEP_REDIS_URL must look like redis://host:6379/0.") from None
+        self._redis = Redis.from_url(checked(url), socket_connect_timeout=1, socket_timeout=2)
         self.listening = False
 
     async def announce(self, project: str) -> None:

@@ -7,7 +7,7 @@ of its own keeps asking for nothing, and only silence there counts as an outage.
 import asyncio
 import contextlib
 import time
-from typing import Any
+from typing import Any, cast
 from weakref import WeakSet
 
 import asyncpg
@@ -15,13 +15,14 @@ from sqlalchemy import Connection, Engine, event
 from sqlalchemy.exc import DisconnectionError
 
 from factkeep import logs
+from factkeep.store.hosts import Hosts
+from factkeep.store.postgres_url import PostgresUrl
 from factkeep.store.waiting import detached, finishes
 
 CONNECTION_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 _PROBE_EVERY_S = 0.5
 # After this much silence callers stop waiting, and after as much again every open call is ended.
 _SILENCE_S = 2.5
-_CONNECT_TIMEOUT_S = 5
 # For one connection that dies silently while the others work.
 _LONGEST_STATEMENT_S = 60
 # A replica that freezes inside a transaction must not hold its project's lock against the others for ever.
@@ -29,10 +30,11 @@ _SESSION = "SET lock_timeout = '10s'; SET idle_in_transaction_session_timeout = 
 
 
 class Watchdog:
-    def __init__(self, dsn: str) -> None:
+    def __init__(self, url: PostgresUrl | None) -> None:
         self.is_silent = False
         self.is_hung = False
-        self._dsn = dsn
+        # SQLite has none, and is not watched.
+        self._hosts = Hosts(url) if url else None
         self._open: WeakSet[asyncpg.Connection] = WeakSet()
         self._waiting_since: dict[asyncpg.Connection, float] = {}
         self._own: asyncpg.Connection | None = None
@@ -93,8 +95,7 @@ class Watchdog:
         return True
 
     async def _connect(self) -> asyncpg.Connection:
-        # The driver reads libpq's options, such as sslmode and sslrootcert, only from a whole URL.
-        connection = await asyncpg.connect(self._dsn, timeout=_CONNECT_TIMEOUT_S)
+        connection = await cast(Hosts, self._hosts).connect()
         self._open.add(connection)
         await connection.execute(_SESSION)
         return connection
