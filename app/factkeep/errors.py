@@ -48,6 +48,11 @@ class Invalid(BadRequest):
     status, code = 422, "invalid_value"
 
 
+class NoWebSocket(BadRequest):
+    # Codex falls back to HTTP at once on this status, and only after five retries on any other.
+    status, code = 426, "unguarded_mode"
+
+
 class RateLimited(BadRequest):
     status, kind, code = 429, "requests", "rate_limit_exceeded"
 

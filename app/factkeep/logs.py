@@ -1,9 +1,11 @@
 """One JSON object a line on standard error. Callers pass ids and counts, never keys or message text."""
 
+import contextlib
 import logging
 import re
 import sys
 import traceback
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -46,6 +48,15 @@ def debug(event: str, **fields: object) -> None:
 
 def info(event: str, **fields: object) -> None:
     _logger.info(event, extra={"fields": fields})
+
+
+@contextlib.contextmanager
+def survived(event: str, **fields: object) -> Iterator[None]:
+    """For work on a caller's content that the exchange can do without: a fault in it is logged, and goes no further."""
+    try:
+        yield
+    except Exception as error:
+        failure(event, error, **fields)
 
 
 def failure(event: str, error: BaseException, **fields: object) -> None:

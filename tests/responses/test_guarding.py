@@ -163,7 +163,7 @@ def test_a_stream_that_breaks_off_ends_in_an_error_and_leaks_nothing(server, ups
     upstream.answers(streamed(responses.frames(responses.response({}, [message(WRONG)]))[:-4], cut=True))
     reply = server.respond(QUESTION, stream=True)
     assert reply.verdict == "failed" and b"$39" not in reply.response.content
-    assert events(reply.response.content)[-1]["type"] == "error"
+    assert [event["type"] for event in events(reply.response.content)[-2:]] == ["error", "response.failed"]
 
 
 def test_a_failed_response_is_relayed_without_the_block(server, upstream):

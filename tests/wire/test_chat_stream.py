@@ -117,6 +117,22 @@ def test_tool_deltas_are_matched_by_index_then_id_then_the_latest_call(pieces):
     assert [(call.name, call.arguments) for call in calls] == [("f", "12"), ("g", "34")]
 
 
+@pytest.mark.parametrize("labels", [{"index": 0}, {"index": 0, "id": ""}])
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [("f", '{"a":"}"}'), ("f", '{"a":2}')],
+        [("f", ""), ("", '{"a":"}'), ("", '"}'), ("f", ""), ("", '{"a":2}')],
+        [("f", '{"a":"}'), ("f", '"}'), ("f", ""), ("f", '{"a":'), ("f", "2}"), ("f", "")],
+    ],
+    ids=["whole", "in pieces", "name repeated"],
+)
+def test_calls_with_one_index_one_name_and_no_ids_are_told_apart(pieces, labels):
+    stream = fed(*(chunk({"tool_calls": [piece(*each, **labels)]}) for each in pieces), STOP)
+    assert [(call.name, call.arguments) for call in stream.drafts[0].calls] == [("f", '{"a":"}"}'), ("f", '{"a":2}')]
+    assert b"2}" not in delivered(stream, Edit(notice="Held.", held=frozenset({1})))
+
+
 def test_a_legacy_function_call_is_a_call():
     deltas = [{"function_call": {"name": "f", "arguments": "{"}}, {"function_call": {"arguments": "}"}}]
     assert fed(*map(chunk, deltas)).drafts[0].calls == [Call("", "f", "{}")]
@@ -139,6 +155,10 @@ UNREADABLE = [
     frame({"choices": [{"index": 0, "text": "It is $39."}]}),
     frame({"choices": [{"index": 0, "delta": None, "message": {"content": "It is $39."}}]}),
     frame(chunk({"content": {"text": "It is $39."}})),
+    frame(chunk({}, message={"content": "It is $39."})),
+    frame(chunk({}, message={"refusal": "It is $39."})),
+    frame(chunk({}, message={"tool_calls": [{"function": {"name": "say", "arguments": "$39"}}]})),
+    frame(chunk({"text": "It is $39."})),
 ]
 
 
@@ -155,6 +175,10 @@ def test_what_cannot_be_read_can_be_withheld(odd):
     body = released(stream, unread=False) + stream.finish({0: NOTICE}, False, None)
     assert b"$39" not in body
     assert events(body)[-2]["choices"][0]["finish_reason"] == "stop"
+
+
+def test_a_copy_of_the_deltas_beside_them_is_no_unread_text():
+    assert fed(TEXT, chunk({"content": " No."}, message={"content": "Yes. No."}, text=" No."), STOP).readable
 
 
 def test_an_infinite_log_probability_does_not_hide_the_text_from_the_checks():

@@ -1,6 +1,5 @@
 """What a tool returned: whether it worked, and the facts in it."""
 
-import ast
 import csv
 import re
 from collections import Counter
@@ -18,7 +17,7 @@ from factkeep.evidence.fields import FieldFact
 from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
 from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
+from factkeep.text.records import Record, cells_of, is_rule, parse_repr, records_in, row_record
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import spaced, terms
 from factkeep.wire.transcript import Call
@@ -300,10 +299,7 @@ def _unwrapped(text: str) -> Any:
     """The JSON in a result, also where it is printed as Python or wrapped in text parts."""
     data = parse_json(text)
     if data is None and text.lstrip().startswith(("{'", "[{'", "[('", "[(")) and len(text) < 200_000:
-        try:
-            data = ast.literal_eval(text.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return None
+        data = parse_repr(text)
     parts = data.get("content") if isinstance(data, dict) and not data.get("isError") else data
     if isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict) and parts[0].get("type") == "text":
         return parse_json(str(parts[0].get("text"))) or data

@@ -8,6 +8,7 @@ turn too, since a changed prefix would be refused. What has changed since goes l
 from collections.abc import Sequence
 from datetime import date
 
+from factkeep import logs
 from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence
 from factkeep.proxy.block import correction_block, label_block, look_up_block, opening_block, update_block, with_lines
@@ -63,7 +64,9 @@ def labels(evidence: Evidence) -> list[Block]:
     """Where citations are required, a label for each piece of evidence. A label never changes, so none is stored."""
     if not evidence.policy.require_citation or evidence.policy.injection.placement == "off":
         return []
-    return [Block(holder.position, label_block(label), []) for label, holder in evidence.citables.labelled.items()]
+    with logs.survived("check_crashed", check="citation"):
+        return [Block(holder.position, label_block(label), []) for label, holder in evidence.citables.labelled.items()]
+    return []
 
 
 def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from factkeep import logs
 from factkeep.beliefs.belief import Belief
 from factkeep.evidence.evidence import Evidence, Passage
 from factkeep.evidence.results import Result
@@ -27,7 +28,9 @@ def trimmed_lines(evidence: Evidence, budget: int) -> list[str]:
     """Within the budget: first what shares words with the request, then the newest."""
     if not evidence.restored:
         return []
-    lines = list(dict.fromkeys(_lines(evidence)))
+    lines = []
+    with logs.survived("check_crashed", check="reading"):
+        lines = list(dict.fromkeys(_lines(evidence)))
     asked = evidence.said[-1].phrase.words if evidence.said else frozenset()
     chosen = []
     for at in sorted(range(len(lines)), key=lambda at: (-len(lines[at][1] & asked), -at)):

@@ -7,7 +7,7 @@ import time
 from starlette.types import Receive, Scope, Send
 
 from factkeep import logs
-from factkeep.errors import BadRequest, FactkeepError, NotFound, ShuttingDown, UpstreamFailed
+from factkeep.errors import BadRequest, FactkeepError, NotFound, NoWebSocket, ShuttingDown, UpstreamFailed
 from factkeep.evidence.book import Book
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.proxy.chat import Chat
@@ -40,6 +40,8 @@ class Proxy:
             caller.admission = await services.door.admit(caller)
             project, route = caller.admission.project, classify(caller.method, caller.path, caller.raw_path)
             kind = "relay" if route.kind == "stored" else route.kind
+            if "websocket" in caller.header("upgrade").lower():
+                raise NoWebSocket("Factkeep does not check or relay a WebSocket. Send the request over HTTP.")
             await services.door.permit(caller, route)
             if route.kind == "relay":
                 return await self._relay(caller, route, None)

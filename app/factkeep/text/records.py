@@ -1,10 +1,13 @@
 """Reads JSON and tables as records: fields that belong to one subject."""
 
+import ast
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from factkeep.text.segment import parse_json
 from factkeep.text.units import CURRENCY_CODES, UNITS
 from factkeep.text.words import spaced
 
@@ -43,6 +46,15 @@ class Record:
 
     def written(self) -> str:
         return "; ".join(f"{field.attribute}: {field.value}".lstrip(": ") for field in self.fields)
+
+
+def parse_repr(text: str) -> object | None:
+    """Data that was printed as Python, as JSON would have it: every reader counts on JSON's types and text keys."""
+    try:
+        data = ast.literal_eval(text.strip())
+        return parse_json(json.dumps(data, default=lambda odd: sorted(odd, key=str) if type(odd) is set else str(odd)))
+    except (ValueError, SyntaxError, TypeError, OverflowError, MemoryError, RecursionError):
+        return None
 
 
 def records_in(data: Any, path: str = "", subject: str = "", currency: str = "", depth: int = 0) -> Iterator[Record]:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from factkeep import logs
 from factkeep.beliefs.belief import Belief
 from factkeep.evidence.evidence import Evidence
 from factkeep.verify.base import Check
@@ -11,6 +12,13 @@ from factkeep.verify.checker import Checker, TimedChecker
 from factkeep.verify.checks import CHECKS
 from factkeep.verify.finding import GATE, Finding
 from factkeep.verify.verification import Verification
+
+
+def _may(question: Callable[[Evidence], bool], evidence: Evidence) -> bool:
+    """A check that cannot read the evidence stays on. If it fails again, the reply is `unchecked`."""
+    with logs.survived("check_crashed", check="reading"):
+        return question(evidence)
+    return True
 
 
 class Verifier:
@@ -37,7 +45,7 @@ class Verifier:
 
     @staticmethod
     def checks_for(evidence: Evidence) -> list[Check]:
-        return [check for check in CHECKS if check.ceiling(evidence.policy) != "off" and check.applies(evidence)]
+        return [check for check in CHECKS if check.ceiling(evidence.policy) != "off" and _may(check.applies, evidence)]
 
     @property
     def findings(self) -> list[Finding]:
@@ -62,7 +70,7 @@ class Verifier:
 
     def _could(self, action: str) -> bool:
         return any(
-            check.ceiling(self.policy) == action and check.may_be_certain(self.evidence) for check in self.checks
+            check.ceiling(self.policy) == action and _may(check.may_be_certain, self.evidence) for check in self.checks
         )
 
     def give_up_repair(self) -> None:

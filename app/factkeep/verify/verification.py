@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from factkeep import logs
-from factkeep.errors import CannotCheck
+from factkeep.errors import CannotCheck, FactkeepError
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.arguments import asserted_in
@@ -31,6 +31,7 @@ class Verification:
     def __init__(self, verifier: "Verifier", choice: int) -> None:
         self._verifier = verifier
         self._choice = choice
+        self._has_crashed = False
         self._walk = Walk(verifier.evidence.transcript.prefill)
         self._begin()
 
@@ -84,6 +85,20 @@ class Verification:
 
     async def advance(self, draft: Draft, final: bool, on_progress: Callable[[], None] = lambda: None) -> None:
         """Check the sentences that `draft` has completed since the last call."""
+        try:
+            if not self._has_crashed:
+                return await self._advance(draft, final, on_progress)
+        except FactkeepError:
+            raise
+        except Exception as error:
+            logs.failure("check_crashed", error, check="reading")
+            # A note could break a reply whose form is not known.
+            self._has_crashed = self.is_machine_read = True
+            self.could_not_check("crash")
+        self.cleared = self.cleared if self.blocked else len(draft.text)
+        return None
+
+    async def _advance(self, draft: Draft, final: bool, on_progress: Callable[[], None]) -> None:
         walk, started = self._walk, time.perf_counter()
         if walk.take(draft.text, final):
             self._begin()
@@ -130,14 +145,14 @@ class Verification:
 
     async def _check_calls(self, draft: Draft) -> None:
         self._take_steps(draft, len(draft.text))
-        for call in draft.calls:
-            for text in asserted_in(call.name, call.arguments):
-                reader = self._new_reader()
-                for span in ReplySegmenter().advance(text, final=True):
-                    sentence = reader.read(text, span)
-                    sentence.tool = call.name
-                    if not self.blocked:
-                        await self._check(sentence, 0)
+        told = ((call.name, text) for call in draft.calls for text in asserted_in(call.name, call.arguments))
+        for place, text in (*draft.asides.items(), *told):
+            reader = self._new_reader()
+            for span in ReplySegmenter().advance(text, final=True):
+                sentence = reader.read(text, span)
+                sentence.tool = place
+                if not self.blocked:
+                    await self._check(sentence, 0)
 
     def refuse(self, check: str, reason: str) -> None:
         """Block a reply that was never asked for."""

@@ -69,9 +69,12 @@ class Vetting:
 
     def refuses(self, verifier: Verifier) -> bool:
         """Blocks the reply, unasked, where the policy insists on a lookup that came back empty."""
-        if lookup := required_but_empty(self.evidence):
-            verifier.verification(0).refuse("no_evidence", refusal_for(lookup))
-        return lookup is not None
+        with logs.survived("check_crashed", check="no_evidence"):
+            if lookup := required_but_empty(self.evidence):
+                verifier.verification(0).refuse("no_evidence", refusal_for(lookup))
+            return lookup is not None
+        verifier.verification(0).could_not_check("crash")
+        return False
 
     async def gate(self, verifier: Verifier, drafts: Mapping[int, Draft], desk: Desk) -> None:
         """Weighs the irreversible calls of a reply whose text is checked."""

@@ -1,6 +1,6 @@
 """Puts streamed tool calls together, however the provider labels their pieces."""
 
-from factkeep.wire.codec import Json
+from factkeep.wire.codec import Json, loads
 from factkeep.wire.content import read_call
 from factkeep.wire.reasoning import signature_on, signed
 from factkeep.wire.transcript import Call
@@ -12,6 +12,8 @@ class CallJoiner:
     def __init__(self, calls: list[Call]) -> None:
         self._calls = calls
         self._slots: dict[int | str, int] = {}
+        # The calls whose name comes again with later pieces.
+        self._renamed: set[int] = set()
 
     def add(self, entry: Json) -> int:
         """The place of the call that the piece belongs to."""
@@ -23,6 +25,7 @@ class CallJoiner:
             self._calls.append(piece)
         else:
             call = self._calls[slot]
+            self._renamed |= {slot} if piece.name == call.name else set()
             arguments = call.arguments + piece.arguments
             name = call.name if piece.name == call.name else call.name + piece.name
             self._calls[slot] = Call(
@@ -42,4 +45,16 @@ class CallJoiner:
         is_another = label != labels[0] or piece.id not in ("", call.id)
         # A name may come in pieces too, before any argument. Clients join them, so the gate must.
         is_another |= piece.name != call.name and bool(call.arguments)
-        return None if piece.name and call.name and is_another else slot
+        return None if piece.name and call.name and (is_another or self._starts_over(piece, slot)) else slot
+
+    def _starts_over(self, piece: Call, slot: int) -> bool:
+        """With one index, one name and no ids, only this tells two calls apart: the first one's arguments are whole."""
+        arguments, more = self._calls[slot].arguments.rstrip(), piece.arguments.lstrip()
+        opens = more.startswith("{") if more else not piece.id and slot not in self._renamed
+        if not (opens and arguments.endswith("}")):
+            return False
+        try:
+            loads(arguments.encode(), lenient=True)
+        except ValueError:
+            return False
+        return True

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from factkeep.wire import codec
+from factkeep.wire import codec, copies
 from factkeep.wire.codec import Json
 from factkeep.wire.content import (
     REASONING_FIELDS,
@@ -16,7 +16,9 @@ from factkeep.wire.content import (
     map_text,
     objects,
     read_call,
+    refusal_in,
     signature_of,
+    string,
     text_of,
 )
 from factkeep.wire.reasoning import reasoning_in, renamed, signature_among, signed
@@ -42,11 +44,18 @@ def without_spelling(choice: Json) -> Json:
     return {name: None if name in _SPELLING_FIELDS else value for name, value in choice.items()}
 
 
+def without_vendor_copies(choice: Json, withheld: str) -> Json:
+    """Of a blocked choice. Its message or delta is edited apart."""
+    return copies.without_copies(without_spelling(choice), copies.CHOICE, withheld)
+
+
 def read_extras(message: Json, draft: Draft) -> None:
     """Take from a message or a delta what is the same in both."""
     draft.signature = draft.signature or signature_of(message)
     if reasoning := reasoning_in(message):
         draft.reasoning.append(reasoning)
+    if refusal := refusal_in(message):
+        draft.asides["refusal"] = draft.asides.get("refusal", "") + refusal
     draft.has_audio |= bool(message.get("audio"))
     draft.used_provider_tools |= bool(message.get("executed_tools") or message.get("annotations"))
     for cited in objects([note.get("url_citation") for note in objects(message.get("annotations"))]):
@@ -78,7 +87,7 @@ class ChatReply:
         self.readable = bool(messages) and all(isinstance(m, dict) and is_content(m.get("content")) for m in messages)
         self.drafts = dict(enumerate(map(self._read, self._choices))) if self.readable else {}
         # An error that comes with part of a reply is not relayed unseen: that part is checked like any other.
-        says_nothing = not any(m.get("content") or call_entries(m) for m in objects(messages))
+        says_nothing = not any(m.get("content") or m.get("refusal") or call_entries(m) for m in objects(messages))
         self.failed = says_nothing and any(each.get("error") for each in (self._body, *self._choices))
 
     def _read(self, choice: Json) -> Draft:
@@ -87,6 +96,8 @@ class ChatReply:
         draft.finish_reason = str(choice.get("finish_reason") or "")
         draft.used_provider_tools = bool(self._body.get("citations") or self._body.get("search_results"))
         read_extras(message, draft)
+        if (text := string(choice.get("text"))).strip() not in draft.text:
+            draft.asides["text"] = text
         return draft
 
     def as_received(self, had_blocks: bool) -> bytes:
@@ -95,9 +106,13 @@ class ChatReply:
     def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
         if not any(edits.values()) and not earlier_usage:
             return self.raw
-        choices = [_edit(choice, edits[at], wants_json) for at, choice in enumerate(self._choices)]
+        body, choices = self._body, [_edit(choice, edits[at], wants_json) for at, choice in enumerate(self._choices)]
+        if blocked := [at for at in self.drafts if edits[at].blocks]:
+            withheld = copies.all_said(self.drafts[at] for at in blocked)
+            body = copies.without_copies(body, copies.COMPLETION, withheld)
+            choices = [without_vendor_copies(c, withheld) if at in blocked else c for at, c in enumerate(choices)]
         usage = {"usage": added(earlier_usage, self.usage)} if earlier_usage else {}
-        return codec.dumps({**self._body, "choices": choices, **usage})
+        return codec.dumps({**body, "choices": choices, **usage})
 
 
 def own_identity(model: str) -> Json:
@@ -143,7 +158,8 @@ def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
         message = {"role": "assistant", "content": edit.notice, **reasoning}
         if wants_json:
             message["refusal"] = edit.notice
-        return {**choice, "message": message, "finish_reason": edit.finish_reason}
+        rest = {name: value for name, value in choice.items() if name != "delta"}
+        return {**rest, "message": message, "finish_reason": edit.finish_reason}
     if edit.cuts:
         message["content"] = cut_content(message.get("content"), edit.cuts)
     if edit.note:

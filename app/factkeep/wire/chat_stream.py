@@ -6,11 +6,18 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from factkeep.errors import FactkeepError
-from factkeep.wire import sse
+from factkeep.wire import copies, sse
 from factkeep.wire.call_deltas import CallJoiner
-from factkeep.wire.chat_reply import cut_content, own_identity, read_extras, without_echo, without_spelling
+from factkeep.wire.chat_reply import (
+    cut_content,
+    own_identity,
+    read_extras,
+    without_echo,
+    without_spelling,
+    without_vendor_copies,
+)
 from factkeep.wire.codec import Json
-from factkeep.wire.content import call_entries, is_content, objects, text_of
+from factkeep.wire.content import call_entries, is_content, is_text_part, objects, refusal_in, text_of
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.reasoning import renamed, signature_among, signed
 from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit
@@ -28,6 +35,8 @@ class _Held:
     # For each choice in the frame, the place of the call that each of its call pieces belongs to.
     slots: dict[int, list[int]] = field(default_factory=dict)
     closes: bool = False
+    # It carries a refusal, which is checked at the end, as calls are.
+    refuses: bool = False
     # It carries something that no check can read: audio, or a reply in an unknown form.
     unread: bool = False
 
@@ -93,7 +102,8 @@ class ChatStream:
         while self._held:
             held = self._held[0]
             waits = any(end > start and end > cleared.get(index, 0) for index, (start, end) in held.spans.items())
-            if waits or (held.slots and not calls) or (held.closes and not closing) or (held.unread and not unread):
+            waits |= bool(held.slots or held.refuses) and not calls
+            if waits or (held.closes and not closing) or (held.unread and not unread):
                 break
             edits = {index: Edit(self._cuts_in(held, index, cuts[index])) for index in held.spans if cuts.get(index)}
             out.append(self._send(self._held.popleft(), edits))
@@ -116,6 +126,8 @@ class ChatStream:
         """
         changed = {index: edit for index, edit in edits.items() if edit.note or edit.notice}
         withholds = any(edit.notice for edit in changed.values())
+        if blocked := [index for index, edit in changed.items() if edit.blocks and index in self.drafts]:
+            self._drop_copies(blocked)
         kept = (held for held in self._held if not (withholds and held.unread and not held.spans))
         out = [self._send(held, self._edits_in(held, edits), closing_later=bool(changed)) for held in kept]
         self._held.clear()
@@ -133,6 +145,20 @@ class ChatStream:
             if self.usage:
                 out.append(sse.frame({**self._head(), "choices": [], "usage": self.usage}))
         return b"".join(out) + (self._done or sse.DONE)
+
+    def _drop_copies(self, blocked: Sequence[int]) -> None:
+        withheld = copies.all_said(self.drafts[index] for index in blocked)
+
+        def bare(chunk: Json) -> Json:
+            rest = copies.without_copies(chunk, copies.COMPLETION, withheld)
+            choices = objects(chunk.get("choices"))
+            kept = [without_vendor_copies(each, withheld) if _index_of(each) in blocked else each for each in choices]
+            return {**rest, "choices": kept} if choices else rest
+
+        for held in self._held:
+            if (chunk := bare(held.chunk)) != held.chunk:
+                held.raw, held.chunk = sse.frame(chunk), chunk
+        self._endings = {index: (bare(chunk), choice) for index, (chunk, choice) in self._endings.items()}
 
     def _keeps_calls(self, index: int, edit: Edit) -> bool:
         return bool(edit.held) and len(self.drafts[index].calls) > len(edit.held)
@@ -185,14 +211,15 @@ class ChatStream:
             start = held.spans.get(index, (len(draft.text),))[0]
             draft.text += text_of(delta.get("content"))
             held.spans[index] = (start, len(draft.text))
-            if not _is_readable(choice, delta):
-                self.readable, held.unread = False, True
             if len(delta) > 1 or not isinstance(delta.get("content"), str):
                 read_extras(delta, draft)
                 held.unread |= bool(delta.get("audio"))
+                held.refuses |= bool(refusal_in(delta))
                 for entry in call_entries(delta):
                     slot = self._joiners.setdefault(index, CallJoiner(draft.calls)).add(entry)
                     held.slots.setdefault(index, []).append(slot)
+            if not _is_readable(choice, delta, draft):
+                self.readable, held.unread = False, True
             draft.used_provider_tools |= bool(chunk.get("citations"))
             if choice.get("finish_reason"):
                 draft.finish_reason = draft.finish_reason or str(choice["finish_reason"])
@@ -266,17 +293,31 @@ def own_stream(model: str, calls: Json, reasoning: Json) -> ChatStream:
 def _error_frame(frame: sse.Frame, chunk: Json | None) -> bytes:
     """The upstream's error as it came, unless it carries reply text, which no check would have seen."""
     choices = objects(chunk.get("choices")) if chunk else []
-    if chunk and any(_delta_of(choice).get("content") or call_entries(_delta_of(choice)) for choice in choices):
-        silenced = [{**without_spelling(choice), "delta": {}} for choice in choices]
+    said = (each for choice in choices for each in objects([choice, choice.get("delta"), choice.get("message")]))
+    if chunk and any(
+        each.get("content") or each.get("text") or refusal_in(each) or call_entries(each) for each in said
+    ):
+        kept = ({name: value for name, value in each.items() if name not in ("message", "text")} for each in choices)
+        silenced = [{**without_spelling(choice), "delta": {}} for choice in kept]
         return without_echo(sse.frame({**chunk, "choices": silenced}))
     body = frame.raw.rstrip(b"\r\n")
     return without_echo(body) + frame.raw[len(body) :]
 
 
-def _is_readable(choice: Json, delta: Json) -> bool:
-    if isinstance(choice.get("delta"), dict):
+def _is_readable(choice: Json, delta: Json, draft: Draft) -> bool:
+    """Some providers repeat the reply beside its deltas. Whatever such a copy adds to them, no check has read."""
+    message = choice.get("message") or {}
+    if not (isinstance(choice.get("delta") or {}, dict) and isinstance(message, dict)):
+        return False
+    texts = (message.get("content"), choice.get("text"), delta.get("text"))
+    if not (message or any(texts)):
         return is_content(delta.get("content"))
-    return not (choice.get("delta") or choice.get("message") or choice.get("text"))
+    return (
+        all(map(is_content, (delta.get("content"), *texts)))
+        and all(text_of(text).strip() in draft.text for text in texts)
+        and refusal_in(message) in draft.asides.get("refusal", "")
+        and len(call_entries(message)) <= len(draft.calls)
+    )
 
 
 def _index_of(choice: Json) -> int:
@@ -302,6 +343,8 @@ def _edited(
         elif edit.notice:
             cuts = tuple(sorted((*cuts, (edit.withheld_from, EVERYTHING))))
             delta = {name: delta[name] for name in ("role", "content") if name in delta and is_content(delta[name])}
+            if isinstance(parts := delta.get("content"), list):
+                delta["content"] = [_text_alone(part) for part in parts if isinstance(part, str) or is_text_part(part)]
         if edit.notice:
             # Some providers repeat the whole reply so far beside each delta.
             edited = {name: value for name, value in edited.items() if name not in ("message", "text")}
@@ -309,6 +352,10 @@ def _edited(
             delta["content"] = cut_content(delta["content"], cuts, span[0])
         edited = without_spelling(edited)
     return {**edited, "delta": delta}
+
+
+def _text_alone(part: str | Json) -> str | Json:
+    return part if isinstance(part, str) else {"type": "text", "text": part["text"]}
 
 
 def _without_held(delta: Json, slots: Sequence[int], held: frozenset[int], calls: Sequence[Call]) -> Json:

@@ -1,13 +1,20 @@
 """JSON and content encodings, read without changing what they say."""
 
+import io
 import json
 import math
+import sys
 import zlib
 from typing import Any, NoReturn
 
 import orjson
 
 from factkeep.errors import BadRequest, TooLarge
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Json = dict[str, Any]
 
@@ -62,8 +69,10 @@ def storable(text: str) -> str:
 def decompress(body: bytes, encoding: str, limit: int) -> bytes:
     if encoding in ("", "identity"):
         return body
+    if encoding == "zstd":
+        return _from_zstd(body, limit)
     if encoding not in ("gzip", "deflate"):
-        raise BadRequest(f"Content-Encoding {encoding[:20]!r} is not supported. Send gzip, deflate or none.")
+        raise BadRequest(f"Content-Encoding {encoding[:20]!r} is not supported. Send gzip, deflate, zstd or none.")
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
     try:
         data = inflater.decompress(body, limit + 1)
@@ -74,6 +83,21 @@ def decompress(body: bytes, encoding: str, limit: int) -> bytes:
     if not inflater.eof:
         raise BadRequest(f"The {encoding} body is cut short.")
     return data
+
+
+def _from_zstd(body: bytes, limit: int) -> bytes:
+    data = bytearray()
+    try:
+        with zstd.open(io.BytesIO(body)) as frames:
+            while piece := frames.read(65536):
+                data += piece
+                if len(data) > limit:
+                    raise too_large(limit)
+    except zstd.ZstdError:
+        raise BadRequest("The body is not valid zstd data.") from None
+    except EOFError:
+        raise BadRequest("The zstd body is cut short.") from None
+    return bytes(data)
 
 
 def too_large(limit: int) -> TooLarge:

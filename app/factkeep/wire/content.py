@@ -34,6 +34,11 @@ def text_of(content: object, joint: str = "") -> str:
     return storable(content) if isinstance(content, str) else ""
 
 
+def refusal_in(message: Json) -> str:
+    """Of a chat message or a delta."""
+    return "".join(string(holder.get("refusal")) for holder in (message, *objects(message.get("content"))))
+
+
 def map_text(content: Any, change: Callable[[str], str]) -> Any:
     """`content` with each piece of its text changed, in order, and everything else as it was."""
     if isinstance(content, str):

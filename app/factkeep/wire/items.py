@@ -1,6 +1,6 @@
 """The items that the Responses API takes and gives, read as messages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,23 +21,44 @@ _APP_CALLS = {
     "apply_patch_call": "operation",
     "mcp_approval_request": "arguments",
 }
-# These say which tools there are, or answer a prompt for consent. They hold no evidence.
+# These say which tools and settings there are, or answer a prompt for consent. They hold no evidence.
 _BOOKKEEPING = frozenset(
-    {"additional_tools", "mcp_list_tools", "mcp_approval_response", "tool_search_call", "tool_search_output"}
+    "additional_tools mcp_list_tools mcp_approval_response tool_search_call tool_search_output "
+    "configuration_update".split()
 )
+# The fields in which this API's items carry something for the model to read, and the most that a setting takes.
+_CARRIERS = "content encrypted_content summary text output result results data file_id file_url image_url".split()
+_LONGEST_SETTING = 500
 
 
 def kind_of(item: Json) -> str:
     return string(item.get("type")) or ("message" if "role" in item else "item_reference")
 
 
+def is_hosted(call_or_tool: Json) -> bool:
+    """A tool such as the shell runs in the app or at the provider, as its environment says."""
+    environment = call_or_tool.get("environment")
+    is_remote = isinstance(environment, dict) and environment.get("type") not in ("local", None)
+    return is_remote or call_or_tool.get("execution") == "server"
+
+
 def is_app_call(item: Json) -> bool:
-    return kind_of(item) in _APP_CALLS
+    kind = kind_of(item)
+    # A client runs any function call that it gets, whatever else the item says.
+    return kind in _APP_CALLS and (kind in ("function_call", "custom_tool_call") or not is_hosted(item))
 
 
 def is_provider_call(item: Json) -> bool:
     kind = kind_of(item)
-    return kind.endswith("_call") and kind not in _APP_CALLS and kind not in _BOOKKEEPING
+    return (kind.endswith("_call") or kind == "program") and not is_app_call(item) and kind not in _BOOKKEEPING
+
+
+def is_result(item: Json) -> bool:
+    return kind_of(item).endswith("_output") and kind_of(item) not in _BOOKKEEPING
+
+
+def call_id_of(item: Json) -> str:
+    return string(item.get("call_id") or item.get("id"))
 
 
 def arguments_field(item: Json) -> str:
@@ -46,7 +67,7 @@ def arguments_field(item: Json) -> str:
 
 def app_call(item: Json) -> Call:
     name = string(item.get("name")) or kind_of(item).removesuffix("_call")
-    return Call(string(item.get("call_id") or item.get("id")), name, _written(item.get(arguments_field(item))), item)
+    return Call(call_id_of(item), name, _written(item.get(arguments_field(item))), item)
 
 
 def parts_of(item: Json) -> list[Json]:
@@ -59,13 +80,13 @@ def provider_step(item: Json) -> tuple[Message, Message]:
     """A call that the provider ran, and its result. Where the provider keeps the result, that is marked unread."""
     name, queries = string(item.get("name")) or kind_of(item).removesuffix("_call"), item.get("queries")
     action: Json = item["action"] if isinstance(item.get("action"), dict) else {}
-    asked = item.get("arguments") or {
+    asked = item.get(arguments_field(item)) or {
         "query": "; ".join(map(str, queries)) if isinstance(queries, list) else action.get("query"),
         "url": action.get("url"),
         "code": item.get("code"),
     }
     asked = {key: value for key, value in asked.items() if value} if isinstance(asked, dict) else asked
-    call, (text, opaque) = Call(string(item.get("id")), name, _written(asked)), _provider_result(item)
+    call, (text, opaque) = Call(call_id_of(item), name, _written(asked)), _provider_result(item)
     return Message("assistant", "", (call,)), Message("tool", text, call_id=call.id, name=name, opaque=opaque)
 
 
@@ -87,9 +108,10 @@ def _provider_result(item: Json) -> tuple[str, bool]:
 
 def messages_in(items: Iterable[Json]) -> Iterator[tuple[int, Message]]:
     """Each message with the place of its last item. Items that the model wrote in a row make one message."""
-    turn, last = None, 0
+    turn, last, items = None, 0, list(items)
+    answered = {call_id_of(item) for item in items if is_result(item)}
     for at, item in enumerate(items):
-        for message in _read(item):
+        for message in _read(item, answered):
             if message.role == "assistant":
                 turn, last = _joined(turn, message) if turn else message, at
                 continue
@@ -104,15 +126,19 @@ def messages_in(items: Iterable[Json]) -> Iterator[tuple[int, Message]]:
 def is_unread(item: Json) -> bool:
     """It stands for context that only the provider can read, such as a compacted history."""
     kind = kind_of(item)
-    is_read = kind in ("message", *_APP_CALLS, *_BOOKKEEPING) or kind.endswith(("_call", "_output"))
-    return not (is_read or is_reasoning(item))
+    is_read = kind in ("message", "program", *_APP_CALLS, *_BOOKKEEPING) or kind.endswith(("_call", "_output"))
+    if is_read or is_reasoning(item):
+        return False
+    # New kinds of item keep coming. One that holds only a time, a count or a setting hides no evidence.
+    carries = any(item.get(name) for name in _CARRIERS) or len(codec.dumps(item)) > _LONGEST_SETTING
+    return kind in ("item_reference", "compaction") or carries
 
 
 def is_reasoning(item: Json) -> bool:
     return kind_of(item) == "reasoning" or (kind_of(item) == "item_reference" and string(item.get("id"))[:3] == "rs_")
 
 
-def _read(item: Json) -> tuple[Message, ...]:
+def _read(item: Json, answered: Collection[str]) -> tuple[Message, ...]:
     kind = kind_of(item)
     if kind == "message":
         role, content = _ROLES.get(string(item.get("role")), "system"), item.get("content")
@@ -121,17 +147,16 @@ def _read(item: Json) -> tuple[Message, ...]:
         parts = (*objects(item.get("summary")), *objects(item.get("content")))
         thoughts = "\n".join(string(part.get("text")) for part in parts)
         return (Message("assistant", "", signature=string(item.get("signature")), reasoning=thoughts),)
-    if kind in _APP_CALLS:
+    if is_app_call(item):
         return (Message("assistant", "", (app_call(item),)),)
     if is_provider_call(item):
-        return provider_step(item)
-    if kind.endswith("_output") and kind not in _BOOKKEEPING:
-        return (_result(item),)
-    return ()
+        # Some of the provider's calls hold their result, and others are followed by it.
+        return provider_step(item)[: 1 if call_id_of(item) in answered else 2]
+    return (result_of(item),) if is_result(item) else ()
 
 
-def _result(item: Json) -> Message:
-    output, call_id = item.get("output"), string(item.get("call_id") or item.get("id"))
+def result_of(item: Json) -> Message:
+    output, call_id = item.get("output", item.get("result")), call_id_of(item)
     if kind_of(item) == "shell_call_output":
         return Message("tool", _written(output), call_id=call_id)
     return Message("tool", text_of(output, "\n"), call_id=call_id, opaque=_is_opaque(output))

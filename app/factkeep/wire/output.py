@@ -3,18 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from factkeep.wire import codec
+from factkeep.wire import codec, copies
 from factkeep.wire.codec import Json
 from factkeep.wire.content import is_text_part, objects, string
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.item_events import Progress
-from factkeep.wire.items import MESSAGE_GAP, app_call, is_app_call, is_provider_call, kind_of, parts_of, provider_step
+from factkeep.wire.items import (
+    MESSAGE_GAP,
+    app_call,
+    is_app_call,
+    is_provider_call,
+    is_result,
+    kind_of,
+    parts_of,
+    provider_step,
+    result_of,
+)
 from factkeep.wire.own_items import own_message
 from factkeep.wire.places import Places
 from factkeep.wire.reasoning import ITEMS, signature_among, signed
-from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit, without
+from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit, Message, without
 
 _FINISH_REASONS = {"incomplete": "length", "failed": "", "cancelled": ""}
+_NAMES_AND_SEALS = ("id", "call_id", "type", "status", "signature", "encrypted_content")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +86,30 @@ class Output:
         elif is_provider_call(item) and is_whole and index not in self._steps:
             self._steps.add(index)
             self.draft.provider_steps += [(len(self.draft.text), message) for message in provider_step(item)]
+        elif is_result(item) and is_whole and index not in self._steps:
+            self._steps.add(index)
+            self._see_result(result_of(item))
         elif kind_of(item) == "reasoning":
             self.draft.signature = self.draft.signature or string(item.get("signature"))
             self.draft.reasoning = [{ITEMS: [each for each in self.items.values() if kind_of(each) == "reasoning"]}]
         parts = enumerate(parts_of(item) if kind_of(item) == "message" else ())
         spans = [span for at, part in parts if (span := self.see_part(index, at, part))[0] < span[1]]
         return (min(spans)[0], max(end for _, end in spans)) if spans else (0, 0)
+
+    def _see_result(self, result: Message) -> None:
+        """A result in the output shows that the provider ran the call."""
+        steps, at = self.draft.provider_steps, len(self.draft.text)
+        for place in reversed(range(len(steps))):
+            if steps[place][1].role == "tool" and steps[place][1].call_id == result.call_id:
+                steps[place] = (steps[place][0], result)
+                return
+        made = tuple(call for call in self.draft.calls if call.id == result.call_id)[-1:]
+        steps += [(at, Message("assistant", "", made)), (at, result)] if made else [(at, result)]
+
+    def see_refusal(self, text: str, is_delta: bool = False) -> None:
+        known = self.draft.asides.setdefault("refusal", "")
+        if is_delta or text not in known:
+            self.draft.asides["refusal"] += text if is_delta else MESSAGE_GAP + text
 
     def _see_call(self, index: int, call: Call) -> None:
         """A client may run any whole copy of a call, so copies that disagree are each checked."""
@@ -93,6 +122,8 @@ class Output:
 
     def see_part(self, index: int, at: int, part: Json) -> Cut:
         self.draft.has_audio |= part.get("type") == "output_audio"
+        if part.get("type") == "refusal" or part.get("refusal"):
+            self.see_refusal(string(part.get("refusal")))
         if not is_text_part(part):
             self.readable &= not part.get("text")
             return 0, 0
@@ -121,7 +152,7 @@ class Output:
 
     def edited(self, edit: Edit, wants_json: bool, sent: Sent | None = None) -> dict[int, Json]:
         """The items that the caller gets, by their original places. `sent` is None for a plain reply."""
-        blocks = bool(edit.notice and not edit.held)
+        blocks, withheld = edit.blocks, copies.all_said([self.draft])
         shown_to = EVERYTHING if not blocks else max(edit.withheld_from, sent.text_end) if sent else 0
         sent, cuts, kept = sent or Sent(), CutIndex(edit.cuts), dict[int, Json]()
         for index, item in self.items.items():
@@ -130,10 +161,16 @@ class Output:
                 is_spent = blocks and not item["content"] and any(kind_of(each) == "message" for each in kept.values())
                 if is_spent and index not in sent.opened:
                     continue
+                if blocks:
+                    parts = [copies.without_copies(part, copies.PART, withheld) for part in item["content"]]
+                    item = {**copies.without_copies(item, copies.ITEM, withheld), "content": parts}
             elif is_app_call(item) and (blocks or not edit.held.isdisjoint(self._calls[index])):
                 continue
             elif blocks and edit.quote and codec.dumps(edit.quote)[1:-1] in codec.dumps(item):
-                item = {name: [] if name in ("summary", "content") else value for name, value in item.items()}
+                item = {
+                    name: [] if name in ("summary", "content") else copies.without_quote(value, edit.quote)
+                    for name, value in item.items()
+                } | {name: item[name] for name in _NAMES_AND_SEALS if name in item}
             kept[index] = item
         if edit.held and (heir := next((at for at, each in kept.items() if is_app_call(each)), None)) is not None:
             kept[heir] = signed(kept[heir], signature_among(self.draft.calls[at] for at in sorted(edit.held)))

@@ -1,10 +1,10 @@
 """Takes one event of a streamed response into its output."""
 
-import re
 from typing import NamedTuple
 
 from factkeep.wire.codec import Json
 from factkeep.wire.content import string
+from factkeep.wire.copies import NAME
 from factkeep.wire.cuts import Cut
 from factkeep.wire.item_events import TEXT_DELTAS, part_of
 from factkeep.wire.items import arguments_field, kind_of
@@ -16,7 +16,6 @@ _CALL_KINDS = {
     "response.custom_tool_call_input": "custom_tool_call",
 }
 _BESIDE_TEXT = ("response.output_text.annotation", "response.refusal.", "response.reasoning")
-_NAME = re.compile(r"[\w.:/+=-]*", re.ASCII)
 
 
 class Piece(NamedTuple):
@@ -38,6 +37,8 @@ def read_piece(output: Output, event: Json) -> Piece:
         return Piece(place, output.see_item(place, event["item"], is_whole=step == "done"))
     if family in _CALL_KINDS:
         return _arguments(output, event, _CALL_KINDS[family])
+    if family == "response.refusal":
+        output.see_refusal(string(event.get("delta") or event.get("refusal")), is_delta=step == "delta")
     index = output.places.of_piece(event) if "output_index" in event or "item_id" in event else None
     owner = "" if index is None else kind_of(output.items[index])
     if family == "response.content_part" and isinstance(event.get("part"), dict):
@@ -83,7 +84,7 @@ def _has_words(event: Json) -> bool:
     pending: list[object] = [event]
     while pending:
         value = pending.pop()
-        if isinstance(value, str) and not _NAME.fullmatch(value):
+        if isinstance(value, str) and not NAME.fullmatch(value):
             return True
         pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return False

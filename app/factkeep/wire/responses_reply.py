@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from factkeep.wire import codec
+from factkeep.wire import codec, copies
 from factkeep.wire.chat_reply import without_echo
 from factkeep.wire.codec import Json
 from factkeep.wire.content import objects, string
 from factkeep.wire.output import Output, text_in
-from factkeep.wire.transcript import Edit
+from factkeep.wire.transcript import Draft, Edit
 from factkeep.wire.usage import added
 
 
@@ -57,13 +57,17 @@ class ResponsesReply:
         body, edit = restored(self._body, self._callers), edits.get(0, Edit())
         self.delivery.delivered = self._output.edited(edit, wants_json) if edit else self._output.items
         if edit:
-            body = with_output(body, self.delivery.delivered, edit)
+            body = with_output(body, self.delivery.delivered, edit, self._output.draft)
         if earlier_usage:
             body["usage"] = added(earlier_usage, self.usage)
         return self._raw if body == self._body else codec.dumps(body)
 
 
-def with_output(response: Json, items: Mapping[int, Json], edit: Edit) -> Json:
+def with_output(response: Json, items: Mapping[int, Json], edit: Edit, draft: Draft) -> Json:
+    if edit.blocks:
+        # As an object, `text` is the request's own format.
+        known = copies.RESPONSE | ({"text"} if isinstance(response.get("text"), dict) else set())
+        response = copies.without_copies(response, known, copies.all_said([draft]))
     response = {**response, "output": list(items.values())}
     # Some providers send the SDKs' convenience field themselves.
     if "output_text" in response:

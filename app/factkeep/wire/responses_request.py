@@ -9,7 +9,7 @@ from factkeep.wire import codec
 from factkeep.wire.bodies import read_body, user_in
 from factkeep.wire.codec import Json
 from factkeep.wire.content import is_content, map_text, objects, string
-from factkeep.wire.items import is_reasoning, is_unread, kind_of, messages_in
+from factkeep.wire.items import is_hosted, is_reasoning, is_unread, kind_of, messages_in
 from factkeep.wire.own_items import for_upstream, is_own, own_call, own_message, own_reasoning, own_response
 from factkeep.wire.responses_reply import Delivery, ResponsesReply
 from factkeep.wire.responses_stream import ResponsesStream, as_events
@@ -86,7 +86,7 @@ class ResponsesRequest:
             stream=bool(body.get("stream")),
             wants_json=isinstance(text_format, dict) and text_format.get("type") in ("json_object", "json_schema"),
             # This turn's calls show in the reply. An app may have dropped those of earlier turns.
-            provider_tools=any(tool.get("type") not in _APP_TOOLS for tool in tools)
+            provider_tools=any(tool.get("type") not in _APP_TOOLS or is_hosted(tool) for tool in tools)
             and any(message.role == "assistant" for message in messages),
             has_unseen_history=bool(body.get("prompt"))
             or (bool(self.previous or self.conversation) and not past.is_whole)

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, Self
 
 from factkeep.errors import FactkeepError
-from factkeep.wire import sse
+from factkeep.wire import copies, sse
 from factkeep.wire.chat_reply import without_echo
 from factkeep.wire.codec import Json
 from factkeep.wire.content import string
@@ -15,6 +15,7 @@ from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.item_events import TEXT_DELTAS, Progress, part_of, remaining_events
 from factkeep.wire.items import is_app_call, kind_of
 from factkeep.wire.output import Output, Sent
+from factkeep.wire.own_items import own_response
 from factkeep.wire.pieces import read_piece
 from factkeep.wire.responses_reply import Delivery, restored, with_output
 from factkeep.wire.transcript import EVERYTHING, Edit, without
@@ -57,6 +58,8 @@ class ResponsesStream:
         self._held: deque[_Held] = deque()
         self._ending: _Held | None = None
         self._after_ending = b""
+        # The response as the upstream first gave it, and as the caller first got it.
+        self._announced: Json | None = None
         self._opening: Json | None = None
         self._earlier_usage: Any = None
         self._progress: defaultdict[int, Progress] = defaultdict(Progress)
@@ -123,7 +126,23 @@ class ResponsesStream:
         return self._own({"type": "response.in_progress", "response": self._opening})
 
     def error_frame(self, error: FactkeepError) -> bytes:
-        return error_frame(error, self._sequence + len(self._held) + 1)
+        """The specification has the fields at the top; the SDKs raise only where they find them under `error`."""
+        fields = {"code": error.code, "message": error.message, "param": error.param}
+        event = {"type": "error", "sequence_number": self._next_number(), **fields, **error.body()}
+        return sse.named_frame(event) + self._failed(event)
+
+    def _next_number(self) -> int:
+        return self._sequence + sum(bool(held.event) for held in self._held) + 1
+
+    def _failed(self, event: Json) -> bytes:
+        """What must follow an error event. Codex ignores those, and would only see a stream that broke off."""
+        error, number = event["error"] if isinstance(event.get("error"), dict) else event, event.get("sequence_number")
+        message = string(error.get("message") or event.get("error")) or "The upstream reported an error."
+        response = with_output(self._announced or own_response({}, []), {}, Edit(), self._output.draft)
+        response |= {"status": "failed", "error": {"code": error.get("code") or "server_error", "message": message}}
+        number = number if isinstance(number, int) else self._next_number()
+        failed = {"sequence_number": number + 1, "response": restored(response, self._callers)}
+        return without_echo(sse.named_frame({"type": "response.failed", **failed}))
 
     def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
         edit, self._finished = edits.get(0, Edit()), True
@@ -138,12 +157,17 @@ class ResponsesStream:
         if self._ending is None or (error is not None and error is not self.error):
             return b"".join(out) + (error or b"")
         response = self._ending.event["response"]
-        response = with_output(response, items, edit) if edit else response
+        response = with_output(response, items, edit, self._output.draft) if edit else response
         if self._earlier_usage:
             response = {**response, "usage": added(self._earlier_usage, response.get("usage"))}
         kind = f"response.{response['status']}" if edit.notice and "status" in response else self._ending.event["type"]
-        ending = self._emit({**self._ending.event, "type": kind, "response": response}, self._ending)
+        ending = self._emit({**self._bare(self._ending.event, edit), "type": kind, "response": response}, self._ending)
         return b"".join(out) + (without_echo(ending) if error else ending) + self._after_ending
+
+    def _bare(self, event: Json, edit: Edit) -> Json:
+        return (
+            copies.without_copies(event, copies.EVENT, copies.all_said(self.drafts.values())) if edit.blocks else event
+        )
 
     def _read(self, frame: sse.Frame) -> None:
         if (frame.data or b"").strip() == b"[DONE]":
@@ -158,7 +182,7 @@ class ResponsesStream:
         elif string(event.get("type")) in _ENDINGS and isinstance(event.get("response"), dict):
             self._read_response(_Held(frame.raw, event))
         elif event.get("type") == "error" or frame.event == b"error" or event.get("error"):
-            self.error = without_echo(frame.raw.rstrip(b"\r\n")) + b"\n\n"
+            self.error = without_echo(frame.raw.rstrip(b"\r\n")) + b"\n\n" + self._failed(event)
         elif isinstance(event.get("response"), dict):
             self._read_response(_Held(frame.raw, event))
         else:
@@ -171,6 +195,7 @@ class ResponsesStream:
         status = "failed" if held.event.get("error") else status
         self._output.see_response(response, status)
         if status is None:
+            self._announced = self._announced or response
             held.waits = bool(response.get("output"))
             self._held.append(held)
         else:
@@ -181,7 +206,8 @@ class ResponsesStream:
         item = {} if index is None else self._output.items[index]
         # A notice for a JSON request takes another kind of part, so none is announced until the verdict is known.
         waits = not is_known or is_app_call(item) or (self._wants_json and kind_of(item) == "message")
-        self._held.append(_Held(raw, event, index, span, waits))
+        # A refusal is checked at the end.
+        self._held.append(_Held(raw, event, index, span, waits or bool(self._output.draft.asides)))
 
     def _ends_last_text(self, held: _Held) -> bool:
         """A note may still have to go before this."""
@@ -201,10 +227,12 @@ class ResponsesStream:
         for held in self._held:
             if held.index is not None:
                 waiting[held.index].append(held)
+            elif edit.notice and isinstance(response := held.event.get("response"), dict):
+                empty = with_output(response, {}, edit, self._output.draft)
+                states = {name: response[name] for name in ("status", "incomplete_details") if name in response}
+                yield self._own({**self._bare(held.event, edit), "response": {**empty, **states}})
             elif not edit.notice or not (held.unread or held.waits):
                 yield self._send(held)
-            elif isinstance(response := held.event.get("response"), dict):
-                yield self._own({**held.event, "response": with_output(response, {}, Edit())})
         free = count(max((sent.place or 0 for sent in self._progress.values()), default=-1) + 1)
         for index, item in items.items():
             sent, is_intact = self._progress[index], item is self._output.items.get(index)
@@ -251,12 +279,6 @@ class ResponsesStream:
         if self._renumbers:
             event = {**event, "sequence_number": self._sequence}
         return came_as.raw if event is came_as.event or event == came_as.event else sse.named_frame(event)
-
-
-def error_frame(error: FactkeepError, sequence: int = 0) -> bytes:
-    """The specification has the fields at the top; the SDKs raise only where they find them under `error`."""
-    fields = {"code": error.code, "message": error.message, "param": error.param}
-    return sse.named_frame({"type": "error", "sequence_number": sequence, **fields, **error.body()})
 
 
 def as_events(response: Json) -> bytes:

@@ -105,6 +105,8 @@ class Draft:
     used_provider_tools: bool = False
     # Calls that the provider ran itself and their results, each with the length of the text before it.
     provider_steps: list[tuple[int, Message]] = field(default_factory=list)
+    # By field: what the reply says outside its text, such as a refusal.
+    asides: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +123,10 @@ class Edit:
     # The places of the calls that the notice stands in for. With none, it stands in for the reply and all its calls.
     held: frozenset[int] = frozenset()
 
+    @property
+    def blocks(self) -> bool:
+        return bool(self.notice and not self.held)
+
     def __bool__(self) -> bool:
         return bool(self.cuts or self.note or self.notice)
 
@@ -136,7 +142,7 @@ def without(text: str, cuts: tuple[tuple[int, int], ...], offset: int = 0) -> st
 
 def as_delivered(draft: Draft, edit: Edit, is_stream: bool) -> Message:
     """The reply as a client will resend it, less Factkeep's own words."""
-    if edit.notice and not edit.held:
+    if edit.blocks:
         return Message("assistant", without(draft.text[: edit.withheld_from if is_stream else 0], edit.cuts))
     calls = tuple(call for place, call in enumerate(draft.calls) if place not in edit.held)
     return Message("assistant", without(draft.text, edit.cuts), calls)
