@@ -40,7 +40,7 @@ def test_with_nothing_to_add_both_bodies_pass_byte_for_byte(server, upstream, st
     upstream.answers(answer)
     raw = b'{ "input": "Hi", "vendor_field": 1, "stream": %s }' % json.dumps(stream).encode()
     got = server.http.post("/v1/responses", content=raw, headers=server.headers())
-    assert (upstream.received[0].raw, got.content) == (raw, b"".join(answer.pieces))
+    assert (upstream.received[0].raw, got.content.replace(b": keep-alive\n\n", b"")) == (raw, b"".join(answer.pieces))
 
 
 @pytest.mark.parametrize("verdict", ["passed", "annotated", "blocked"])

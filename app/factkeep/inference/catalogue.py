@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from factkeep.errors import StartupError
 from factkeep.settings import Settings
@@ -107,6 +107,7 @@ def _cached(repository: str, names: tuple[str, ...]) -> dict[str, Path] | None:
 def _download(kind: str, published: Published, names: tuple[str, ...]) -> dict[str, Path]:
     repository, megabytes, _ = published
     print(f"Downloading the {kind} model {repository} ({megabytes} MB), once.", file=sys.stderr)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     # The download retries for half a minute before it admits that there is no route; this asks once.
     get_hf_file_metadata(hf_hub_url(repository, names[0]))
     return {name: Path(hf_hub_download(repository, name)) for name in names}

@@ -81,10 +81,8 @@ class PostgresUrl:
 
 def read_url(url: str) -> PostgresUrl:
     options = _given(url)
-    options = (
-        {name: os.environ.get(variable, "") for name, variable in _VARIABLES.items()} | _service(options) | options
-    )
-    options = {name: value for name, value in options.items() if value}
+    defaults = {name: os.environ.get(variable, "") for name, variable in _VARIABLES.items()} | _service(options)
+    options = {name: value for name, value in (defaults | options).items() if value}
     for name, allowed in _ONLY.items():
         if name in options and options.pop(name).lower() not in allowed:
             way_out = f"Set it to {' or '.join(allowed)}" if allowed else "Take it out"
@@ -158,9 +156,8 @@ def _hosts(options: dict[str, str]) -> tuple[Host, ...]:
 
 def _host(written: str, port: int) -> Host:
     """asyncpg and SQLAlchemy let `?host=` hold a port."""
-    found = (
-        None if written.startswith("/") or (written.count(":") > 1 and "[" not in written) else _HOST.fullmatch(written)
-    )
+    is_bare = written.startswith("/") or (written.count(":") > 1 and "[" not in written)
+    found = None if is_bare else _HOST.fullmatch(written)
     return (found["v6"] or found["name"], _number("port", found["port"] or str(port))) if found else (written, port)
 
 
