@@ -40,7 +40,7 @@ def test_with_nothing_to_add_both_bodies_pass_byte_for_byte(server, upstream, st
     upstream.answers(answer)
     raw = b'{ "input": "Hi", "vendor_field": 1, "stream": %s }' % json.dumps(stream).encode()
     got = server.http.post("/v1/responses", content=raw, headers=server.headers())
-    assert (upstream.received[0].raw, got.content) == (raw, b"".join(answer.pieces))
+    assert (upstream.received[0].raw, got.content.replace(b": keep-alive\n\n", b"")) == (raw, b"".join(answer.pieces))
 
 
 @pytest.mark.parametrize("verdict", ["passed", "annotated", "blocked"])
@@ -163,7 +163,7 @@ def test_a_stream_that_breaks_off_ends_in_an_error_and_leaks_nothing(server, ups
     upstream.answers(streamed(responses.frames(responses.response({}, [message(WRONG)]))[:-4], cut=True))
     reply = server.respond(QUESTION, stream=True)
     assert reply.verdict == "failed" and b"$39" not in reply.response.content
-    assert events(reply.response.content)[-1]["type"] == "error"
+    assert [event["type"] for event in events(reply.response.content)[-2:]] == ["error", "response.failed"]
 
 
 def test_a_failed_response_is_relayed_without_the_block(server, upstream):

@@ -1,11 +1,11 @@
 """Takes what a tool returned out of its wrapping, and finds the data in it."""
 
-import ast
 import re
 from typing import Any
 
 import yaml
 
+from factkeep.text.records import parse_repr
 from factkeep.text.segment import parse_json
 
 _LONGEST_PARSED = 200_000
@@ -32,15 +32,15 @@ def data_in(text: str) -> Any:
     """JSON, also where it is printed as Python or YAML. None for anything else."""
     if (data := parse_json(text)) is not None or len(text) > _LONGEST_PARSED:
         return data
-    try:
-        if text.lstrip().startswith(("{'", "[{'", "[('", "[(")):
-            return ast.literal_eval(text.strip())
-        if _YAML.match(text[:5000]) and not _ALIAS.search(text):
-            # This loader builds nothing but strings, lists and dictionaries.
-            return _with_json_words(yaml.load(text, yaml.BaseLoader))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, yaml.YAMLError):
+    if text.lstrip().startswith(("{'", "[{'", "[('", "[(")):
+        return parse_repr(text)
+    if not _YAML.match(text[:2000]) or _ALIAS.search(text):
         return None
-    return None
+    try:
+        # This loader builds nothing but strings, lists and dictionaries.
+        return _with_json_words(yaml.load(text, yaml.BaseLoader))
+    except (ValueError, OverflowError, RecursionError, yaml.YAMLError):
+        return None
 
 
 def _with_json_words(value: Any) -> Any:
