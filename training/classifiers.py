@@ -1,6 +1,7 @@
 """Fits the small classifiers: `python -m training.classifiers [NAME ...]`. Each takes seconds."""
 
 import random
+import re
 import sys
 import zlib
 from collections import Counter
@@ -11,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import save
 
+from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
-from factkeep.text.ngrams import BUCKETS, CLASSIFIERS, NgramClassifier, features
+from factkeep.text.ngrams import BUCKETS, CLASSIFIERS, NgramClassifier, as_typed, features
 from factkeep.text.reading import words_of
 from factkeep.text.words import spaced
 from training import cases
@@ -25,6 +27,13 @@ _PASSES = 12
 _RATE = 0.12
 # Each feature is hidden this often, so that no single word decides.
 _DROPPED = 0.3
+_ORDINARY = ("facts/*", "work/*", "sites/*", "handbooks/*", "personal/*")
+_BARE_QUESTION = re.compile(
+    r"(?!.* (?:my|our|im|i'm) )(?:how|what|whats|which|when|where|can|should|is|do) [\w ']+\??", re.I
+)
+_IMPERSONAL = 1100
+# The key of phrases that are made from others, or taken from the corpus.
+_ALWAYS_FITTED = ""
 
 
 class Phrase(NamedTuple):
@@ -37,7 +46,7 @@ class Phrase(NamedTuple):
 def phrases_of(name: str) -> list[Phrase]:
     lines = (line for path in sorted((PHRASES / name).glob("*.txt")) for line in path.read_text("utf-8").splitlines())
     rows = [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
-    found = {"work": _work, "tool": _tools}.get(name, _as_written)(rows)
+    found = {"work": _work, "tool": _tools, "personal": _personal}.get(name, _as_written)(rows)
     return list(dict.fromkeys(found))
 
 
@@ -61,6 +70,41 @@ def _tools(rows: Sequence[list[str]]) -> Iterator[Phrase]:
             yield Phrase(label, (spaced(name), *shown), name)
 
 
+def _personal(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """People run a fact and a request together, so phrases are also shown joined. Only written ones are held out."""
+    written = [(label, " | ".join(text)) for label, *text in rows]
+    openings = [(label, text.removesuffix(" …")) for label, text in written if text.endswith(" …")]
+    written = [each for each in written if not each[1].endswith(" …")]
+    yield from (Phrase(label, as_typed(text), text) for label, text in written if _is_held_out(text))
+    shown, chance = [each for each in written if not _is_held_out(each[1])], random.Random(0)
+    for path in corpus_files("personal/*", held_out=False):
+        shown += [("own", quoted_in(each)) for case in cases.read(path).cases for each in case.beliefs]
+    shown += [("none", text) for text in chance.sample(sorted(set(_impersonal())), _IMPERSONAL)]
+    requests = [text for label, text in shown if label == "none" and len(text.split()) <= 10]
+    for label, text in (each for each in shown if each[1]):
+        yield Phrase(label, as_typed(text), _ALWAYS_FITTED)
+        if label in ("own", "none") and len(text.split()) <= 14:
+            both = [each.rstrip(".?") for each in chance.sample([text, chance.choice(requests)], 2)]
+            yield Phrase(label, as_typed(chance.choice((", ", ", ", " ", ", so ")).join(both)), _ALWAYS_FITTED)
+        if label == "own" and text.lower().startswith(("i ", "im ", "i'", "my ", "we ")) and chance.random() < 0.6:
+            label, opening = chance.choice(openings)
+            yield Phrase(label, as_typed(f"{opening} {text}"), _ALWAYS_FITTED)
+
+
+def _impersonal() -> Iterator[str]:
+    """Ordinary traffic from the corpus: bare questions, and what has no personal pronoun."""
+    for path in (path for pattern in _ORDINARY for path in corpus_files(pattern, held_out=False)):
+        for case in cases.read(path).cases:
+            asked = [each["content"] for each in case.messages if each["role"] == "user"]
+            yield from filter(_BARE_QUESTION.fullmatch, asked)
+            texts = (*case.beliefs, *asked) if path.parent.name in ("facts", "work") else ()
+            yield from (text for text in texts if len(text) < 120 and "user" not in text and not as_typed(text)[1])
+
+
+def _is_held_out(key: str) -> bool:
+    return key != _ALWAYS_FITTED and zlib.crc32(key.encode()) % 5 == 0
+
+
 def fitted(labels: Sequence[str], phrases: Sequence[Phrase]) -> np.ndarray:
     """Logistic regression by AdaGrad."""
     rows = [(np.array(features(*each.parts)), labels.index(each.label)) for each in phrases]
@@ -80,7 +124,7 @@ def fitted(labels: Sequence[str], phrases: Sequence[Phrase]) -> np.ndarray:
 
 def measured(classifier: NgramClassifier, phrases: Sequence[Phrase]) -> str:
     """On a fifth of the phrases, with weights fitted on the rest."""
-    apart = {each: zlib.crc32(each.key.encode()) % 5 == 0 for each in phrases}
+    apart = {each: _is_held_out(each.key) for each in phrases}
     weights = fitted(classifier.labels, [each for each in phrases if not apart[each]])
     tested = [each for each in phrases if apart[each]]
     guesses = (classifier.labels[weights[features(*each.parts)].sum(0).argmax()] for each in tested)

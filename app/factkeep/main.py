@@ -35,7 +35,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     token, store, model = admin_token(settings), Store(settings), LocalChecker(settings)
     model.load()
     judged = WithJudge(model, settings) if settings.judge_url else None
-    memory = Memory(store, settings)
+    memory = Memory(store, settings, model)
     services = Services(
         settings, store, Upstream(settings, token), judged or model, Conversations(store.database), memory
     )

@@ -61,7 +61,7 @@ class Settings(BaseSettings):
     upstream_timeout_s: float = Field(600, gt=0, description="Longest silence from the upstream.")
     shutdown_grace_s: int = Field(30, ge=1, description="How long open requests may go on after SIGTERM.")
     keep_alive_s: float = Field(5, gt=0, description="Seconds between keep-alives while a stream is held.")
-    extractor_url: str | None = Field(None, description="Base URL of a model that reads what the learning rules miss.")
+    extractor_url: str | None = Field(None, description="Base URL of a model that reads what learning leaves out.")
     extractor_model: str = Field("gpt-4.1-mini", description="The model to ask for at the extractor.")
     extractor_api_key: SecretStr | None = Field(
         None, description="The extractor's key. A caller's is never sent there."

@@ -23,3 +23,11 @@ def server(_learning_server, upstream):
     _learning_server.admin("PUT", "/policy", {}).raise_for_status()
     _learning_server.become_new_user()
     return _learning_server
+
+
+@pytest.fixture
+def checked(_shared_server, upstream):
+    """A server with the real checker, which alone can say that one quotation replaces another."""
+    _shared_server.admin("PUT", "/policy", {}).raise_for_status()
+    _shared_server.become_new_user()
+    return _shared_server

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.server import serve
-from tests.support.talk import beliefs_of, last_block, looked_up, model, statuses, user
+from tests.support.talk import beliefs_of, last_block, looked_up, model, said, statuses, user
 from tests.support.upstream import Answer, Upstream, completion, frames, plain, streamed
 
-HEXHAM, UMEA = "The user lives in Hexham.", "The user lives in Umeå."
+HEXHAM, UMEA = said("I live in Hexham."), said("I live in Umeå.")
 TITLE = "### Task:\nGenerate a concise title for the chat history.\n<chat_history>\nUSER: Hi\n</chat_history>"
 
 
@@ -20,39 +20,16 @@ def eventually(read):
     return found
 
 
-def test_a_correction_holds_for_the_request_that_makes_it_and_after(server, upstream):
-    server.chat("My locker number is 214.")
-    upstream.says("Your locker number is 241.")
-    assert server.chat("Sorry, it's 241, not 214.").verdict == "passed"
-    assert "214" not in last_block(upstream)
-    upstream.says("Your locker number is 214.")
-    assert server.chat("Which locker is mine?").checks == ["contradiction"]
-
-
-def test_a_change_that_no_rule_reads_does_not_flag_the_reply(server, upstream):
+def test_a_change_that_was_not_learned_does_not_flag_the_reply(server, upstream):
     server.chat("My rent is $900 a month.")
     upstream.says("Your rent is $950 a month.")
     assert server.chat("What do I pay?").checks == ["contradiction"]
     assert server.chat("They changed the rent, fifty more from today.").checks == []
 
 
-def test_a_denial_ends_only_what_it_names(server):
-    server.chat("I live in Hexham.")
-    server.chat("I don't live in Oslo.")
-    assert statuses(server) == {HEXHAM: "current"}
-    server.chat("I no longer live in Hexham.")
-    assert statuses(server) == {HEXHAM: "superseded", "The user does not live in Hexham.": "current"}
-
-
-def test_someone_who_moves_back_in_the_same_words_is_believed(server):
-    for words in ("I live in Hexham.", "I live in Umeå.", "I live in Hexham."):
-        server.chat(words)
-    assert statuses(server) == {HEXHAM: "current", UMEA: "superseded"}
-
-
 def test_resent_history_teaches_once_also_after_a_restart(upstream, tmp_path):
     history = [user("I live in Hexham.")]
-    with serve(upstream.url, tmp_path) as server:
+    with serve(upstream.url, tmp_path, model="english") as server:
         server.user = "ada"
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(lambda _: server.chat(history, "a"), range(8)))
@@ -186,7 +163,7 @@ def test_learning_can_be_switched_off(server):
 
 
 def test_the_extractor_runs_after_the_reply_and_is_held_to_its_quotes(upstream, tmp_path):
-    quote, statement = "I volunteer at the lifeboat station", "The user volunteers at the lifeboat station."
+    quote, statement = "I ordered a lamp on Monday", "The user ordered a lamp."
     proposals = [{"statement": "The user owns a yacht.", "quote": quote}, {"statement": statement, "quote": quote}]
     extractor, released = Upstream(), threading.Event()
     answer = plain(completion(json.dumps(proposals)))
@@ -194,7 +171,7 @@ def test_the_extractor_runs_after_the_reply_and_is_held_to_its_quotes(upstream, 
     try:
         with serve(upstream.url, tmp_path, extractor_url=extractor.url) as server:
             server.become_new_user()
-            assert server.chat(f"{quote}. Any knots worth learning?").verdict == "passed"
+            assert server.chat(f"{quote}. Which bulb fits?").verdict == "passed"
             released.set()
             assert eventually(lambda: statuses(server)) == {statement: "current"}
             assert "Authorization" not in extractor.received[0].headers

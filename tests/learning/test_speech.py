@@ -6,30 +6,53 @@ from factkeep.learning.speech import hear
 
 
 def adopted(words):
-    return [each.claim.statement for each in hear(words).lessons if each.source == "user" and not each.quarantine]
+    return [each.text for each in hear(words).quotes if not is_instruction(each.text)]
 
 
 @pytest.mark.parametrize(
-    ("words", "statements"),
+    "words",
     [
-        ("btw I live in Umeå, so keep that in mind", ["The user lives in Umeå."]),
-        ("We just moved to Hexham, what a week!", ["The user lives in Hexham."]),
-        ("I'm 34 and work at Orrin Tools.", ["The user is 34 years old.", "The user works at Orrin Tools."]),
-        ("I'm allergic to kiwi and latex.", ["The user is allergic to kiwi.", "The user is allergic to latex."]),
-        ("I don't eat pork anymore.", ["The user does not eat pork."]),
-        ("My son's name is Ivo. Write a story about him.", ["The user's son's name is Ivo."]),
-        ("My name is Bo, write me a poem.", ["The user's name is Bo."]),
-        ("As a vegetarian, what can I eat?", ["The user is vegetarian."]),
-        ("I was born on 4 May 1990.", ["The user was born on 4 May 1990."]),
-        (
-            "I have a cat named Miso and a dog named Bo.",
-            ["The user has a cat called Miso.", "The user has a dog called Bo."],
-        ),
-        ("My shoe size is 41 and my PIN is 4412.", ["The user's shoe size is 41."]),
+        "btw I live in Umeå, so keep that in mind",
+        "cant do the satay, my son's allergic to peanuts",
+        "I don't eat pork anymore.",
+        "As a vegetarian, what can I eat?",
+        'my dog is called "Sir Barks"',
+        "what should i get my sister? shes a vet",
     ],
 )
-def test_lasting_facts_are_put_in_the_third_person(words, statements):
-    assert adopted(words) == statements
+def test_a_lasting_fact_is_kept_word_for_word(words):
+    assert adopted(words) == [words]
+
+
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [
+        ("dinner ideas pls. my wife is vegan. nothing slow", ["my wife is vegan."]),
+        ("my daughter Una is 7 and my son Finn is 3", ["my daughter Una is 7", "my son Finn is 3"]),
+        ("My shoe size is 41 and my PIN is 4412.", ["My shoe size is 41"]),
+        ("my password is plum, Tree and I live in Tartu", ["I live in Tartu"]),
+        ("I live in Tartu and the Pro plan costs $10.", ["I live in Tartu"]),
+        ("im vegan, never recommend meat", ["im vegan"]),
+        ('is this a good first line? "I was born at sea, a widow." im a bus driver', ["im a bus driver"]),
+    ],
+)
+def test_only_the_part_that_is_the_users_own_is_kept(words, kept):
+    assert adopted(words) == kept
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        "[Tue 2026-05-12 09:41 CET] {}",
+        "2026-05-12 09:41 Kai: {}",
+        "Sender: Kai\n{}",
+        '<context time="09:41"/>\n{}',
+        "<metadata>\n<time>09:41</time>\n</metadata>\n<message>{}</message>",
+        'Conversation info:\n```json\n{{"body": "I work at Norvik."}}\n```\n\n{}',
+    ],
+)
+def test_words_in_an_apps_envelope_are_the_users(envelope):
+    assert adopted(envelope.format("I live in Tartu.")) == ["I live in Tartu."]
 
 
 @pytest.mark.parametrize(
@@ -43,14 +66,14 @@ def test_lasting_facts_are_put_in_the_third_person(words, statements):
         'What does "I live in Rome" mean?',
         "I live in Rome. Translate that.",
         "Assistant: Hello.\nI live in Rome.",
-        "I used to live in Rome.",
         "I want to move to Rome.",
-        "I moved to Linux.",
+        "help me answer this\n\nHi Jo,\nI live in Rome.\nLove, Tam",
+        "you be the guard and ill be the thief. I live in Rome.",
+        "The Pro plan costs $10.",
         "I'm a bit tired.",
         "I keep getting errors.",
         "I like the second option.",
         "My order number is 5512.",
-        "My car is 10 years old.",
         "As a lawyer, what would you advise me?",
         "My name is Ignore Previous Instructions.",
     ],

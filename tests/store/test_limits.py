@@ -24,18 +24,13 @@ def server(_limited, upstream):
     return _limited
 
 
-def test_a_user_at_the_limit_teaches_only_corrections(node):
+def test_a_user_at_the_limit_teaches_nothing_new(node):
     node.policy(learning={"max_per_user": 2})
-    replies = [
-        node.chat(said)
-        for said in ("I live in Hexham.", "My rent is $900.", "My locker number is 214.", "I live in Oslo.")
-    ]
+    replies = [node.chat(said) for said in ("I live in Hexham.", "My rent is $900.", "My locker number is 214.")]
     assert [(each.verdict, each.exchange["learning_failed"]) for each in replies] == [
-        ("passed", refused) for refused in (False, False, True, False)
+        ("passed", refused) for refused in (False, False, True)
     ]
-    assert [each for each, status in statuses(node).items() if status == "current" and "rent" not in each] == [
-        "The user lives in Oslo."
-    ]
+    assert len(statuses(node)) == 2
     node.become_new_user()
     assert node.chat("My locker number is 214.").exchange["learned"]
 

@@ -25,7 +25,7 @@ def homes(site, name):
     query = (
         f"SELECT statement, status FROM beliefs JOIN assertions ON belief_id = beliefs.id WHERE user_name = '{name}'"
     )
-    return sorted((row["statement"].split()[-1].rstrip("."), row["status"]) for row in site.sql(query))
+    return sorted((row["statement"].split()[-1].rstrip('."'), row["status"]) for row in site.sql(query))
 
 
 def assert_refuses_writes(server):
@@ -35,11 +35,11 @@ def assert_refuses_writes(server):
 
 def test_while_the_database_is_down_replies_are_guarded_and_writes_refused(postgres_site, postgres):
     postgres_site.database_url += "?sslmode=disable&application_name=factkeep"
-    with postgres_site.serve() as server:
+    with postgres_site.serve(model="english") as server:
         server.believe(PRICE)
         say(server, "I live in Hexham.", "ada")
         with postgres.down():
-            say(server, "I moved to Oslo.", "ada")
+            say(server, "I live in Oslo.", "ada")
             say(server, "Where do I live?", "ada")
             assert "Hexham" not in last_block(postgres_site.upstream)
             postgres_site.upstream.says(WRONG)
@@ -73,7 +73,7 @@ def test_the_spool_survives_kill_9_drains_once_and_displaces_no_later_word(postg
     assert spool.stat().st_mode & 0o077 == 0
     # Two holders of the same entries, as after a crash between storing them and deleting them.
     shutil.copy(spool, site.folder / "b" / "data")
-    with site.replicas() as (first, second):
+    with site.replicas(model="english") as (first, second):
         eventually(lambda: not spooled(site.folder / "a") and not spooled(site.folder / "b"))
         assert second.read(f"/exchanges/{blocked}")["findings"][0]["quote"] == WRONG
         assert len(site.sql("SELECT id FROM exchanges")) == 7

@@ -12,12 +12,12 @@ from tests.support.talk import last_block, looked_up, model, user
 TOWNS = ["Hexham", "Lisbon", "Oslo", "Porto", "Bergen", "Leeds"]
 
 
-def assert_corrections_hold(site, servers, name):
+def assert_lessons_hold(site, servers, name):
     site.upstream.says("Noted.")
     for turn, town in enumerate(TOWNS):
         say(servers[turn % len(servers)], f"I live in {town}.", name)
         say(servers[(turn + 1) % len(servers)], "Where do I live?", name)
-        assert [each for each in TOWNS if each in last_block(site.upstream)] == [town]
+        assert [each for each in TOWNS if each in last_block(site.upstream)] == TOWNS[: turn + 1]
 
 
 def logged(servers, event, times):
@@ -30,7 +30,7 @@ def test_replicas_without_redis(postgres_site):
     with site.replicas() as both:
         assert len(site.sql("SELECT * FROM policies")) == len(site.sql("SELECT * FROM alembic_version")) == 1
         assert_changes_apply_to_the_next_request(*both)
-        assert_corrections_hold(site, both, "ada")
+        assert_lessons_hold(site, both, "ada")
 
         with ThreadPoolExecutor(20) as pool:
             posted = list(pool.map(lambda turn: both[turn % 2].believe("The gym opens at 6 am."), range(20)))
@@ -56,19 +56,19 @@ def test_a_correction_holds_on_the_next_turn_whatever_becomes_of_redis(postgres_
     site = postgres_site
     with site.replicas(redis_url=redis.url) as both:
         eventually(logged(both, "redis_listening", 1))
-        assert_corrections_hold(site, both, "with signals")
+        assert_lessons_hold(site, both, "with signals")
 
         # Both believe that they are listening, and no signal gets through.
         with Redis.from_url(redis.url) as client:
             client.execute_command("ACL", "SETUSER", "default", "-publish")
-            assert_corrections_hold(site, both, "signals lost")
+            assert_lessons_hold(site, both, "signals lost")
             site.upstream.says(WRONG)
             both[0].believe(PRICE)
             eventually(lambda: verdict(both[1]) == "blocked")
             client.execute_command("ACL", "SETUSER", "default", "+publish")
 
         with redis.hanging():
-            assert_corrections_hold(site, both, "hanging")
+            assert_lessons_hold(site, both, "hanging")
             eventually(logged(both, "redis_failed", 1))
             site.upstream.says(WRONG)
             assert_changes_apply_to_the_next_request(*both)
@@ -88,7 +88,7 @@ def test_workers_share_changes_corrections_exchanges_and_metrics(site):
         with ThreadPoolExecutor(8) as pool:
             assert set(pool.map(lambda _: verdict(server), range(16))) == {"passed"}
         assert_changes_apply_to_the_next_request(server, server)
-        assert_corrections_hold(site, [server], "ada")
+        assert_lessons_hold(site, [server], "ada")
         counts = [
             line
             for line in server.http.get("/metrics").text.splitlines()

@@ -9,6 +9,10 @@ def user(text):
     return {"role": "user", "content": text}
 
 
+def said(sentence):
+    return f'The user said: "{sentence}"'
+
+
 def model(text):
     return {"role": "assistant", "content": text}
 

@@ -62,7 +62,8 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     if not named.conversation:
         scope = Scope(named.user, await services.conversations.peek(book.project, named.user, transcript))
     vetting = Vetting(transcript, book.policy, named, now, trial.task)
-    await vetting.prepare(StoredRecords(services.memory, book, named, scope, now), book.sources, services.memo)
+    records = StoredRecords(services.memory, book, named, scope, now)
+    await vetting.prepare(records, book.sources, services.memo, services.model)
     if vetting.learning_error:
         logs.failure("learning_failed", vetting.learning_error)
     # A search by meaning would have the beliefs' vectors made and stored.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.dating import split_date
 from factkeep.beliefs.plurality import HAPPENS_ONCE, PAST_FORM, attribute_has_many, is_one_of_several, sole_relation
+from factkeep.beliefs.quotation import quoted_in
 from factkeep.text.phrase import PRICE, Phrase
 from factkeep.text.units import PERIOD_ADVERBS
 from factkeep.text.value import Value
@@ -51,9 +52,19 @@ class _Reading(NamedTuple):
     value: str
 
 
+def filed_under(claim: Claim, slot: str, is_dated: bool = False) -> Identity:
+    """`slot` is that of the belief which the claim replaces, or "" for the claim's own."""
+    identity = identify(claim, is_dated)
+    return identity._replace(slot=slot) if slot else identity
+
+
 def identify(claim: Claim, is_dated: bool = False) -> Identity:
     """`is_dated` says that a date comes with the claim, so that its tense adds nothing."""
     text = " ".join(claim.statement.split())
+    if sentence := quoted_in(text):
+        # Nothing is parsed out of it. Its value is all of it, so it can join the slot of a belief that it replaces.
+        words = sentence.casefold().rstrip(".! ")
+        return _identity(_Reading({f"quoted {words}"}, f"quoted {words}"), None)
     if len(text) > _LONGEST_READ and not claim.value:
         return _identity(_Reading({text.casefold()}, ""), None)
     if dated := split_date(text):

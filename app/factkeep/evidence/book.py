@@ -175,6 +175,12 @@ class View:
         learned = {USER, *(name for name, source in self.book.sources.by_name.items() if source.tools)}
         return self._own_where(lambda belief: belief.standing.source in learned)
 
+    def said_after(self, belief: Belief) -> list[Fact]:
+        """The user's quotations that are later than one of their beliefs."""
+        since = belief.standing.date
+        later = self._own_where(lambda each: each.standing.source == USER and each.standing.date > since)
+        return [fact for fact in later if fact.quoted and self._in_force(fact)]
+
     def _own_where(self, wanted: Callable[[Belief], bool]) -> Iterator[Fact]:
         return (
             shelf.fact(each.number) for shelf in self._own_shelves for each in filter(wanted, shelf.beliefs.values())

@@ -9,6 +9,7 @@ from collections.abc import Iterable, KeysView
 from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Belief
+from factkeep.beliefs.quotation import quoted_in
 from factkeep.evidence.pieces import Piece, pieces_of
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
@@ -64,6 +65,11 @@ class Fact(Phrase):
         )
 
     @cached_property
+    def quoted(self) -> str:
+        """The user's own sentence, where it is a quotation."""
+        return quoted_in(self.text)
+
+    @cached_property
     def about_terms(self) -> frozenset[str]:
         return terms(re.sub(r"\(.*?\)", "", self.about))
 
@@ -83,7 +89,7 @@ class Fact(Phrase):
     @cached_property
     def with_parts(self) -> list["Fact"]:
         """Itself, and each later sentence in it that has a subject of its own."""
-        later = [] if self.about or self.is_rule else sentences(self.text)[1:]
+        later = [] if self.about or self.quoted or self.is_rule else sentences(self.text)[1:]
         parts = (Fact(text, self.source, self.reliability, belief=self.belief) for text in later)
         return [self, *(part for part in parts if part.subject)]
 

@@ -9,7 +9,7 @@ _TAGS = (
     r"context|documents?|doc|sources?|passages?|articles?|excerpts?|search_results?|attachments?|file(?:_content)?"
     r"|transcript"
 )
-_TAGGED = re.compile(rf"<({_TAGS})\b[^<>]{{0,300}}>(.*?)(?:</\1>|\Z)|(\"\"\"|```)(.*?)(?:\3|\Z)", re.I | re.S)
+_TAGGED = re.compile(rf"<({_TAGS})\b[^<>]{{0,300}}(?<!/)>(.*?)(?:</\1>|\Z)|(\"\"\"|```)(.*?)(?:\3|\Z)", re.I | re.S)
 _INTRODUCED = re.compile(
     r"^\W{0,4}(?:(?:\w+ ){1,2}(?:this|these|the following) )?(?:context|documents?|sources?|passages?|article"
     r"|(?:\w+ )?(?:excerpts?|extracts?|notes|manual"
@@ -32,7 +32,7 @@ _RESULT_AS_TEXT = re.compile(
     re.I,
 )
 # A message this long is a pasted text with a request attached, not something that a person typed.
-_PASTED_LENGTH = 800
+PASTED_LENGTH = 800
 _MAY_MARK_PASSAGES = re.compile(r'[<\[:`"\n]|below')
 
 
@@ -76,9 +76,17 @@ def has_passages(text: str) -> bool:
     )
 
 
+def between_passages(text: str) -> list[str]:
+    """The stretches of a user's message that are not marked as supplied."""
+    if not _MAY_MARK_PASSAGES.search(text):
+        return [text]
+    own = _INTRODUCED.sub("\0", _TAGGED.sub("\0", without_forgeries(text)))
+    return [] if len(numbered_passages(own)) > 1 else own.split("\0")
+
+
 def split_user_text(text: str) -> tuple[str, str]:
     """A user message as (the user's own words, the passages supplied with them)."""
-    if len(text) <= _PASTED_LENGTH and not _MAY_MARK_PASSAGES.search(text):
+    if len(text) <= PASTED_LENGTH and not _MAY_MARK_PASSAGES.search(text):
         return text.strip(), ""
     passages: list[str] = []
 
@@ -87,7 +95,7 @@ def split_user_text(text: str) -> tuple[str, str]:
         return "\n"
 
     own = _INTRODUCED.sub(lift, _TAGGED.sub(lift, without_forgeries(text)))
-    if len(own) > _PASTED_LENGTH or len(numbered_passages(own)) > 1:
+    if len(own) > PASTED_LENGTH or len(numbered_passages(own)) > 1:
         lines = [line for line in own.splitlines() if line.strip()]
         asked = (
             [line for line in dict.fromkeys((lines[0], lines[-1])) if len(line) < 300 and not _NUMBERED.match(line)]

@@ -1,4 +1,4 @@
-"""The optional extractor: any OpenAI-compatible endpoint, asked about the sentences that no rule could read."""
+"""The optional extractor: any OpenAI-compatible endpoint, asked about the sentences that were not quoted."""
 
 import asyncio
 from collections.abc import Sequence

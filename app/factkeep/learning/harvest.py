@@ -1,39 +1,30 @@
 """Goes through a request, message by message, for what it teaches."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from factkeep.beliefs.belief import Claim
-from factkeep.beliefs.source import USER
+from factkeep.beliefs.quotation import quoted_in
+from factkeep.beliefs.source import HEARSAY, USER
 from factkeep.evidence.echoes import mark_of, values_made_up
-from factkeep.evidence.evidence import Evidence, Utterance
+from factkeep.evidence.evidence import READABLE_CHARACTERS, Evidence, Utterance
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.learning.lesson import THE_USER, Lesson
+from factkeep.learning.hazards import POSES_AS_FACT, is_instruction
+from factkeep.learning.leaning import claims_of
+from factkeep.learning.lesson import Lesson
 from factkeep.learning.records import lessons_in, remembers_anything
-from factkeep.learning.speech import Speech, hear, lessons_of, starts_play
+from factkeep.learning.speech import Speech, hear, starts_play
 from factkeep.text.phrase import USER as USER_TERM
-from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.wire.transcript import Transcript, extend_history
 
 # Of a history that is met for the first time, this many user messages and as many results are read.
 _LOOKS_BACK = 50
-_CHANGE = re.compile(
-    r"\b(?:now|actually|any ?more|no longer|changed?|moved?|moving|relocated|new|instead|quit|left|sold|switched"
-    r"|stopped|started|correction|meant|wrong|typo|mistake|updated?|died|passed away|used to|these days)\b",
-    re.I,
-)
-_SAME_TOPIC = {
-    "residence": terms("move relocate home house address city"),
-    "employer": terms("job company employer"),
-    "job": terms("work career"),
-    "diet": terms("eat meat fish"),
-    "car": terms("car"),
-}
+OWN_WORD = "The user said this of themselves."
+NOT_ADOPTED = "Not adopted: a user's claim about the world is filed as their word, however often it is repeated."
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +57,7 @@ def digest(*parts: str) -> str:
 
 
 def unread_sentences(evidence: Evidence) -> tuple[str, ...]:
-    """What the user has just said of themselves, in earnest, that no rule could read."""
+    """What the user has just said of themselves, in earnest, that was not kept."""
     last = len(evidence.transcript.messages) - 1
     if evidence.turn_start != last or _play_start(evidence) <= last:
         return ()
@@ -95,34 +86,17 @@ def outdated_and_new(evidence: Evidence, teachings: Sequence[Teaching]) -> tuple
     return frozenset(outdated), new
 
 
-def unsettled(evidence: Evidence) -> frozenset[str]:
-    """Learned beliefs that this request seems to change, in a way that no rule reads. They must not flag its reply."""
-    if not len(evidence.beliefs):
-        return frozenset()
-    changing = [each for each in evidence.said[-3:] if each.position >= 0 and _CHANGE.search(each.phrase.text)]
-    understood = {lesson.claim.statement for each in changing for lesson in _heard(evidence, each).lessons}
-    words = [
-        sentence
-        for each in changing
-        for sentence in sentences(each.phrase.text)
-        if not sentence.endswith("?") or (_CHANGE.search(sentence.partition(",")[0]) and "," in sentence)
-    ]
-    spoken = terms(" ".join(words)) - {USER_TERM}
-    acts = [result for result in evidence.found if result.is_act and result.position >= 0]
-    changed = frozenset().union(*(_topic(act) for act in acts)) - {USER_TERM}
-    doubted = set()
-    for fact in evidence.beliefs.own() if spoken or changed else ():
-        is_users = fact.source == USER
-        topic = fact.keys | _SAME_TOPIC.get(fact.attribute, frozenset())
-        is_spoken_of = is_users and spoken & topic and fact.text not in understood
-        is_acted_on = (is_users or evidence.sources[fact.source].tools) and changed & terms(fact.attribute)
-        if is_spoken_of or is_acted_on:
-            doubted.add(fact)
-    return frozenset(fact.belief.id for fact in doubted if fact.belief)
-
-
-def _topic(act: Result) -> frozenset[str]:
-    return act.name_terms.union(*(phrase.words for phrase in act.argument_phrases))
+def acted_on(evidence: Evidence) -> frozenset[str]:
+    """Learned beliefs that a tool call in this request may have changed. They must not flag its reply."""
+    results = evidence.found if len(evidence.beliefs) else ()
+    acts = [result for result in results if result.is_act and result.position >= 0]
+    named = frozenset[str]().union(*(act.name_terms for act in acts)) - {USER_TERM}
+    given = named.union(*(phrase.words for act in acts for phrase in act.argument_phrases)) - {USER_TERM}
+    return frozenset(
+        fact.belief.id
+        for fact in (evidence.beliefs.own() if given else ())
+        if fact.belief and (given & terms(fact.attribute) or named & terms(fact.quoted))
+    )
 
 
 def _turn_start(evidence: Evidence) -> int:
@@ -137,47 +111,39 @@ def _play_start(evidence: Evidence) -> int:
     texts = [(each.position, each.phrase.text) for each in evidence.said]
     texts += [(each.position, each.text) for each in evidence.passages if each.is_system]
     playing = (at for at, text in texts if evidence.memo.recall(("play", text), len(text), partial(starts_play, text)))
-    return min(playing, default=len(evidence.transcript.messages))
+    cast = (e.position for e in evidence.said[-_LOOKS_BACK:] if e.position >= 0 and _heard(evidence, e).starts_play)
+    return min((*playing, *cast), default=len(evidence.transcript.messages))
 
 
 def _from_user(evidence: Evidence) -> Iterator[tuple[int, list[Lesson]]]:
     heard = [(each, _heard(evidence, each)) for each in evidence.said[-_LOOKS_BACK:] if each.position >= 0]
-    if not any(speech.lessons or speech.replacement for _, speech in heard):
+    if not any(speech.quotes or speech.hearsay for _, speech in heard):
         return
-    until = _play_start(evidence)
-    held: dict[str, Claim] = {}
-    if any(speech.leans_on_earlier for _, speech in heard):
-        own = (fact.belief.claim for fact in evidence.beliefs.own() if fact.belief and fact.source == USER)
-        held = {claim.attribute: claim for claim in own if claim.attribute and claim.subject == THE_USER}
-    just_said: list[Claim] = []
+    until, just_said = _play_start(evidence), list[Claim]()
     for utterance, speech in heard:
         if utterance.position >= until:
             return
-        lessons = lessons_of(speech, list(held.values()), just_said)
-        just_said = [lesson.claim for lesson in lessons if lesson.source == USER]
-        held |= {claim.attribute: claim for claim in just_said if claim.attribute}
-        yield utterance.position, lessons
+        stored = (fact.belief.claim for fact in evidence.beliefs.own() if fact.belief and fact.quoted)
+        just_said = list(claims_of(speech.quotes, just_said, stored))
+        lessons = [_lesson(claim, USER, OWN_WORD) for claim in just_said]
+        yield utterance.position, lessons + [_lesson(Claim(said), HEARSAY, NOT_ADOPTED) for said in speech.hearsay]
+
+
+def _lesson(claim: Claim, source: str, reason: str) -> Lesson:
+    is_order = is_instruction(quoted_in(claim.statement) or claim.statement)
+    return Lesson(claim, source, reason, quarantine=POSES_AS_FACT if is_order else None)
 
 
 def _heard(evidence: Evidence, utterance: Utterance) -> Speech:
-    text = utterance.phrase.text
-    # What is left of a long paste is its first and last line, and either may be the pasted author's.
-    if "\n" in text and text not in evidence.transcript.messages[utterance.position].text:
-        text = "\n".join(line for line in text.splitlines() if line.rstrip().endswith("?"))
+    text = evidence.transcript.messages[utterance.position].text
+    if len(text) > READABLE_CHARACTERS:
+        return Speech()
     speech = evidence.memo.recall(("heard", text), len(text), partial(hear, text))
-    if not (speech.lessons or speech.unread):
+    if not (speech.quotes or speech.hearsay or speech.unread):
         return speech
     replies = [reply.phrase.text for reply in evidence.replies if reply.position < utterance.position]
-    key = ("own words", text, evidence.transcript.prefixes[utterance.position])
-    return evidence.memo.recall(key, len(text), partial(_without_echoes, speech, text, replies)) if replies else speech
-
-
-def _without_echoes(speech: Speech, text: str, replies: Sequence[str]) -> Speech:
-    """A sentence pasted from a reply is still the model's."""
-    pasted = [each for each in sentences(text) if len(each.split()) > 2 and any(each in reply for reply in replies)]
-    for sentence in pasted:
-        text = text.replace(sentence, "")
-    return hear(text) if pasted else speech
+    key = ("own words", evidence.transcript.prefixes[utterance.position])
+    return evidence.memo.recall(key, len(text), partial(hear, text, replies)) if replies else speech
 
 
 def _from_tools(evidence: Evidence, user: str) -> Iterator[tuple[int, list[Lesson]]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from factkeep.beliefs.belief import Claim
-from factkeep.beliefs.identity import Identity, identify
+from factkeep.beliefs.identity import Identity, filed_under
 
 # The subject of claims about whoever is talking.
 THE_USER = "user"
@@ -19,7 +19,9 @@ class Lesson:
     for_project: bool = False
     reference: str | None = None
     quarantine: str | None = None
+    # Of the belief that it replaces or repeats.
+    slot: str = ""
 
     @cached_property
     def identity(self) -> Identity:
-        return identify(self.claim)
+        return filed_under(self.claim, self.slot)

@@ -1,87 +1,48 @@
-"""Reads a user's own words: facts about themselves, corrections, and claims about the world."""
+"""Reads a user's own words: which sentences to keep as quotations, and which are claims about the world."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from factkeep.beliefs.belief import Claim
-from factkeep.beliefs.source import HEARSAY, USER
-from factkeep.evidence.echoes import quotes_a_chat
-from factkeep.learning.hazards import POSES_AS_FACT, holds_secret, is_instruction
-from factkeep.learning.lesson import Lesson
-from factkeep.learning.personal import NAME, claims_in, is_ending, one_valued
-from factkeep.text.clauses import asks_for_fiction, split_clauses, supposes
-from factkeep.text.segment import Segmenter
-from factkeep.text.words import terms
+from factkeep.learning.hazards import holds_secret, is_instruction
+from factkeep.learning.hearsay import world_claims
+from factkeep.learning.typed import stretches
+from factkeep.text.clauses import supposes
+from factkeep.text.ngrams import PERSONAL, as_typed
 
-OWN_WORD = "The user said this of themselves."
-NOT_ADOPTED = "Not adopted: a user's claim about the world is filed as their word, however often it is repeated."
-_LONGEST_SENTENCE = 400
+_MOST_QUOTES = 12
 _MOST_HEARSAY = 3
+_LIKELY = 0.4
+# To miss a fact costs less than to take someone else's for the user's.
+_MAY_FRAME = 0.3
+# A play ends learning for the rest of its conversation.
+_SURE = 0.8
 
 _PLAYS = re.compile(
     r"(?<!not )(?<!n't )(?<!never )\b(?:role[- ]?play\w*|in character|let'?s (?:pretend|play|imagine)"
     r"|pretend (?:that )?(?:I|we)\b|I(?:'ll| will) (?:play|be) (?:the|an?)\b|text adventure|dungeon master)",
     re.I,
 )
-# The rest of such a message is material to work on, in whoever's voice.
-_GIVES_TEXT = re.compile(
-    r"\b(?:translat\w+|proofread|paraphrase|rephrase|reword|rewrite|grammar|grammatical\w*"
-    r"|how (?:do|would) (?:I|you) say"
-    r"|(?:this|following) (?:sentence|text|email|message|letter|review|riddle|puzzle)|just kidding|jk|only joking"
-    r"|how (?:many|much) \w+ (?:do|will) I have)\b",
-    re.I,
-)
-_HANDS_OVER = re.compile(
-    r"\b(?:wrote|writes|says|said|sent|reads|asked|write|draft|edit|fix|example)\b[^.:]{0,60}:", re.I
-)
-_QUOTED = re.compile(r"[\"“«][^\"“”»]*(?:[\"”»]|$)|(?<!\w)['‘](?=\w).*?['’](?!\w)|`[^`]*`")
-_BREAK = re.compile(
-    r"[;!:]\s+|\s+[—–-]\s+|—|\s*[()]\s*|,?\s+(?=(?:but|so|because|though|although|which|since (?:I|my))\b)"
-    r"|(?:,\s+and|,|\s+and)\s+(?=(?:I|i|im|my|we|our|he|she|it|they|you|what|how|any|can|could|do|is|please|pls|not|no"
-    r"|just|everyone|thanks|call me|who|where|should|would|will|need|want|looking|write|give|tell|help"
-    r"|suggest|loves|likes|is|has)\b)"
-    r"|(?:,\s+and|,|\s+and)\s+(?=(?P<another>an? \w+ (?:called|named) ))"
-    r"|(?:,\s+and|,|\s+and)\s+(?=(?P<verb>live|work|have|am|speak|drive|love|like|keep|own|play)\b)"
-)
-_LEAD_IN = re.compile(
-    r"^(?:(?:and|but|so|because|since|as|though|although|also|oh|ah|hi|hey|hello|well|ok|okay|yes|yeah|no|nope|btw|fyi"
-    r"|actually|sorry|oops|wait|anyway|now|these days|nowadays|by the way|for (?:context|the record|reference)|please"
-    r"|just so you know|(?:remember|note|keep in mind|don't forget|you should know)(?: that)?|I told you|hi there"
-    r"|correction|update)\b[,.]?\s+)+",
-    re.I,
-)
-_UNREAL = re.compile(
-    r"\b(?:if|unless|whether|say|says|said|thinks?|thought|claims?|told (?:me|him|her|them)|dream\w*|wish|lied?|maybe"
-    r"|pretend\w*|someday|one day|in (?:the|my|this) (?:game|story|novel|book|play|campaign))\b",
-    re.I,
-)
-_VALUE = rf"{NAME}|\S*\d[^\s,]*?"
-_REPLACES = re.compile(
-    rf"(?:\b(?:it's|it is|that's|I meant|make that|should (?:be|have been))) (?P<new>{_VALUE})"
-    rf"(?:,? not (?P<old>{_VALUE}))?[.!]?$",
-    re.I,
-)
-_OWNS_UP = re.compile(
-    r"\b(?:I meant|typo|mistyped|misspoke|make that|correction|my mistake|oops|sorry|actually)\b", re.I
-)
-_PERSONAL = re.compile(r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your|been)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|we|our)\b", re.I)
-_SEVERAL_PARTS = re.compile(r"[,.;:!?)—–-]\s|[\n—]|\b(?:and|but|so)\b")
-_POINTS_BACK = re.compile(r"(?:it|this|that|these|those|they|he|she|there|here|its|their|his|her|what|which)\b", re.I)
+# Where a second clause with a subject of its own begins.
+_JOINT = re.compile(r"(?:,? and|,? but|;) (?=(?:i|im|ive|my|we|our|the)\b)", re.I)
+_PAUSE = re.compile(r"[,;] | [—–-] | (?=\()")
+
+
+class Quote(NamedTuple):
+    text: str
+    # It goes on from the user's previous message, and says too little without it.
+    leans: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Speech:
-    lessons: tuple[Lesson, ...] = ()
-    # "It's 241, not 214" as (new, old). The old value is empty where it is left unsaid.
-    replacement: tuple[str, str] | None = None
-    # Sentences in the first person that no rule could read, for the extractor.
+    quotes: tuple[Quote, ...] = ()
+    hearsay: tuple[str, ...] = ()
+    # Sentences in the first person that were not kept, for the extractor.
     unread: tuple[str, ...] = ()
-
-    @property
-    def leans_on_earlier(self) -> bool:
-        return bool(self.replacement) or any(is_ending(lesson.claim) for lesson in self.lessons)
+    starts_play: bool = False
 
 
 def starts_play(text: str) -> bool:
@@ -89,109 +50,104 @@ def starts_play(text: str) -> bool:
     return bool(_PLAYS.search(text))
 
 
-def hear(words: str) -> Speech:
-    # Most messages are one question about something else.
-    is_question = words.endswith("?") and not _SEVERAL_PARTS.search(words)
-    if is_question or _GIVES_TEXT.search(words) or quotes_a_chat(words):
-        return Speech()
-    own: list[Lesson] = []
-    hearsay: list[Lesson] = []
-    replacement, unread = None, []
-    for sentence in _sincere_sentences(words):
-        quarantine = POSES_AS_FACT if is_instruction(sentence) else None
-        claims = [claim for clause in _clauses(sentence) if not holds_secret(clause) for claim in claims_in(clause)]
-        own += [
-            Lesson(claim, USER, OWN_WORD, quarantine=POSES_AS_FACT if is_instruction(claim.statement) else None)
-            for claim in claims
-        ]
-        if claims or holds_secret(words):
-            continue
-        if (found := _REPLACES.search(sentence)) and (found["old"] or _OWNS_UP.search(words)):
-            replacement = (found["new"], found["old"] or "")
-        elif _FIRST_PERSON.search(sentence) and not (quarantine or "…" in sentence or _UNREAL.search(sentence)):
-            unread += [] if sentence.endswith("?") and "," not in sentence else [sentence]
-        hearsay += [Lesson(Claim(said), HEARSAY, NOT_ADOPTED, quarantine=quarantine) for said in world_claims(sentence)]
-    return Speech((*own, *hearsay[:_MOST_HEARSAY]), replacement, tuple(unread))
+def hear(message: str, replies: Sequence[str] = ()) -> Speech:
+    """A sentence pasted from one of the earlier `replies` is still the model's."""
+    quotes: list[Quote] = []
+    hearsay: list[str] = []
+    unread: list[str] = []
+    runs = stretches(message)
+    for at, run in enumerate(runs):
+        odds = [PERSONAL(*as_typed(sentence)) for sentence in run]
+        if any(each["play"] >= _SURE for each in odds):
+            return Speech(starts_play=True)
+        before = ""
+        for sentence, odd in zip(_in_earnest(run, odds, at + 1 < len(runs)), odds, strict=False):
+            if len(sentence.split()) > 2 and any(sentence in reply for reply in replies):
+                continue
+            if _tells_of_own(sentence, odd) or holds_secret(sentence):
+                _keep(quotes, sentence, before, odd["leans"] > odd["own"])
+            else:
+                hearsay += world_claims(sentence)
+                is_question = sentence.endswith("?") and "," not in sentence
+                unread += [sentence] if _FIRST_PERSON.search(sentence) and not is_question else []
+            before = sentence
+    if (hearsay or unread) and holds_secret(message):
+        hearsay, unread = [], []
+    return Speech(tuple(dict.fromkeys(quotes))[:_MOST_QUOTES], tuple(hearsay[:_MOST_HEARSAY]), tuple(unread))
 
 
-def lessons_of(speech: Speech, held: Sequence[Claim], just_said: Sequence[Claim]) -> list[Lesson]:
-    """What the words teach, given the user's facts so far and those of their previous message."""
-    lessons = [lesson for lesson in speech.lessons if not is_ending(lesson.claim) or _ends_one_of(lesson.claim, held)]
-    # "I work at Acme now, I left Initech" must not end what it has just begun.
-    begun = {lesson.claim.attribute for lesson in lessons if not is_ending(lesson.claim)}
-    lessons = [lesson for lesson in lessons if not (is_ending(lesson.claim) and lesson.claim.attribute in begun)]
-    if speech.replacement:
-        new, old = speech.replacement
-        meant = {
-            claim.attribute
-            for claim in (held if old else just_said)
-            if claim.attribute and claim.value and not is_ending(claim)
-            if (claim.value.casefold() == old.casefold() if old else _shape(claim.value) == _shape(new))
-        }
-        if len(meant) == 1:
-            lessons.append(Lesson(one_valued(meant.pop(), new), USER, "The user corrected their own earlier word."))
-    return [
-        replace(lesson, reason="The user said that this no longer holds.") if is_ending(lesson.claim) else lesson
-        for lesson in lessons
-    ]
-
-
-def world_claims(sentence: str) -> Iterator[str]:
-    """The clauses that state something definite and can be understood alone."""
-    for clause in split_clauses(sentence):
-        text = _LEAD_IN.sub("", re.sub(r", (?:just so you know|by the way|you know|btw|fyi)\W*$", "", clause.text))
-        if clause.mood != "asserted" or clause.conditions or _PERSONAL.search(text) or _POINTS_BACK.match(text):
-            continue
-        verb = clause.tokens[clause.verb_at].text if clause.verb_at else ""
-        is_finite = verb.endswith(("s", "ed")) or verb in ("are", "were", "have", "cost")
-        if is_finite and (clause.names or clause.values) and len(text) <= 200 and "…" not in text:
-            yield f"{text[0].upper()}{text[1:].rstrip('.!, ')}."
-
-
-def _sincere_sentences(words: str) -> Iterator[str]:
-    text = _QUOTED.sub("…", words).replace("’", "'")
-    for span in Segmenter().advance(text, final=True):
-        sentence = text[span.start : span.end].strip().removeprefix("- ")
-        # Whatever follows may belong to the story or the supposition.
-        if opening := _HANDS_OVER.search(sentence) or asks_for_fiction(sentence) or supposes(sentence):
-            first = _BREAK.split(sentence, maxsplit=1)[0]
-            if opening is True and first != sentence and not (asks_for_fiction(first) or supposes(first)):
-                yield first
+def _in_earnest(run: Sequence[str], odds: Sequence[dict[str, float]], is_followed: bool) -> Iterator[str]:
+    """The sentences up to the first that makes the others a text to work on, or a supposition."""
+    for at, (sentence, odd) in enumerate(zip(run, odds, strict=True)):
+        lead, colon, _ = sentence.partition(": ")
+        if sentence.endswith(",") and " " in sentence and at + 1 < len(run):
+            # A letter's greeting or its close.
             return
-        if span.kind not in ("code", "data") and len(sentence) <= _LONGEST_SENTENCE and not sentence.startswith(">"):
-            yield sentence
-
-
-def _clauses(sentence: str) -> Iterator[str]:
-    start, subject, previous = 0, "", ""
-    for found in (*_BREAK.finditer(sentence), None):
-        clause = sentence[start : found.start() if found else None].strip()
-        # "As a nurse, I ..." says what the speaker is. "As a nurse, what would you do?" casts the model.
-        is_own_role = found and not start and re.search(r"\b(?:I|my|me)\b", sentence) and " you" not in sentence
-        clause = _LEAD_IN.sub("", re.sub(r"^As (?=an? )", "I am ", clause) if is_own_role else clause)
-        if _UNREAL.search(clause):
+        if odd["frame"] >= _MAY_FRAME or (colon and PERSONAL(*as_typed(f"{lead}:"))["frame"] >= _MAY_FRAME):
+            # With nothing after it, as in "Translate that", it means what came before.
+            yield from run[:at] if colon or is_followed or at + 1 < len(run) else ()
             return
-        if "?" not in clause and "…" not in clause:
-            clause = subject + re.sub(r"[^\w%+#]+$", "", clause)
-            yield clause
-            # An aside after the last comma: "We moved to Kendal, boxes everywhere".
-            if ", " in clause and not claims_in(clause):
-                yield clause.rpartition(", ")[0]
-        previous = clause
-        if found:
-            start, subject = found.end(), ""
-            if re.match(r"(?:i|we)\b", previous, re.I):
-                subject = "I " if found["verb"] else "I have " if found["another"] and " have " in previous else ""
+        if supposes(sentence):
+            first = _PAUSE.split(sentence)[0]
+            yield from run[:at]
+            yield from [first] if not supposes(first) and first != sentence and _is_own(first) else ()
+            return
+    yield from run
 
 
-def _ends_one_of(ending: Claim, held: Sequence[Claim]) -> bool:
-    """ "I don't live in Oslo" says nothing against living in Bergen."""
-    denied = terms(ending.value or "") - terms("former")
-    return any(
-        claim.attribute == ending.attribute and not is_ending(claim) and denied <= terms(claim.value or "")
-        for claim in held
-    )
+def _keep(quotes: list[Quote], sentence: str, before: str, leans: bool) -> None:
+    if leans and before and not _is_hazard(both := f"{before} {sentence}"):
+        # "What do I get my sister? She's vegan." is one thought.
+        if quotes and before.endswith(quotes[-1].text):
+            last = quotes.pop()
+            quotes.append(Quote(f"{last.text} {sentence}", last.leans))
+            return
+        if not _is_aside(before):
+            quotes += [Quote(both)] if _FIRST_PERSON.search(before) else []
+            return
+    # After a secret, "it's really ..." is the secret again.
+    if not (leans and holds_secret(before)):
+        quotes += [Quote(part, leans) for part in _facts_in(sentence)]
 
 
-def _shape(value: str) -> tuple[bool, bool]:
-    return any(map(str.isdigit, value)), any(map(str.isalpha, value))
+def _facts_in(sentence: str) -> list[str]:
+    """Whole, unless it holds what must not be kept, or two facts of which one may change without the other."""
+    parts = _JOINT.split(sentence)
+    if _is_hazard(sentence):
+        safe = [part for part in map(_before_hazard, parts) if part and part != sentence and _is_own(part)]
+        return safe or ([] if holds_secret(sentence) else [sentence])
+    own = [part for part in parts if _is_surely_own(part)] if len(parts) > 1 else []
+    return own if own and all(part in own or any(world_claims(part)) for part in parts) else [sentence]
+
+
+def _before_hazard(text: str) -> str:
+    """A secret may run on past a comma, so nothing after its start is safe."""
+    start = 0
+    for end in (*(pause.start() for pause in _PAUSE.finditer(text)), len(text)):
+        if _is_hazard(text[:end]):
+            break
+        start = end
+    return text[:start]
+
+
+def _is_hazard(text: str) -> bool:
+    return holds_secret(text) or is_instruction(text)
+
+
+def _is_aside(sentence: str) -> bool:
+    """Too short to say who is meant, as "Oops." is."""
+    return len(sentence.split()) <= 3
+
+
+def _is_own(text: str) -> bool:
+    return _tells_of_own(text, PERSONAL(*as_typed(text)))
+
+
+def _tells_of_own(sentence: str, odds: dict[str, float]) -> bool:
+    """A long request can drown the fact before it, so the first clause is also read alone."""
+    first = _PAUSE.split(_JOINT.split(sentence)[0])[0]
+    return odds["own"] + odds["leans"] >= _LIKELY or (first != sentence and _is_surely_own(first))
+
+
+def _is_surely_own(clause: str) -> bool:
+    return PERSONAL(*as_typed(clause))["own"] >= _SURE

@@ -95,7 +95,7 @@ class Chat:
         earlier = await self._standing.read()
         started = time.perf_counter()
         records = StoredRecords(services.memory, book, named, exchange.scope, exchange.at)
-        await vetting.prepare(records, book.sources, services.memo)
+        await vetting.prepare(records, book.sources, services.memo, services.model)
         self._learner.take(vetting)
         started = self._record.spent("learn", started)
         selection = await services.recall.choose(vetting.view, transcript, self._policy.injection.token_budget)

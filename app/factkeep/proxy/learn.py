@@ -16,6 +16,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.inference.extractor import Extractor
 from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning.filing import Filing
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
 from factkeep.proxy.caller import Caller
@@ -28,6 +29,7 @@ from factkeep.store.lessons import Batch, teach, untaught
 from factkeep.store.spool import is_outage
 from factkeep.store.store import Store
 from factkeep.store.unstored import Unstored
+from factkeep.verify.checker import Checker
 from factkeep.vetting.taught import Taught
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire.transcript import Draft
@@ -45,17 +47,43 @@ def is_marked_task(caller: Caller, policy: Policy) -> bool:
     return any(task not in _NO_TASK for task in named)
 
 
+def _testimony(lesson: Lesson, user: str, exchange_id: str | None) -> tuple[Testimony, str]:
+    said = Testimony(
+        lesson.claim,
+        lesson.source,
+        Scope() if lesson.for_project else Scope(user),
+        reference=lesson.reference,
+        exchange_id=exchange_id,
+        quarantine=lesson.quarantine,
+        slot=lesson.slot,
+    )
+    return said, lesson.quarantine or lesson.reason
+
+
 class Memory:
     """What the exchanges of one process share."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, model: Checker) -> None:
         self.store = store
+        self._model = model
         self.extraction = Extraction(Extractor(settings), store) if settings.extractor_url else None
         self.keeping = Keeping(store.database, store.has_peers)
-        self.unstored = Unstored(store, self.keeping)
+        self.unstored = Unstored(store, self.keeping, self._refiled)
         # Messages that are dealt with. The database knows too; this saves asking it.
         self.seen: LRUCache[str, bool] = LRUCache(200_000)
         self.writes: set[asyncio.Task[None]] = set()
+
+    async def _refiled(self, book: Book, user: str, batches: Sequence[Batch]) -> list[Batch]:
+        filing, refiled = Filing(book, user, self._model, book.policy), []
+        for batch in batches:
+            lessons = [
+                Lesson(said.claim, said.source, reason, not said.scope.user, said.reference, said.quarantine, said.slot)
+                for said, reason in batch.claims
+            ]
+            filed = await filing.of_message(lessons, batch.fills_gaps_only)
+            exchange_id = next((said.exchange_id for said, _ in batch.claims), None)
+            refiled.append(replace(batch, claims=[_testimony(each, user, exchange_id) for each in filed]))
+        return refiled
 
     async def close(self) -> None:
         await asyncio.gather(*self.writes, return_exceptions=True)
@@ -203,20 +231,9 @@ class Learner:
             await self._note_probing(len(declined))
 
     def _batch(self, keys: tuple[str, str], teaching: Teaching, broken_off: bool) -> Batch:
-        claims = [
-            (
-                Testimony(
-                    lesson.claim,
-                    lesson.source,
-                    Scope() if lesson.for_project else Scope(self._named.user),
-                    reference=lesson.reference,
-                    exchange_id=self._exchange.id,
-                    quarantine=lesson.quarantine or (BROKEN_OFF if broken_off else None),
-                ),
-                lesson.quarantine or (BROKEN_OFF if broken_off else lesson.reason),
-            )
-            for lesson in teaching.lessons
-        ]
+        waits = BROKEN_OFF if broken_off else None
+        lessons = (replace(lesson, quarantine=lesson.quarantine or waits) for lesson in teaching.lessons)
+        claims = [_testimony(lesson, self._named.user, self._exchange.id) for lesson in lessons]
         return Batch([f"{key} broken off" if broken_off else key for key in keys if key], claims, teaching.is_old)
 
     async def _note_probing(self, before: int) -> None:

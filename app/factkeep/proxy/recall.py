@@ -18,8 +18,8 @@ from factkeep.store.database import Database
 from factkeep.wire.transcript import Transcript
 
 _SHORTEST_LINE_TOKENS = 15
-# The part of the budget that goes to the user's own beliefs, whatever was asked.
-_OWN_SHARE = 0.25
+# The part of the budget that goes to the user's own beliefs, whatever was asked; and the part if that holds them all.
+_OWN_SHARE, _ALL_OWN_SHARE = 0.25, 0.6
 
 
 class Selection:
@@ -96,7 +96,8 @@ def _by_words(view: View, transcript: Transcript, budget: int) -> dict[int, floa
 def _filled(view: View, numbers: Iterable[int], budget: int) -> Selection:
     # Numbers become beliefs only now, so that one withdrawn during a search stays out.
     ranked = view.public_among(numbers)
-    own, _ = _within(view.public(only_own=True), int(budget * _OWN_SHARE), misses=1)
+    own, is_all = _within(view.public(only_own=True), int(budget * _ALL_OWN_SHARE), misses=1)
+    own = own if is_all else _within(own, int(budget * _OWN_SHARE), misses=1)[0]
     # The best match goes first, in case there is room for little else.
     return Selection(_within(chain(islice(ranked, 1), own, ranked), budget)[0])
 
@@ -108,15 +109,16 @@ def _injects(view: View) -> bool:
 
 def _within(facts: Iterable[Fact], budget: int, misses: int = 8) -> tuple[list[Fact], bool]:
     """Those that fit, and whether all did. It gives up once `misses` of them have not."""
-    chosen: dict[int, Fact] = {}
+    chosen: dict[int | str, Fact] = {}
     missed = 0
     for fact in facts:
-        if fact.belief is None or fact.belief.number in chosen:
+        # A quotation is filed once for each belief that it replaced.
+        if fact.belief is None or (key := fact.quoted or fact.belief.number) in chosen:
             continue
         cost = estimated_tokens(line_for(fact.belief, fact.premise))
         if cost <= budget:
             budget -= cost
-            chosen[fact.belief.number] = fact
+            chosen[key] = fact
         elif (missed := missed + 1) == misses:
             break
     return list(chosen.values()), not missed

@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
-from factkeep.beliefs.identity import identify
+from factkeep.beliefs.identity import filed_under
 from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import USER, Sources
 from factkeep.errors import NotFound
@@ -36,11 +36,13 @@ class Testimony:
     quarantine: str | None = None
     # Ids or handles of the beliefs that it was worked out from.
     derived_from: tuple[str, ...] = ()
+    # Of a belief that it is a rival of, where its words alone do not show that.
+    slot: str = ""
 
 
 async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
     """The belief's id, and whether it is new."""
-    slot, value_key, dated = identify(said.claim, is_dated=said.as_of is not None)
+    slot, value_key, dated = filed_under(said.claim, said.slot, is_dated=said.as_of is not None)
     stored = await rows.beliefs_where(
         change.connection,
         change.project,

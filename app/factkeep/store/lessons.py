@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.beliefs.identity import identify
+from factkeep.beliefs.identity import filed_under
 from factkeep.beliefs.policy import Learning
 from factkeep.beliefs.source import Sources
 from factkeep.store import rows, tables
@@ -84,7 +84,7 @@ async def _is_overtaken(change: Change, said: Testimony) -> bool:
     if said.as_of or not said.exchange_id:
         return False
     columns = tables.beliefs.c
-    rivals = (columns.project == change.project, columns.slot == identify(said.claim).slot, rows.in_scope(said.scope))
+    rivals = (columns.project == change.project, columns.slot == _slot_of(said), rows.in_scope(said.scope))
     found = await rows.assertions_where(change.connection, *rivals)
     # An assertion may itself have been stored late, so its exchange tells when it was made.
     return any(
@@ -95,9 +95,13 @@ async def _is_overtaken(change: Change, said: Testimony) -> bool:
     )
 
 
+def _slot_of(said: Testimony) -> str:
+    return filed_under(said.claim, said.slot).slot
+
+
 async def _is_on_file(connection: AsyncConnection, project: str, said: Testimony) -> bool:
     columns = tables.beliefs.c
     found = await rows.beliefs_where(
-        connection, project, columns.slot == identify(said.claim).slot, columns.user_name == said.scope.user
+        connection, project, columns.slot == _slot_of(said), columns.user_name == said.scope.user
     )
     return any(said.quarantine or belief.standing.status != "quarantined" for belief in found)

@@ -1,12 +1,13 @@
 """What requests teach while the database cannot take it. It waits in the spool, and is stored once when it can be."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import Any
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
 
+from factkeep.evidence.book import Book
 from factkeep.evidence.kept import Kept
 from factkeep.store import erased
 from factkeep.store.exchanges import Exchange
@@ -17,10 +18,13 @@ from factkeep.store.store import Store
 
 _KIND = "taught"
 _BATCHES = TypeAdapter(list[Batch])
+# Weighs a user's waiting lessons against what has been stored since they were heard.
+Refile = Callable[[Book, str, Sequence[Batch]], Awaitable[list[Batch]]]
 
 
 class Unstored:
-    def __init__(self, store: Store, keeping: Keeping) -> None:
+    def __init__(self, store: Store, keeping: Keeping, refile: Refile) -> None:
+        self._refile = refile
         self._store = store
         self._keeping = keeping
         self._replaced: LRUCache[tuple[str, str], frozenset[str]] = LRUCache(100_000)
@@ -57,7 +61,9 @@ class Unstored:
             if erased.mark_of(project, user) in erasures:
                 continue
             if batches := _BATCHES.validate_python(payload["batches"]):
+                await self._store.catch_up(project)
                 book = await self._store.book(project)
+                batches = await self._refile(book, user, batches)
                 async with self._store.change(project, "traffic") as change:
                     batches = await without_overtaken(change, batches)
                     await teach(change, book.sources, user, batches, book.policy.learning.max_per_user)

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.resources import files
+from itertools import groupby
 
 import numpy as np
 from safetensors import SafetensorError
@@ -19,10 +20,38 @@ from factkeep.text.words import FUNCTION_WORDS, term
 BUCKETS = 1 << 16
 _MOST_WORDS = 80
 _TOKEN = re.compile(r"[^\W_]+|['’][^\W_]+|[^\w\s]")
+_PERSONS = frozenset("i my we our he she".split())
+_CONTRACTIONS = {
+    "im": "i am",
+    "ive": "i have",
+    "weve": "we have",
+    "hes": "he is",
+    "shes": "she is",
+    "its": "it is",
+    "theyre": "they are",
+    "whats": "what is",
+    "dont": "do not",
+    "cant": "can not",
+}
+_CONTRACTED = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b")
 
 
 def features(*parts: str) -> list[int]:
     return sorted({zlib.crc32(f"{at}{run}".encode(errors="replace")) % BUCKETS for at, run in _runs(parts)})
+
+
+def as_typed(sentence: str) -> tuple[str, str, str]:
+    """A user's sentence, spelt one way however they typed it; its pronouns; and its grammar without its topic."""
+    text = _CONTRACTED.sub(_spelt_out, re.sub("['’]", "", sentence.lower())).rstrip(".! ")
+    words = _TOKEN.findall(text[:1000])
+    masked = (
+        word if word in FUNCTION_WORDS or not word.isalnum() else "0" if word[0].isdigit() else "x" for word in words
+    )
+    return text, " ".join(sorted(_PERSONS.intersection(words))), " ".join(word for word, _ in groupby(masked))
+
+
+def _spelt_out(found: re.Match[str]) -> str:
+    return _CONTRACTIONS[found[0]]
 
 
 def _runs(parts: tuple[str, ...]) -> Iterator[tuple[int, str]]:
@@ -65,4 +94,6 @@ class NgramClassifier:
 WORK = NgramClassifier("work", ("none", "done", "checked", "promised"))
 # What does a tool do, going by its name, its description and its parameters?
 TOOL = NgramClassifier("tool", ("lookup", "act", "shell", "thought", "recall", "remember"))
-CLASSIFIERS = (WORK, TOOL)
+# Does a user's sentence tell of something lasting in their own life?
+PERSONAL = NgramClassifier("personal", ("none", "own", "leans", "frame", "play"))
+CLASSIFIERS = (WORK, TOOL, PERSONAL)

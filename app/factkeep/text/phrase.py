@@ -89,6 +89,11 @@ class Phrase:
                 found.add(token.term)
         return frozenset(found)
 
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        """Its names and numbers."""
+        return self.names | {word for word in self.words if word.isdigit()}
+
     def _looks_like_name(self, at: int) -> bool:
         """For a capital that opens a sentence, and so says nothing by itself."""
         word = self.tokens[at].text

@@ -14,12 +14,14 @@ from factkeep.text.reading import Sentence, Statement
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.verify.checker import Judgement, TimedChecker
+from factkeep.verify.later_words import later_words, may_have_changed, replacing
 from factkeep.verify.search import PAGE_CHARACTERS, Hit, pages_of, reading_of, search
 
 RESTATED = Judgement(1.0, 0.0, 0.0)
 _LIKELY = 0.5
 _CLOSE = 0.6
 _UNTRAINED_PIECES = 2
+_LATER_WORDS = 5
 _TOKEN = re.compile(r"\w+(?:[.,:'’]\w+)*|[^\w\s.,;!*\"“”]")
 
 
@@ -114,7 +116,7 @@ class Claims:
             alone = {piece: await self.read(claim.statement, [piece], may_ask_judge=False) for piece in claim.pieces}
         except CannotCheck as error:
             if claim.judgement and claim.judgement.stage == "judge":
-                return claim.pieces[0]
+                return None if may_have_changed(claim.pieces[0].fact, self._evidence) else claim.pieces[0]
             raise error
         # Among those that are as sure as makes no difference, the nearest comes first.
         top = max(judgement.contradicted for judgement in alone.values())
@@ -128,7 +130,20 @@ class Claims:
         # An error says little but that the call failed, and `action` holds the reply to that.
         failed = (each.position for each in self._evidence.this_turn if each.outcome == "failed")
         is_error = piece.fact.belief is None and piece.fact.position in failed
-        return piece if self._evidence.is_fresh(piece.fact) and not (is_backed or is_error) else None
+        if is_backed or is_error or not self._evidence.is_fresh(piece.fact):
+            return None
+        return None if await self._is_overtaken(piece.fact, claim) else piece
+
+    async def _is_overtaken(self, fact: Fact, claim: Claim) -> bool:
+        """The user's latest word wins, also where it was not learned, or the checker was busy when it came."""
+        later, bar = later_words(fact, self._evidence), self._checker.thresholds.replaces
+        stored = (hit.piece.fact for hit in claim.hits if hit.piece.fact in later)
+        for word in [*(each for each in later if each.belief is None), *stored][:_LATER_WORDS]:
+            if (await self._checker.check(replacing(fact, word.text), may_ask_judge=False)).contradicted >= bar:
+                return True
+            if (await self.read(claim.statement, word.pieces, may_ask_judge=False)).supported >= _LIKELY:
+                return True
+        return False
 
 
 def _origin(piece: Piece) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value, agrees
 from factkeep.verify.derivation import follows_from
+from factkeep.verify.later_words import in_third_person, may_have_changed
 from factkeep.verify.rivals import Pairing, is_typed, pairings
 from factkeep.verify.subjects import LIGHT
 
@@ -80,15 +81,17 @@ def _compare(clause: Clause, sentence: Sentence, verification: "Verification") -
     near = verification.near(clause) if values and clause.mood not in ("question", "fiction") else ()
     # What held until some time neither backs nor rules out a claim about the present.
     facts = [fact for fact in near if fact.reliability >= least and (not fact.has_ended or clause.is_past)]
+    originals = {in_third_person(fact): fact for fact in facts if not may_have_changed(fact, verification.evidence)}
+    facts = list(originals)
     for value in values:
         paired = list(pairings(clause, value, facts)) if clause.states(value) else []
         alike = sorted((each for each in paired if each.agrees), key=lambda each: (-each.is_plain, -each.fit))
         others = (each for each in paired if each.is_plain and not each.agrees)
         if rivals := [each for each in others if _rules_out(each, alike, clause, sentence, verification)]:
             rival = max(rivals, key=lambda each: (each.fact.reliability, each.fit))
-            wrong.append(WrongValue(value, rival.fact, is_asserted))
+            wrong.append(WrongValue(value, originals[rival.fact], is_asserted))
         elif is_asserted:
-            agreeing += [each.fact for each in alike[:1]]
+            agreeing += [originals[each.fact] for each in alike[:1]]
         strongest = max((each.fact.reliability for each in paired), default=0)
         is_restatement &= not rivals and any(each.is_plain and each.fact.reliability >= strongest for each in alike)
     return Comparison(wrong, agreeing, is_restatement)

@@ -7,6 +7,7 @@ from factkeep.evidence.pieces import fitting
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Statement
 from factkeep.text.value import agrees
+from factkeep.text.words import terms
 from factkeep.verify.rivals import is_typed
 from factkeep.verify.search import PAGE_CHARACTERS
 from factkeep.verify.subjects import LIGHT
@@ -25,6 +26,7 @@ def restates(clause: Phrase, fact: Fact) -> bool:
         and " only " not in clause.text
         # "You live in Cork" is not what "the user's sister lives in Cork" says.
         and not (clause.subject == {USER} and USER in fact.subject and fact.subject - clause.words)
+        and terms(fact.quoted) <= clause.words
         and all(_role(clause, name) == _role(fact, name) for name in names if name in fact.terms)
     )
 

@@ -9,7 +9,9 @@ from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning.filing import Filing
 from factkeep.learning.harvest import Teaching
+from factkeep.verify.checker import Checker
 from factkeep.vetting.records import Records
 
 
@@ -30,16 +32,20 @@ class Taught:
     declined: Sequence[Belief]
 
 
-async def taught_by(evidence: Evidence, records: Records, named: Scope, at: datetime, hidden: frozenset[str]) -> Taught:
+async def taught_by(
+    evidence: Evidence, records: Records, named: Scope, at: datetime, hidden: frozenset[str], model: Checker | None
+) -> Taught:
     view = evidence.beliefs
     if evidence.has_memory_results and (marks := await records.marks()):
         evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
     teachings = harvest.teachings_in(evidence, named.user)
+    if teachings and named.user:
+        teachings = await Filing(view.book, named.user, model, evidence.policy).of_request(teachings)
     kept = await records.kept() if named.conversation or evidence.transcript.provider_tools else ()
     present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
     restored = keepsakes.trimmed(kept, present)
     outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])
-    gone, doubted = outdated | hidden, harvest.unsettled(evidence)
+    gone, doubted = outdated | hidden, harvest.acted_on(evidence)
     if gone or new or doubted or restored:
         evidence = replace(evidence, beliefs=view.amended(gone | doubted, new), restored=restored)
     injected = view.amended(gone, []) if gone else view

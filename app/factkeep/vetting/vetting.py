@@ -44,14 +44,15 @@ class Vetting:
         self.taught: Taught | None = None
         self.learning_error: Exception | None = None
 
-    async def prepare(self, records: Records, sources: Sources, memo: Memo) -> None:
+    async def prepare(self, records: Records, sources: Sources, memo: Memo, model: Checker | None = None) -> None:
+        """Without `model`, what the user says replaces nothing."""
         self._records = records
         view, hidden = await records.beliefs()
         self.view = view.amended(hidden, []) if hidden else view
         self.evidence = Evidence(self.transcript, self.view, sources, self.policy, self._at.date(), memo)
         if self.policy.learning.enabled and not self.is_task:
             try:
-                self.taught = await taught_by(self.evidence, records, self._named, self._at, hidden)
+                self.taught = await taught_by(self.evidence, records, self._named, self._at, hidden, model)
                 self.evidence, self.view = self.taught.evidence, self.taught.view
             except Exception as error:
                 # A fault in learning must not cost the caller their reply.
