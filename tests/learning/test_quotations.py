@@ -36,8 +36,14 @@ def test_the_latest_word_wins_at_once_and_after(checked, upstream):
     old, new = by_statement[said(HEXHAM)], by_statement[said(OSLO)]
     assert (old["status"], new["status"]) == ("superseded", "current")
     assert new["handle"] in old["reason"]
-    upstream.says("You live in Hexham.")
-    assert checked.chat("Where do I live?").checks == ["contradiction"]
+    checked.chat("Where do I live?")
+    assert (OSLO in last_block(upstream), HEXHAM in last_block(upstream)) == (True, False)
+
+
+def test_the_checker_holds_a_reply_to_a_quotation(checked, upstream):
+    checked.chat("I hate Thai food.")
+    upstream.says("You love Thai food.")
+    assert checked.chat("Where should I eat?").checks == ["contradiction"]
 
 
 def test_retracting_the_later_word_brings_back_the_earlier(checked):
@@ -54,13 +60,13 @@ def test_someone_who_moves_back_in_the_same_words_is_believed(checked):
 
 
 def test_a_quotation_replaces_a_stored_belief_but_not_a_stronger_one(checked):
-    checked.believe("The user lives in Hexham.", source="user")
+    checked.believe("The user loves Thai food.", source="user")
     checked.believe("The user is 34 years old.")
-    checked.chat(OSLO)
+    checked.chat("I hate Thai food.")
     checked.chat("I am 52 years old.")
     assert statuses(checked) == {
-        "The user lives in Hexham.": "superseded",
-        said(OSLO): "current",
+        "The user loves Thai food.": "superseded",
+        said("I hate Thai food."): "current",
         "The user is 34 years old.": "current",
         said("I am 52 years old."): "declined",
     }

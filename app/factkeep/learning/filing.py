@@ -7,12 +7,13 @@ say so. Where it cannot be asked, both stay.
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from factkeep.beliefs.belief import Claim, Scope
+from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.beliefs.source import USER
@@ -75,10 +76,17 @@ class Filing:
                 self._pending[slot] = _Held(lesson.claim, fact, slot)
         return [*filed.values(), *others]
 
+    @cached_property
+    def _by_value(self) -> dict[str, list[Belief]]:
+        """Current and former beliefs. Words that were said before go back to the slots that they had."""
+        found: dict[str, list[Belief]] = {}
+        former = (fact.belief for fact in self._shelf.attributed.values() if fact.belief)
+        for belief in (*self._shelf.beliefs.values(), *former):
+            found.setdefault(belief.value_key, []).append(belief)
+        return found
+
     async def _places(self, lesson: Lesson, is_old: bool, may_ask: bool) -> list[Lesson]:
-        shelf, key = self._shelf, lesson.identity.value_key
-        former = (fact.belief for fact in shelf.attributed.values() if fact.belief)
-        same = [belief for belief in (*shelf.beliefs.values(), *former) if belief.value_key == key]
+        same = self._by_value.get(lesson.identity.value_key, [])
         places = {belief.slot: replace(lesson, slot=belief.slot) for belief in same}
         if lesson.slot:
             places[lesson.slot] = lesson

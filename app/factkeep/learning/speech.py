@@ -13,7 +13,10 @@ from factkeep.text.ngrams import PERSONAL, as_typed
 
 _MOST_QUOTES = 12
 _MOST_HEARSAY = 3
-_LIKELY = 0.4
+# Most of what the classifier was shown is not personal, so it is shy.
+_LIKELY = 0.35
+# For a clause without the rest of its sentence.
+_ALONE = 0.6
 # To miss a fact costs less than to take someone else's for the user's.
 _MAY_FRAME = 0.3
 # A play ends learning for the rest of its conversation.
@@ -146,8 +149,10 @@ def _is_own(text: str) -> bool:
 def _tells_of_own(sentence: str, odds: dict[str, float]) -> bool:
     """A long request can drown the fact before it, so the first clause is also read alone."""
     first = _PAUSE.split(_JOINT.split(sentence)[0])[0]
-    return odds["own"] + odds["leans"] >= _LIKELY or (first != sentence and _is_surely_own(first))
+    if odds["own"] + odds["leans"] >= _LIKELY:
+        return True
+    return first != sentence and bool(_FIRST_PERSON.search(first)) and _is_surely_own(first)
 
 
 def _is_surely_own(clause: str) -> bool:
-    return PERSONAL(*as_typed(clause))["own"] >= _SURE
+    return PERSONAL(*as_typed(clause))["own"] >= _ALONE

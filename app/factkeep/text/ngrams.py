@@ -42,7 +42,7 @@ def features(*parts: str) -> list[int]:
 
 def as_typed(sentence: str) -> tuple[str, str, str]:
     """A user's sentence, spelt one way however they typed it; its pronouns; and its grammar without its topic."""
-    text = _CONTRACTED.sub(_spelt_out, re.sub("['’]", "", sentence.lower())).rstrip(".! ")
+    text = _CONTRACTED.sub(_spelt_out, re.sub("['’\"“”]", "", sentence.lower())).rstrip(".! ")
     words = _TOKEN.findall(text[:1000])
     masked = (
         word if word in FUNCTION_WORDS or not word.isalnum() else "0" if word[0].isdigit() else "x" for word in words

@@ -19,7 +19,10 @@ _SPEAKER = re.compile(r"(?:(?P<whose>my|our)|(?P<is>i['’]?m|i am)|i) ", re.I)
 
 def replacing(old: Fact, statement: str) -> Reading:
     """`contradicted` where the quotation replaces the old belief, `supported` where it repeats it."""
-    return Reading(written(old.pieces), "", statement)
+    if old.quoted:
+        return Reading(written(old.pieces), "", statement)
+    # A plain statement is held to the quotation, as a reply's would be.
+    return Reading(written(Fact(statement, USER, old.reliability).pieces), "", old.premise)
 
 
 def later_words(fact: Fact, evidence: Evidence) -> list[Fact]:

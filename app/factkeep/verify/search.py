@@ -11,7 +11,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import Piece, fitting, without_addresses, written
 from factkeep.evidence.vectors import Vector
-from factkeep.text.phrase import Phrase
+from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Statement
 from factkeep.verify.checker import Embedding, Reading
 
@@ -41,10 +41,12 @@ class Hit(NamedTuple):
     asked: int
     # It has a name that the sentence has: all that links two languages.
     is_named: bool
+    # It quotes the user, and the sentence is about them. A fact in passing is seldom like the claim that it rules out.
+    is_personal: bool = False
 
     @property
     def is_near(self) -> bool:
-        return self.cosine >= _NEAR or self.is_named or self.shared + min(1, self.asked) >= 2
+        return self.cosine >= _NEAR or self.is_named or self.is_personal or self.shared + min(1, self.asked) >= 2
 
 
 def reading_of(statement: Statement, evidence: Evidence, pieces: Sequence[Piece]) -> Reading:
@@ -83,7 +85,9 @@ async def search(statement: Statement, evidence: Evidence, embedding: Embedding 
     hits = []
     for at in _ranked(pieces, (cosines @ _MEANING).tolist(), weights):
         keys, cosine = pieces[at].keys, float(cosines[at, :2].max())
-        hits.append(Hit(pieces[at], cosine, len(keys & own), len(keys & said[1].words), bool(keys & said[0].names)))
+        shared = len(keys & own), len(keys & said[1].words)
+        is_personal = bool(vectors and pieces[at].fact.quoted) and USER in said[0].words
+        hits.append(Hit(pieces[at], cosine, *shared, bool(keys & said[0].names), is_personal))
     return hits
 
 
