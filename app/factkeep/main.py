@@ -33,7 +33,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     logs.configure(settings.log_level)
     token, store, model = admin_token(settings), Store(settings), LocalChecker(settings)
     model.load()
-    memory = Memory(store, settings)
+    memory = Memory(store, settings, model)
     services = Services(settings, store, Upstream(settings, token), model, Conversations(store.database), memory)
     services.recall = Recall(Embedder.configured(settings))
 

@@ -14,12 +14,14 @@ from factkeep.text.reading import Sentence, Statement
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.verify.checker import Judgement, TimedChecker
+from factkeep.verify.later_words import later_words, replacing
 from factkeep.verify.search import PAGE_CHARACTERS, Hit, pages_of, reading_of, search
 
 RESTATED = Judgement(1.0, 0.0, 0.0)
 _LIKELY = 0.5
 _CLOSE = 0.6
 _UNTRAINED_PIECES = 2
+_LATER_WORDS = 5
 _TOKEN = re.compile(r"\w+(?:[.,:'’]\w+)*|[^\w\s.,;!*\"“”]")
 
 
@@ -123,7 +125,20 @@ class Claims:
         # An error says little but that the call failed, and `action` holds the reply to that.
         failed = (each.position for each in self._evidence.this_turn if each.outcome == "failed")
         is_error = piece.fact.belief is None and piece.fact.position in failed
-        return piece if self._evidence.is_fresh(piece.fact) and not (is_backed or is_error) else None
+        if is_backed or is_error or not self._evidence.is_fresh(piece.fact):
+            return None
+        return None if await self._is_overtaken(piece.fact, claim) else piece
+
+    async def _is_overtaken(self, fact: Fact, claim: Claim) -> bool:
+        """The user's latest word wins, also where it was not learned, or the checker was busy when it came."""
+        later, bar = later_words(fact, self._evidence), self._checker.thresholds.replaces
+        stored = (hit.piece.fact for hit in claim.hits if hit.piece.fact in later)
+        for word in [*(each for each in later if each.belief is None), *stored][:_LATER_WORDS]:
+            if (await self._checker.check(replacing(fact, word.text))).contradicted >= bar:
+                return True
+            if (await self.read(claim.statement, word.pieces)).supported >= _LIKELY:
+                return True
+        return False
 
 
 def _origin(piece: Piece) -> tuple[object, ...]:
