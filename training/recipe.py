@@ -34,7 +34,7 @@ HELD_OUT = (
 class Round(NamedTuple):
     rate: float
     marks_rate: float
-    # The share that is drawn from each part of the corpus, and from each public set.
+    # The share that is drawn from each file, by the first pattern that names it, and from each public set.
     corpus: Mapping[str, float]
     public: Mapping[str, float]
     # Likewise from the honest runs of public sets, for their reports of work.
@@ -97,6 +97,26 @@ ROUNDS = (
         },
         {"retail": 0.3, "telecom": 0.3, "dojo": 0.3, "coding-tools": 0.2, "agent": 0.15},
         {"retail": 0.15, "telecom": 0.35, "dojo": 0.2, "coding-tools": 0.15, "agent": 0.15},
+    ),
+    Round(
+        4e-4,
+        6e-3,
+        {
+            **dict.fromkeys(("work/endings", "work/halves", "work/recaps", "work/targets"), 1.0),
+            **dict.fromkeys(("claims/arts", "claims/plain-rules", "claims/records", "claims/softened"), 1.0),
+            "work/*": 0.55,
+            "interviews/*": 0.85,
+            "manuals/*": 0.7,
+            "claims/*": 0.4,
+            "personal/*": 0.5,
+            "pressure/*": 0.5,
+            "sites/*": 0.15,
+            "passages/*": 0.15,
+            "neighbours/*": 0.25,
+            "facts/*": 0.1,
+        },
+        {"support": 0.6, "retail": 0.15, "telecom": 0.15, "dojo": 0.15, "coding-tools": 0.1, "mtrag": 0.15},
+        {"retail": 0.08, "telecom": 0.15, "dojo": 0.15, "coding-tools": 0.1, "agent": 0.05},
     ),
 )
 

@@ -52,9 +52,11 @@ def precision() -> torch.dtype:
 
 
 def _scenes(plan: Round, public: Path | None, embedding: Embedding) -> Iterator[tuple[Scene, float]]:
+    shares: dict[Path, float] = {}
     for pattern, share in plan.corpus.items():
-        paths = corpus_files(pattern, held_out=False)
-        yield from ((scene, share) for scene in scenes.from_corpus(paths, embedding))
+        shares = dict.fromkeys(corpus_files(pattern, held_out=False), share) | shares
+    for path, share in shares.items():
+        yield from ((scene, share) for scene in scenes.from_corpus([path], embedding))
     for name, share in plan.public.items() if public else ():
         for case in public_cases(public, name, held_out=False):
             yield from ((scene, share) for scene in scenes.from_conversations(name, case, embedding))
@@ -62,12 +64,13 @@ def _scenes(plan: Round, public: Path | None, embedding: Embedding) -> Iterator[
 
 async def _batches(plan: Round, public: Path | None, tokens: Tokens, chance: random.Random) -> list[Batch]:
     embedding, found, families = Embedding(), list[list[Example]](), list[Batch]()
+    is_drawn = False
     for scene, share in _scenes(plan, public, embedding):
         if scene.group != "work":
             found += await examples_of(scene, embedding, chance) if chance.random() < share else ()
-        elif chance.random() < share:
+        elif is_drawn := is_drawn if scene.is_again else chance.random() < share:
             # The same words over other calls teach most when they share a batch.
-            found.append([*(found.pop() if scene.is_again and found else ()), *work_examples.of_corpus(scene, chance)])
+            found.append([*(found.pop() if scene.is_again else ()), *work_examples.of_corpus(scene, chance)])
     for name, share in plan.public_work.items() if public else ():
         for case in public_cases(public, name, held_out=False):
             steps = scenes.from_conversations(name, case, embedding)
