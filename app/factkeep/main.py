@@ -57,6 +57,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             stack.push_async_callback(services.follow_ups.close)
             await stack.enter_async_context(looking_up(store, settings))
             await stack.enter_async_context(services.recall.running(store.database, store.books))
+            await stack.enter_async_context(services.rivals.running(lambda: model.waiting > 0))
             await stack.enter_async_context(monitoring(services, model))
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()

@@ -8,7 +8,7 @@ import pytest
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.replay import Replay
-from factkeep.importing.entry import BadFile
+from factkeep.importing.entry import BadFile, Upload
 from factkeep.settings import Settings
 from factkeep.store import beliefs, configuration, exports, imports, queries, rows, tables
 from factkeep.store.store import Store
@@ -26,10 +26,13 @@ class Project:
     async def take(self, content, filename="prices.csv", **options):
         """Imports it, and holds the dry run to the same report."""
         reading = read(filename, content, **options)
+        reading = Upload(reading.options, [reading])
         async with self.store.reading(self.name) as connection:
             foreseen = await imports.preview(connection, self.name, reading, lambda *_: None, 50)
         async with self.store.change(self.name, "tester") as change:
-            report = await imports.apply(change, reading, lambda *_: None, 50)
+            done = await imports.apply(change, reading, lambda *_: None, 50)
+        async with self.store.reading(self.name) as connection:
+            report = await done.read_back(connection)
         counts = report.model_dump(exclude={"dry_run", "changes"})
         assert counts == foreseen.model_dump(exclude={"dry_run", "changes"})
         return {name: counts[name] for name in ("added", "updated", "superseded", "retired") if counts[name]}
@@ -253,5 +256,5 @@ async def test_an_import_of_many_batches_that_fails_late_leaves_nothing(project)
 
     with pytest.raises(Exception, match=r"database|space"):
         async with project.store.change(project.name, "tester") as change:
-            await imports.apply(change, reading, fail_late, 0)
+            await imports.apply(change, Upload(reading.options, [reading]), fail_late, 0)
     assert await project.stored() == []

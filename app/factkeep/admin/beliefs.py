@@ -1,5 +1,6 @@
 """Routes for beliefs."""
 
+import contextlib
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -7,8 +8,8 @@ from fastapi import APIRouter, Query, Response
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.schemas import BeliefIn, BeliefOut, Key, LedgerEntry, Paged, Reasoned
 from factkeep.beliefs.belief import Claim, Scope, Status
-from factkeep.errors import Invalid
-from factkeep.store import beliefs, configuration, queries
+from factkeep.errors import Invalid, StoreUnavailable
+from factkeep.store import beliefs, configuration, queries, rivalries
 from factkeep.store.change import Change
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
@@ -21,6 +22,12 @@ async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
     async with admin.store.change(admin.project, admin.actor) as change:
         stored, is_new = await post(change, given, "Posted through the admin API.")
     response.status_code = 201 if is_new else 200
+    if not given.user:
+        await admin.services.rivals.search_change(admin.project, change.revision)
+        # It is stored, and must be reported so even if the database fails now.
+        with contextlib.suppress(StoreUnavailable):
+            async with admin.store.database.reading() as connection:
+                stored = await queries.get_belief(connection, admin.project, stored["id"])
     return stored
 
 
@@ -78,6 +85,14 @@ async def retract_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
         await beliefs.retract(
             change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
         )
+        return await queries.get_belief(change.connection, admin.project, belief)
+
+
+@router.post("/{belief}/separate", response_model=BeliefOut)
+async def separate_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
+    """It is about something else than the beliefs in other words that were taken for its rivals."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await rivalries.separate(change, await beliefs.require(change, belief), given.reason)
         return await queries.get_belief(change.connection, admin.project, belief)
 
 

@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import Key, Paged, Reasoned
+from factkeep.admin.schemas import Key, Paged, Reasoned, Text
 from factkeep.beliefs.doubt import Kind
 from factkeep.beliefs.obligation import Kind as ObligationKind
 from factkeep.errors import Conflict, NotFound
-from factkeep.store import doubts, followup_tables, obligations, queries
+from factkeep.store import decisions, doubts, followup_tables, obligations, queries, reports
 
 router = APIRouter(tags=["follow-ups"])
 DoubtStatus = Literal["open", "settled", "dismissed"]
@@ -27,13 +28,29 @@ class _Item(BaseModel):
     closed_reason: str | None
 
 
+class Reported(BaseModel):
+    statement: str = Field(description="The belief, with their value in the place of its own.")
+    users: int
+
+
+class Adoption(Reasoned):
+    statement: Text | None = Field(None, description="What is true. By default the rival, or what most users gave.")
+
+
+class RivalSearchOut(BaseModel):
+    pending: int = Field(description="Beliefs that are yet to be searched for rivals in other words.")
+
+
 class DoubtOut(_Item):
     kind: Kind
     status: DoubtStatus
     statement: str = Field(description="What is to be verified.")
     reason: str
     belief_id: str | None
-    rival_id: str | None = Field(description="The weaker belief that disagrees, if it is stored.")
+    rival_id: str | None = Field(description="The belief that disagrees, if it is stored.")
+    rival_statement: str | None = Field(description="What that says, or what most users gave.")
+    count: int = Field(description="How many users gave another value.")
+    reports: list[Reported]
     lookups: int = Field(description="How often the lookup endpoint was tried.")
 
 
@@ -55,7 +72,7 @@ async def list_doubts(
     """Things to verify: what was relied on but is weak."""
     wanted = {"status": status, "kind": kind, "user_name": user or None, "belief_id": belief_id or None}
     async with admin.store.reading(admin.project) as connection:
-        return await queries.list_items(connection, followup_tables.doubts, admin.project, page, **wanted)
+        return await _doubts(connection, admin.project, page, **wanted)
 
 
 @router.post("/doubts/{doubt_id}/dismiss", response_model=DoubtOut)
@@ -63,10 +80,40 @@ async def dismiss_doubt(admin: Acting, doubt_id: Key, given: Reasoned) -> Any:
     """Close it without changing any belief. The same evidence does not raise it again."""
     async with admin.store.change(admin.project, admin.actor) as change:
         await doubts.dismiss(change, doubt_id, given.reason)
-        found = await queries.list_items(
-            change.connection, followup_tables.doubts, admin.project, queries.Page(), id=doubt_id
-        )
-    return found.data[0]
+        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+
+
+@router.post("/doubts/{doubt_id}/confirm", response_model=DoubtOut)
+async def confirm_doubted(admin: Acting, doubt_id: Key, given: Reasoned) -> Any:
+    """The belief is right, and its rival is not."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await decisions.confirm(change, doubt_id, given.reason)
+        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+
+
+@router.post("/doubts/{doubt_id}/adopt", response_model=DoubtOut)
+async def adopt_rival(admin: Acting, doubt_id: Key, given: Adoption) -> Any:
+    """The rival is right, and takes the belief's place."""
+    async with admin.store.change(admin.project, admin.actor) as change:
+        await decisions.adopt(change, doubt_id, given.statement, given.reason)
+        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+
+
+async def _doubts(connection: AsyncConnection, project: str, page: queries.Page, **wanted: object) -> queries.Listing:
+    found = await queries.list_items(connection, followup_tables.doubts, project, page, **wanted)
+    said = await reports.summaries(connection, [each["id"] for each in found.data])
+    rivals = await queries.beliefs_by_id(connection, project, [e["rival_id"] for e in found.data if e["rival_id"]])
+    statements = {rival["id"]: rival["statement"] for rival in rivals}
+    for each in found.data:
+        given = each["reports"] = said.get(each["id"], [])
+        each["count"] = sum(value["users"] for value in given)
+        each["rival_statement"] = given[0]["statement"] if given else statements.get(each["rival_id"])
+    return found
+
+
+@router.get("/rival-search", response_model=RivalSearchOut)
+async def rival_search(admin: Acting) -> Any:
+    return {"pending": await admin.services.rivals.pending(admin.project)}
 
 
 @router.get("/obligations", response_model=Paged[ObligationOut])

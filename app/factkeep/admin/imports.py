@@ -30,7 +30,7 @@ _PROGRESS_EVERY_S = 0.25
 
 @router.post("/import", response_model=Report, openapi_extra={"requestBody": _FILE})
 async def import_beliefs(admin: Acting, request: Request, asked: Annotated[ImportRequest, Query()]) -> Any:
-    """The body is the file. All is imported, or none. `Accept: application/x-ndjson` adds progress."""
+    """The body is the file, or a zip of a folder. It is one change. `Accept: application/x-ndjson` adds progress."""
     content_type = request.headers.get("content-type", "")
     if content_type.startswith("multipart/"):
         raise BadRequest("Send the file itself as the body, not a form: curl --data-binary @FILE.")
@@ -43,12 +43,15 @@ async def import_beliefs(admin: Acting, request: Request, asked: Annotated[Impor
         raise BadRequest("The file did not arrive whole.") from None
 
     async def run(progress: Progress) -> Report:
-        reading = await read_apart(data, options, progress)
+        upload = await read_apart(data, options, progress)
         if asked.dry_run:
             async with admin.store.reading(admin.project) as connection:
-                return await imports.preview(connection, admin.project, reading, progress, asked.show)
+                return await imports.preview(connection, admin.project, upload, progress, asked.show)
         async with admin.store.change(admin.project, admin.actor) as change:
-            return await imports.apply(change, reading, progress, asked.show, asked.reason)
+            done = await imports.apply(change, upload, progress, asked.show, asked.reason)
+        pending = await admin.services.rivals.search_change(admin.project, change.revision, progress)
+        async with admin.store.database.reading() as connection:
+            return (await done.read_back(connection)).model_copy(update={"rivals_pending": pending})
 
     if _LINES in request.headers.get("accept", ""):
         return StreamingResponse(_with_progress(run), media_type=_LINES)

@@ -44,6 +44,7 @@ class AssertionOut(BaseModel):
     retracted: bool
     quarantine: str | None
     both_true: str | None = Field(description="The dispute in which it was ruled true alongside its rivals.")
+    is_ruling: bool = Field(description="An operator chose it over its rivals.")
 
 
 class StatusChange(BaseModel):
@@ -51,6 +52,14 @@ class StatusChange(BaseModel):
     at: str
     actor: str
     status: Status
+    reason: str
+
+
+class Review(BaseModel):
+    seq: int
+    at: str
+    actor: str
+    event: Literal["raised", "settled", "dismissed", "refiled"]
     reason: str
 
 
@@ -69,6 +78,8 @@ class Explanation(BaseModel):
     derived: list[Brief] = Field(description="Beliefs that were derived from it.")
     exchanges: list[Use] = Field(description="The latest 100. `GET /exchanges?belief_id=` has the rest.")
     doubts: list[str] = Field(description="Open things to verify about it.")
+    reviews: list[Review] = Field(description="Things to verify opening and closing, and joins: the latest 100.")
+    is_joined: bool = Field(description="It is weighed against beliefs in other words. `/separate` undoes that.")
     then: Brief | None = Field(description="How it stood at `at`.")
 
 

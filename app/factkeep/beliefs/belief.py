@@ -41,6 +41,8 @@ class Assertion:
     quarantine: str | None = None
     # The ruling under which it is no rival to the other assertions that carry the same one.
     both_true: str | None = None
+    # An operator chose this claim over its rivals, rather than stating it.
+    is_ruling: bool = False
 
     @property
     def date(self) -> datetime:

@@ -36,6 +36,7 @@ _TELLING = frozenset(
     """before after until since over under up down off out all some only more less most other without if or not
     may might must should could would my our your his her their i we you""".split()
 )
+_JOINT = "~"
 _SETTING = frozenset("in for at on during".split())
 
 
@@ -44,6 +45,18 @@ class Identity(NamedTuple):
     value_key: str
     # When the statement itself says that it became true.
     as_of: datetime | None = None
+
+
+class Outline(NamedTuple):
+    """A statement with its values set apart."""
+
+    phrase: Phrase
+    values: list[Value]
+    about: frozenset[str]
+    names: frozenset[str]
+    periods: frozenset[str]
+    tense: frozenset[str]
+    is_one_of_several: bool
 
 
 class _Reading(NamedTuple):
@@ -68,6 +81,43 @@ def identify(claim: Claim, is_dated: bool = False) -> Identity:
 def key_of(value: Value) -> str:
     """The `value_key` of a claim that gives this value."""
     return _digest(_spelled(value))
+
+
+def outline(text: str) -> Outline:
+    phrase = Phrase(text[:_LONGEST_READ])
+    values, rest = _typed(phrase), phrase.text
+    for value in reversed(values):
+        rest = f"{rest[: value.start]} {rest[value.end :]}"
+    qualifiers = {each for value in values for each in _value_qualifiers(value, phrase)}
+    # A floor and a ceiling can both be right.
+    bounds = {value.hedge for value in values} - {"", "about"}
+    return Outline(
+        phrase,
+        values,
+        frozenset(_slot_words(Phrase(rest)) | bounds),
+        phrase.names & phrase.subject,
+        frozenset(each for each in qualifiers if each.startswith("per ")),
+        frozenset(_tense(phrase)),
+        len(values) == 1 and is_one_of_several(phrase, values[0]),
+    )
+
+
+def joined_key(slot: str, value_key: str) -> str:
+    """The key of a claim that reads as `slot`, once that is joined to another."""
+    return value_key if _JOINT in value_key else f"{slot}{_JOINT}{value_key}"
+
+
+def parted_key(value_key: str) -> tuple[str, str]:
+    """Undoes `joined_key`. The slot is "" for a claim that is filed as it reads."""
+    slot, _, own = value_key.rpartition(_JOINT)
+    return slot, own
+
+
+def is_same_value(one: str, other: str) -> bool:
+    """For two keys in one slot. The key of a claim with no marked value says only whether it is denied."""
+    own = parted_key(one)[1]
+    is_equal = own == parted_key(other)[1]
+    return one == other or (is_equal and own not in map(_digest, ("", "denied True", "denied False")))
 
 
 def _identity(reading: _Reading, as_of: datetime | None) -> Identity:

@@ -54,6 +54,8 @@ class Replay:
         elif kind == "belief.settled":
             standing = Standing(**_with_moments(data["standing"]))
             self.beliefs[belief_id] = replace(self.beliefs[belief_id], standing=standing)
+        elif kind == "belief.refiled":
+            self.beliefs[belief_id] = replace(self.beliefs[belief_id], slot=data["slot"], value_key=data["value_key"])
         elif kind in ("belief.retracted", "belief.restored"):
             self._amend(belief_id, data["assertions"], retracted=kind == "belief.retracted")
         elif kind == "dispute.both_true":

@@ -5,10 +5,12 @@ arrived cannot matter, and withdrawing a winner needs no special case.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from factkeep.beliefs.belief import Assertion, Belief, Standing, Status
+from factkeep.beliefs.identity import is_same_value
+from factkeep.beliefs.rulings import goes_against, spent_at
 from factkeep.beliefs.source import Sources
 
 
@@ -37,14 +39,17 @@ def resolve(
     beliefs: Sequence[Belief], assertions: Mapping[str, Sequence[Assertion]], sources: Sources, now: datetime
 ) -> dict[str, Standing]:
     """The standing of each of `beliefs`, which share one slot. Scopes may differ."""
+    assertions, overruled = _under_rulings(beliefs, assertions, sources, now)
     words = {belief.id: _weigh_all(belief, assertions[belief.id], sources, now) for belief in beliefs}
-    live = [word for each in words.values() for word in each if word.excluded is None]
+    live = [w for each in words.values() for w in each if w.excluded is None and w.assertion.id not in overruled]
     leaders = {scope: _leaders([w for w in live if w.belief.scope == scope]) for scope in {b.scope for b in beliefs}}
     standings = {}
     for belief in beliefs:
         wider = [word for scope in belief.scope.and_wider()[1:] for word in leaders.get(scope, [])]
         leading = leaders[belief.scope]
-        if compatible := _ruled_compatible(words[belief.id], live):
+        # One value in two wordings is no conflict.
+        repeats = {b.id for b in beliefs if b is not belief and is_same_value(b.value_key, belief.value_key)}
+        if compatible := repeats | _ruled_compatible(words[belief.id], live):
             leading = _leaders([w for w in live if w.belief.scope == belief.scope and w.belief.id not in compatible])
         status, reason, word = _decide(belief, words[belief.id], leading, wider)
         standings[belief.id] = Standing(
@@ -57,6 +62,24 @@ def resolve(
             belief.standing.was_current or status == "current",
         )
     return standings
+
+
+def _under_rulings(
+    beliefs: Sequence[Belief], assertions: Mapping[str, Sequence[Assertion]], sources: Sources, now: datetime
+) -> tuple[Mapping[str, Sequence[Assertion]], set[str]]:
+    """The assertions with each ruling ended where it is spent, and the ids of those that stay beaten after it."""
+    rulings = [(b, word) for b in beliefs for word in assertions[b.id] if word.is_ruling and not word.retracted]
+    amended, overruled = {b.id: assertions[b.id] for b in beliefs}, set[str]()
+    for chosen, ruling in rulings:
+        sides = [b for b in beliefs if b.scope == chosen.scope]
+        sides = [b for b in sides if b is chosen or not is_same_value(b.value_key, chosen.value_key)]
+        said = {b.id: assertions[b.id] for b in sides}
+        if end := spent_at(ruling, chosen.id, said, sources):
+            ended = replace(ruling, valid_until=_earliest(end, ruling.valid_until))
+            amended[chosen.id] = [ended if word is ruling else word for word in amended[chosen.id]]
+            if end <= now:
+                overruled |= {w.id for key in said if key != chosen.id for w in said[key] if goes_against(ruling, w)}
+    return amended, overruled
 
 
 def _ruled_compatible(own: Sequence[_Word], live: Sequence[_Word]) -> set[str]:
@@ -73,7 +96,7 @@ def _weigh_all(belief: Belief, said: Sequence[Assertion], sources: Sources, now:
     ends: dict[str, datetime | None] = {}
     for assertion in sorted(said, key=lambda each: (each.date, each.asserted_at), reverse=True):
         end = _earliest(assertion.valid_until, ends.get(assertion.source))
-        if not assertion.retracted and not assertion.quarantine:
+        if not (assertion.retracted or assertion.quarantine or assertion.is_ruling):
             ends[assertion.source] = end
         words.append(_weigh(belief, assertion, end, sources, now))
     return words[::-1]
@@ -156,7 +179,8 @@ def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[
     overruling = [rival for rival in wider if rival.belief.value_key not in shared and _overrules(rival, word)]
     if overruling or not leading:
         lost: Status = "superseded" if belief.standing.was_current else "declined"
-        return lost, _why_it_lost(word, (overruling or rivals)[0]), word
+        winner = next(iter(overruling or rivals), None)
+        return lost, _why_it_lost(word, winner) if winner else "An operator ruled against it.", word
     if rivals:
         handles = ", ".join(sorted({rival.belief.handle for rival in rivals}))
         return "disputed", f"It is tied with {handles}: the sources are equally reliable and neither is later.", word

@@ -1,9 +1,10 @@
 """`factkeep beliefs`."""
 
 import json
+import os
 import sys
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any, get_args
 
 import click
 
@@ -26,12 +27,13 @@ def beliefs() -> None:
 
 
 @beliefs.command("import")
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--source", help="Who says so. A new source is registered with reliability 1. [default: operator]")
 @_AS_OF
 @_VALID_UNTIL
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-@click.option("--name", help="Update the earlier import of this name and source. [default: the file's name]")
+@click.option("--name", help="Update the earlier import of this name and source. [default: the file's path]")
+@click.option("--replaces", multiple=True, metavar="NAME", help="An earlier import that this takes the place of.")
 @_INTERNAL
 @click.option("--format", type=click.Choice(get_args(Format)), help="[default: by the file's name and content]")
 @click.option("--encoding", help="Of a text file that is not UTF-8, such as cp1250.")
@@ -45,15 +47,13 @@ def beliefs() -> None:
 @click.option("--reason", help="Why, for the ledger.")
 @_JSON
 @on_record
-async def import_file(record: Record, file: BinaryIO, as_json: bool, **asked: Any) -> None:
-    """Make a table or a document the record, or update it from a newer edition. All or nothing.
+async def import_file(record: Record, file: Path, as_json: bool, **asked: Any) -> None:
+    """Make a table, a document or a folder of them the record, or update it from a newer edition.
 
-    FILE is CSV, TSV, xlsx, JSON Lines, Markdown, text, HTML, DOCX or PDF; - is standard input.
+    FILE is CSV, TSV, xlsx, JSON Lines, Markdown, text, HTML, DOCX or PDF, or a folder or zip; - is standard input.
     """
-    data = file.read(LARGEST_FILE + 1)
-    if len(data) > LARGEST_FILE:
-        raise click.ClickException(f"The file is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
-    asked["filename"] = None if file is sys.stdin.buffer else click.format_filename(file.name, shorten=True)
+    asked["filename"], data = _content_of(file)
+    asked["replaces"] = list(asked["replaces"]) or None
     if asked["show"] is None:
         asked["show"] = 100 if asked["dry_run"] else 10
     with output.progress() as progress:
@@ -140,6 +140,22 @@ async def retract(record: Record, belief: str, reason: str, as_json: bool) -> No
     """Withdraw one BELIEF as wrong. The best remaining rival then stands."""
     stored = await record.retract(belief, reason)
     click.echo(json.dumps(stored, indent=2) if as_json else output.line(stored, with_reason=True))
+
+
+def _content_of(file: Path) -> tuple[str | None, bytes]:
+    from factkeep.importing.folders import packed
+
+    name = None if str(file) == "-" else click.format_filename(os.path.abspath(file))
+    try:
+        if name and file.is_dir():
+            return name, packed(file)
+        with click.open_file(file, "rb") as opened:
+            data = opened.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise click.ClickException(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if len(data) > LARGEST_FILE:
+        raise click.ClickException(f"The file is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
+    return name, data
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from factkeep.importing.export import ExportFormat
 from factkeep.importing.isolation import Progress, read_apart
 from factkeep.importing.request import ImportRequest
 from factkeep.settings import Settings
-from factkeep.store import beliefs, configuration, exports, imports, queries, tables
+from factkeep.store import beliefs, configuration, exports, imports, queries, rivalries, tables
 from factkeep.store.change import Change, changing
 from factkeep.store.database import SQLITE_FILE, Database, database_url
 from factkeep.store.store import DEFAULT_PROJECT
@@ -48,16 +48,19 @@ class Local:
     async def import_file(self, data: bytes, asked: Json, progress: Progress) -> Json:
         gc.set_threshold(200_000)
         request = _valid(ImportRequest, asked)
-        reading = await read_apart(data, request.options(), progress)
+        upload = await read_apart(data, request.options(), progress)
         if request.dry_run:
             if not self._exists:
                 nowhere = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
                 self._settings = self._settings.model_copy(update={"data_dir": nowhere})
             async with self._reading(may_create=True) as connection:
-                report = await imports.preview(connection, self._project, reading, progress, request.show)
+                report = await imports.preview(connection, self._project, upload, progress, request.show)
         else:
             async with self._changing(may_create=True) as change:
-                report = await imports.apply(change, reading, progress, request.show, request.reason)
+                done = await imports.apply(change, upload, progress, request.show, request.reason)
+            async with self._reading() as connection:
+                report = await done.read_back(connection)
+                report.rivals_pending = await rivalries.count_changed(connection, self._project, change.revision)
         return report.model_dump()
 
     async def export(self, form: ExportFormat, user: str | None, status: str | None) -> bytes:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -37,14 +38,28 @@ def report(result: Mapping[str, Any]) -> str:
         for change in shown:
             is_idle = change["place"] and change["status"] != "current"
             why = f" [{change['place']} is {change['status']}: {change['reason']}]" if is_idle else ""
+            why = f" [still current: {change['reason']}]" if kind == "unchanged" and not change["place"] else why
             lines.append(_inert(f"{kind:<11} {change['handle'] or '':<8} {change['statement']}{why}"))
         if kind in _KINDS and 0 < len(shown) < result[kind]:
             lines.append(f"{kind:<11} and {result[kind] - len(shown):,} more; --show sets how many are listed")
+    lines += [_inert(f"{'skipped':<11} {each['file']}: {each['reason']}") for each in result.get("skipped", ())]
+    lines += [_inert(f"{'gone':<11} {name}") for name in result.get("removed", ())]
+    lines += [
+        _inert(
+            f"Note: This looks like a new edition of {each['name']}, which stays as it is. "
+            f"If so, import it with --replaces {shlex.quote(each['name'])}."
+        )
+        for each in result.get("may_replace", ())
+    ]
     lines += [_inert(f"Note: {note}") for note in result["notes"]]
     counts = ", ".join(f"{result[kind]:,} {kind}" for kind in (*_KINDS, "unchanged"))
     lines.append(_inert(f"{result['name']}: {counts}."))
     if result["not_in_force"]:
         lines.append(f"Not in force: {result['not_in_force']:,} of the file's beliefs.")
+    if result.get("still_in_force"):
+        lines.append(f"No longer in the file, but still in force: {result['still_in_force']:,}.")
+    if result.get("rivals_pending"):
+        lines.append(f"The server will search {result['rivals_pending']:,} of them for rivals in other words.")
     return "\n".join([*lines, "This was a dry run: nothing was changed."] if result["dry_run"] else lines)
 
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 @dataclass(slots=True)
 class Block:
-    kind: Literal["heading", "paragraph", "item", "table"]
+    # An "end" closes the heading of its level, as at the end of a tab.
+    kind: Literal["heading", "end", "paragraph", "item", "table"]
     # For a table, its caption.
     text: str
     # A heading's level, or an item's depth from 1. Only the order of levels matters.

@@ -7,9 +7,9 @@ import re
 from collections import Counter
 
 from factkeep.importing.cells import original_cell
-from factkeep.importing.entry import LARGEST_FILE, Reading, unreadable
+from factkeep.importing.entry import LARGEST_FILE, unreadable
 from factkeep.importing.fields import names_a_belief
-from factkeep.importing.grid import Row, Table, find_table
+from factkeep.importing.grid import Row
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
 _DELIMITERS = "\t;|,"
@@ -18,7 +18,8 @@ _SAMPLE = 100_000
 _PADDED = r'(?:^|(?<={0})) *("(?:[^"]|"")*") +(?={0}|$)'
 
 
-def read_delimited(text: str, reading: Reading) -> Table:
+def read_delimited(text: str) -> tuple[list[Row], str | None]:
+    """The rows, and the decimal mark where their cells do not show it."""
     csv.field_size_limit(LARGEST_FILE)
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() - 1 :]
@@ -35,7 +36,7 @@ def read_delimited(text: str, reading: Reading) -> Table:
                 raise unreadable(message, f"line {error}") from None
             rows = _rows(text, delimiter, csv.QUOTE_NONE)
     # Semicolons are what a spreadsheet writes where the comma may be the decimal mark.
-    return find_table(rows, reading, None if delimiter == ";" else "point")
+    return rows, None if delimiter == ";" else "point"
 
 
 class _Misquoted(Exception):

@@ -8,10 +8,10 @@ from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.importing import layout, prose
 from factkeep.importing.blocks import Block
 from factkeep.importing.decoding import decode
+from factkeep.importing.docs_site import UNKNOWN
 from factkeep.importing.entry import Entry, Format, Reading, quoted
-from factkeep.importing.grid import Row, Table
+from factkeep.importing.grid import Row, Table, figure_in, with_groups
 from factkeep.importing.plain_table import cell_entries
-from factkeep.importing.spelling import is_figure
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
@@ -33,7 +33,11 @@ def read_document(data: bytes, kind: Format, reading: Reading) -> None:
         above.append(section)
         if not _CONTENTS.fullmatch(section.subject or ""):
             for entry in section.entries(body):
-                reading.add(entry)
+                if UNKNOWN in entry.claim.statement:
+                    shown = quoted(entry.claim.statement.replace(UNKNOWN, "…"))
+                    reading.note(f"{shown} has a part that the site fills in, and was left out.")
+                else:
+                    reading.add(entry)
 
 
 def _blocks(data: bytes, kind: Format, reading: Reading) -> list[Block]:
@@ -54,13 +58,13 @@ def _blocks(data: bytes, kind: Format, reading: Reading) -> list[Block]:
 
 def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Block]]]:
     """The document's title, the headings over each run of blocks from the outermost in, and that run."""
-    blocks = [block for block in blocks if block.text or block.rows]
+    blocks = [block for block in blocks if block.text or block.rows or block.kind == "end"]
     found = [block for block in blocks if block.kind == "heading"]
     title = found[0] if found and all(found[0].level < each.level for each in found[1:]) else None
     above: list[Block] = []
     body: list[Block] = []
     for block in (*blocks, Block("heading", "", -float("inf"))):
-        if block.kind != "heading":
+        if block.kind not in ("heading", "end"):
             body.append(block)
             continue
         if above and not body and block.level <= above[-1].level and Phrase(above[-1].text).verb_at is not None:
@@ -69,7 +73,7 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Bl
             body = [Block("paragraph", last.text, page=last.page)]
         if body:
             yield title.text if title else "", [each.text for each in above], body
-        above, body = [*(each for each in above if each.level < block.level), block], []
+        above, body = [each for each in above if each.level < block.level] + [block] * (block.kind == "heading"), []
 
 
 class _Section:
@@ -107,11 +111,16 @@ class _Section:
                 text = f"{label.rstrip(':')}: {', '.join(filter(None, cells))}".strip(": ").rstrip(".")
                 yield self._entry(Claim(f"{lead}{text}.", self.subject), block.page)
             return
-        for band, lines in _bands(rows[1:]):
-            table = Table(Row("", rows[0]), [Row(self._place(block.page), cells) for cells in lines])
+        _, header, body = with_groups([Row("", cells) for cells in rows], 0)
+        # A table that runs over pages repeats its header on each.
+        repeated = rows[: len(rows) - len(body)]
+        for band, lines in _bands([row.cells for row in body if row.cells not in repeated]):
+            table = Table(header, [Row(self._place(block.page), cells) for cells in lines])
             for entry in cell_entries(table, self._reading, "", in_document=True):
                 claim = entry.claim
-                worded = Claim(lead + band + claim.statement, claim.subject, claim.attribute, claim.value)
+                worded = Claim(
+                    lead + band + claim.statement, claim.subject or self.subject, claim.attribute, claim.value
+                )
                 yield self._entry(worded, block.page)._replace(as_of=entry.as_of, valid_until=entry.valid_until)
             if band and not lines:
                 yield self._entry(Claim(f"{lead}{band.rstrip(':. ')}.", self.subject), block.page)
@@ -135,7 +144,7 @@ def _has_header(rows: Sequence[list[str]], is_marked: bool) -> bool:
     if len(rows) < 2 or is_marked:
         return len(rows) > 1
     if len(rows[0]) > 2:
-        return not any(is_figure(cell) and not cell[0].isdigit() for cell in rows[0])
+        return not figure_in(Row("", rows[0]))
     # Two columns are as often a list of labels and values.
     has_digits = [bool(re.search(r"\d", row[1])) for row in rows]
     return len(rows) > 2 and bool(rows[0][1]) and not has_digits[0] and all(has_digits[1:])

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Set
+from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
 from factkeep.importing.entry import Options
@@ -16,19 +16,58 @@ _EDITION = re.compile(
 )
 
 
-def series_of(options: Options) -> str:
-    """The same for prices-2026-11.csv and prices-2026-12.csv."""
-    name = " ".join(re.findall(r"[^\W_]+", _EDITION.sub(" ", options.name.casefold())))
-    return _digest(name, options.source)
+class File(NamedTuple):
+    """How an import is known."""
+
+    source: str
+    folder: str
+    path: str
+
+    @classmethod
+    def of(cls, options: Options) -> "File":
+        return cls(options.source, options.folder, options.path or options.name)
+
+    @property
+    def name(self) -> str:
+        return f"{self.folder}/{self.path}" if self.folder else self.path
+
+    @property
+    def basename(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def series(self) -> str:
+        """The same for prices-2026-11.csv and old/prices-2026-12.csv."""
+        return _words(self.basename)
+
+    @property
+    def holder(self) -> str:
+        return _digest(_words(self.name), self.source) + _digest(self.name, self.source)
 
 
-def holder_of(options: Options) -> str:
-    return series_of(options) + _digest(options.name, options.source)
+def is_on_disk(path: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:/", path))
 
 
-def earlier_editions(series: Mapping[str, Set[str]], slots: Set[str]) -> set[str]:
-    """The holders that are mostly about the same things. The name alone would take one year's events for another's."""
-    return {holder for holder, held in series.items() if 2 * len(held & slots) >= min(len(held), len(slots)) > 0}
+def is_same_file(one: File, other: File) -> bool:
+    """A browser gives only the name of a file that a command knows by its whole path."""
+    bare, whole = sorted((one, other), key=lambda file: len(file.name))
+    return not bare.folder and not whole.folder and is_on_disk(whole.path) and bare.path == whole.basename
+
+
+def is_mostly_shared(shared: int, one: int, other: int) -> bool:
+    """Two files are about the same things. The name alone would take one year's events for another's."""
+    return 2 * shared >= min(one, other) > 0
+
+
+def has_like_name(one: File, other: File) -> bool:
+    """As "handbook final.md" and "Handbook.docx" have."""
+    ours, theirs = (set(_words(file.basename.rpartition(".")[0] or file.basename).split()) for file in (one, other))
+    return bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", _EDITION.sub(" ", name.casefold())))
 
 
 def wording_of(claim: Claim) -> str | None:

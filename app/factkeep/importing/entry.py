@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from factkeep.beliefs.belief import Claim, Scope
 from factkeep.beliefs.source import OPERATOR, Source
@@ -15,12 +15,26 @@ LARGEST_FILE = 128 * MEBIBYTE
 MOST_BELIEFS = 1_000_000
 LONGEST_TEXT = 4000
 _MOST_PROBLEMS = 100
+_EXTENSIONS: dict[str, Format] = {
+    **{name: name for name in get_args(Format)},
+    "tab": "tsv",
+    "xlsm": "xlsx",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+    "md": "markdown",
+    "mdx": "markdown",
+    "txt": "text",
+    "htm": "html",
+}
+
+
+def format_named(filename: str) -> Format | None:
+    return _EXTENSIONS.get(filename.rpartition(".")[2].lower())
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
     filename: str = ""
-    # With the source, it says which earlier import this one updates.
     name: str = ""
     format: Format | None = None
     source: str = OPERATOR
@@ -32,6 +46,11 @@ class Options:
     dates: Literal["dmy", "mdy"] | None = None
     subject: str | None = None
     sheet: str | None = None
+    # With the source, they say which earlier import this one updates. Without a path, the name does.
+    folder: str = ""
+    path: str = ""
+    # Earlier imports that the operator says it takes the place of.
+    replaces: tuple[str, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -70,6 +89,10 @@ class BadFile(Invalid):
         return {"error": super().body()["error"] | {"problems": [problem._asdict() for problem in self.problems]}}
 
 
+class NoBeliefs(BadFile):
+    """It could be read, and says nothing."""
+
+
 def unreadable(message: str, place: str = "") -> BadFile:
     return BadFile([Problem(place, message)])
 
@@ -84,6 +107,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     # Sources that the file describes, as an export does.
     sources: dict[str, Source] = field(default_factory=dict)
+    # The references of parts that could not be read. What they gave before is not retired.
+    unread: list[str] = field(default_factory=list)
 
     def add(self, entry: Entry) -> None:
         if len(self.entries) == MOST_BELIEFS:
@@ -96,6 +121,18 @@ class Reading:
     def note(self, message: str) -> None:
         if message not in self.notes and len(self.notes) < _MOST_PROBLEMS:
             self.notes.append(message)
+
+
+@dataclass
+class Upload:
+    """One file, or all of a folder."""
+
+    options: Options
+    files: list[Reading] = field(default_factory=list)
+    # Set for a folder.
+    folder: str = ""
+    # By path, why a file gave nothing. Unless it is also among `files`, what it gave before stays.
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 def quoted(text: str) -> str:

@@ -17,6 +17,13 @@ class Frame:
     notes: list[str] = field(default_factory=list)
     sources: dict[str, Source] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    # Set once a file is through: its options, and in a folder why it gave nothing.
+    file: Options | None = None
+    skipped: str = ""
+    is_read: bool = True
+    # In a folder, how many files there are.
+    files: int = 0
     is_last: bool = False
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise, zip_longest
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from factkeep.importing.cells import column_key, tidy
@@ -25,6 +25,8 @@ class Table(NamedTuple):
     rows: list[Row]
     # The decimal mark where the cells do not show it. None where it could be either.
     decimal: str | None = "point"
+    # Its columns may not belong together.
+    is_unclear: bool = False
 
     def column(self, at: int) -> list[str]:
         return [row.cells[at] for row in self.rows]
@@ -36,7 +38,7 @@ def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "poi
     if not rows:
         raise unreadable("The file is empty.")
     start = _header_at(rows)
-    start, header, body = _with_groups(rows, start)
+    start, header, body = with_groups(rows, start)
     if start:
         reading.note(f"The header is {header.place}; what stands above it was taken as a title.")
     names = [tidy(cell) for cell in header.cells]
@@ -74,31 +76,45 @@ def _header_at(rows: Sequence[Row]) -> int:
     if not candidates:
         message = "There is one column only. A table needs a column named 'statement', or a subject and its attributes."
         raise unreadable(message, rows[0].place)
-    if found is None or _figure_in(rows[found]):
-        found = next((at for at in candidates[:3] if not _figure_in(rows[at])), candidates[0])
-    if figure := _figure_in(rows[found]):
+    if found is None or figure_in(rows[found]):
+        found = next((at for at in candidates[:3] if not figure_in(rows[at])), candidates[0])
+    if figure := figure_in(rows[found]):
         message = f"The first row must name the columns, but it holds the value {quoted(figure)}. Add a header row."
         raise unreadable(message, rows[found].place)
     return found
 
 
-def _with_groups(rows: Sequence[Row], at: int) -> tuple[int, Row, Sequence[Row]]:
+def with_groups(rows: Sequence[Row], at: int) -> tuple[int, Row, Sequence[Row]]:
     """Joins a header of two rows, such as "Price" over "Monthly" and "Yearly". Also gives where the header starts."""
     names = [cell.strip() for cell in rows[at].cells]
     is_merged = any(name and name == beside for name, beside in pairwise(names))
-    if is_merged and at + 2 < len(rows) and not any(map(is_figure, rows[at + 1].cells)):
+    has_second = at + 2 < len(rows) and not figure_in(rows[at + 1])
+    has_repeats = len(set(filter(None, names))) < sum(map(bool, names))
+    if has_second and (is_merged or _spans(rows[at], rows[at + 1])):
         top = at
-    elif at and len(set(filter(None, names))) < sum(map(bool, names)) and sum(map(bool, rows[at - 1].cells[1:])) > 1:
+    elif at and (_spans(rows[at - 1], rows[at]) or (has_repeats and sum(map(bool, rows[at - 1].cells[1:])) > 1)):
         top = at - 1
     else:
         return at, rows[at], rows[at + 1 :]
-    groups: Iterable[str] = accumulate(rows[top].cells, lambda group, cell: cell or group)
-    pairs = zip_longest(groups, rows[top + 1].cells, fillvalue="")
-    joined = [" ".join(dict.fromkeys(pair)).strip() if pair[1] or at == top else "" for pair in pairs]
+    joined, group = [], ""
+    for upper, lower in zip_longest(rows[top].cells, rows[top + 1].cells, fillvalue=""):
+        # A group reaches to the right only over columns that have a name of their own.
+        group = upper.strip() or (group if lower.strip() else "")
+        joined.append(" ".join(dict.fromkeys((group, lower.strip()))).strip())
     return top, Row(rows[top].place, joined), rows[top + 2 :]
 
 
-def _figure_in(row: Row) -> str | None:
+def _spans(upper: Row, lower: Row) -> bool:
+    """A merged cell is saved as its text and then empty cells, under each of which stands a name."""
+    above, below = ({at for at, cell in enumerate(row.cells) if cell.strip()} for row in (upper, lower))
+    if len(above) < 2 or figure_in(upper) or upper.cells[min(above)].strip().endswith(":"):
+        return False
+    corner = min(above | below)
+    is_one_name = corner not in above & below or upper.cells[corner] == lower.cells[corner]
+    return is_one_name and any(at - 1 in above & below for at in below - above)
+
+
+def figure_in(row: Row) -> str | None:
     """Years, and sizes such as "5 kg", can be the names of columns."""
     cells = map(str.strip, row.cells)
     return next((cell for cell in cells if is_figure(cell) and not re.fullmatch(r"(?:19|20)\d\d|\d+ \D+", cell)), None)

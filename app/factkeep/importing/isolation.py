@@ -8,16 +8,16 @@ from asyncio.subprocess import PIPE
 from collections.abc import Callable
 
 from factkeep.errors import FactkeepError
-from factkeep.importing.entry import LARGEST_FILE, BadFile, Options, Reading, unreadable
+from factkeep.importing.entry import LARGEST_FILE, BadFile, Entry, Options, Problem, Reading, Upload, unreadable
 from factkeep.importing.frames import FRAME, OPTIONS
 
-# Called with the stage, how many beliefs are through it, and how many there are.
+# Called with the stage, how many beliefs or files are through it, and how many there are.
 Progress = Callable[[str, int, int], None]
 
 _LONGEST_SILENCE_S = 600
 
 
-async def read_apart(data: bytes, options: Options, progress: Progress) -> Reading:
+async def read_apart(data: bytes, options: Options, progress: Progress) -> Upload:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("FACTKEEP_")}
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "factkeep.importing.worker"),
@@ -38,8 +38,8 @@ async def read_apart(data: bytes, options: Options, progress: Progress) -> Readi
         await process.wait()
 
 
-async def _converse(process: asyncio.subprocess.Process, data: bytes, options: Options, progress: Progress) -> Reading:
-    reading = Reading(options)
+async def _converse(process: asyncio.subprocess.Process, data: bytes, options: Options, progress: Progress) -> Upload:
+    upload, entries, done = Upload(options), list[Entry](), 0
     if process.stdin and process.stdout:
         process.stdin.writelines((OPTIONS.dump_json(options), b"\n", data))
         process.stdin.close()
@@ -48,8 +48,19 @@ async def _converse(process: asyncio.subprocess.Process, data: bytes, options: O
             if frame.problems:
                 raise BadFile(frame.problems, frame.total)
             if frame.is_last:
-                reading.notes, reading.sources = frame.notes, frame.sources
-                return reading
-            reading.entries += frame.entries
-            progress("reading", len(reading.entries), frame.total)
+                if not any(reading.entries for reading in upload.files):
+                    listed = (Problem(*each) for each in upload.skipped.items())
+                    raise BadFile([Problem("", "The folder holds no beliefs that can be read."), *listed])
+                return upload
+            entries += frame.entries
+            if frame.file:
+                if frame.skipped:
+                    upload.skipped[frame.file.path] = frame.skipped
+                if frame.is_read:
+                    upload.files.append(Reading(frame.file, entries, [], frame.notes, frame.sources, frame.unread))
+                upload.folder, entries, done = frame.file.folder, [], done + 1
+            if frame.files:
+                progress("reading files", done, frame.files)
+            elif entries:
+                progress("reading", len(entries), frame.total)
     raise FactkeepError(f"Nothing was imported: the process that read the file ended with code {await process.wait()}.")

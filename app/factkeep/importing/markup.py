@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from factkeep.importing.blocks import Block
 from factkeep.importing.cells import tidy
+from factkeep.importing.docs_site import plain_markdown
 from factkeep.importing.entry import Reading
 
 _HEADINGS = [f"h{level}" for level in range(1, 7)]
@@ -26,17 +27,17 @@ _UNSEEN = (
     "footer:not(main *, article *, section *), header:not(main *, article *, section *):not(:has(h1, h2, h3, p)), "
     ":is(div, p, ol, ul)[class*=breadcrumb]:not(:has(h1, h2, h3, p))"
 )
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:\w[\w-]*:.*\n|[ \t-].*\n|\n)+?---[ \t]*\n")
 _FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:(.*(?:\n[ \t]+\S.*)*)", re.M)
 _FOOTNOTE_MARK = re.compile(r"(\.?)\[\^([\w-]+)\]")
 _BOLD_LEVEL = 7
+_LABEL_LEVEL = 8
 _WIDEST_SPAN = 100
 
 
 def markdown_html(text: str) -> str:
     # An indented paragraph in a handbook is seldom code.
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
-    return str(parser.render(_with_footnotes_inline(_FRONT_MATTER.sub("", text))))
+    return str(parser.render(_with_footnotes_inline(plain_markdown(text))))
 
 
 def _with_footnotes_inline(text: str) -> str:
@@ -85,6 +86,8 @@ def _walk(parent: Tag, depth: int) -> Iterator[Block]:
             yield Block(
                 "heading", _text(child), 0 if "title" in child.get_attribute_list("class") else int(child.name[1])
             )
+        elif child.name == "section" and child.get("data-label"):
+            yield from _labelled(child, depth)
         elif child.name == "table" and (table := _table(child)):
             yield table
         elif child.name in ("dt", "summary"):
@@ -94,6 +97,15 @@ def _walk(parent: Tag, depth: int) -> Iterator[Block]:
         else:
             # Editors nest a list directly in a list.
             yield from _walk(child, depth + (parent.name in ("ul", "ol") and child.name in ("ul", "ol")))
+
+
+def _labelled(tag: Tag, depth: int) -> Iterator[Block]:
+    """The label stands over all that is inside, headings included, and over nothing after it."""
+    yield Block("heading", tidy(str(tag["data-label"])), _LABEL_LEVEL)
+    for block in _walk(tag, depth):
+        block.level += _LABEL_LEVEL if block.kind in ("heading", "end") else 0
+        yield block
+    yield Block("end", "", _LABEL_LEVEL)
 
 
 def _is_block(node: PageElement) -> bool:

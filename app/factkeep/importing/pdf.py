@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -17,7 +17,9 @@ from pdfplumber.utils.exceptions import PdfminerException
 from factkeep.importing.blocks import Block
 from factkeep.importing.cells import tidy
 from factkeep.importing.entry import Reading, unreadable
+from factkeep.importing.grid import Row, with_groups
 from factkeep.importing.layout import Line, blocks_of
+from factkeep.importing.spelling import is_blank, is_figure
 
 _Word = dict[str, Any]
 _MARGIN = 0.1
@@ -175,6 +177,17 @@ def _with_tables_joined(blocks: Iterator[Block]) -> Iterator[Block]:
     last = Block("paragraph", "")
     for block in blocks:
         runs_on = block.kind == last.kind == "table" and block.page == last.page + 1
-        if runs_on and len(block.rows[0]) == len(last.rows[0]) and block.rows[0] != last.rows[0]:
-            block.rows.insert(0, last.rows[0])
+        if runs_on and len(block.rows[0]) == len(last.rows[0]):
+            body = with_groups([Row("", cells) for cells in last.rows], 0)[2]
+            header = last.rows[: len(last.rows) - len(body)]
+            if block.rows[0] != header[0] and not _opens_with_header(block.rows, body):
+                block.rows[:0] = header
         yield (last := block)
+
+
+def _opens_with_header(rows: list[list[str]], above: Sequence[Row]) -> bool:
+    """Another table has words wherever the one before it has figures."""
+    figures = [at for at in range(len(rows[0])) if above and all(is_figure(row.cells[at]) for row in above)]
+    return (
+        len(rows) > 1 and bool(figures) and not any(is_figure(rows[0][at]) or is_blank(rows[0][at]) for at in figures)
+    )

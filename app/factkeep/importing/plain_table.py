@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from factkeep.beliefs.belief import Claim
 from factkeep.importing.cells import column_key, tidy
-from factkeep.importing.entry import Entry, Reading, quoted, unreadable
+from factkeep.importing.entry import Entry, Reading, quoted
 from factkeep.importing.fields import field_for
 from factkeep.importing.grid import Row, Table
 from factkeep.importing.records import bounds
+from factkeep.importing.row_names import IS_ATTRIBUTE, subject_columns
 from factkeep.importing.spelling import Locale, is_blank, is_figure, locale_of, respelled
 from factkeep.importing.wording import NAMES_A_PRICE, cell_claim
 
-_SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
 _ATTRIBUTE_HEADERS = ("feature", "attribute", "spec", "specification", "benefit")
 _IS_PRICE = re.compile(r"(?:(?:monthly|yearly|annual) )?(?:price|cost)(?: per \w+| ?[(/].*)?", re.I)
-_IS_ATTRIBUTE = re.compile(
-    r"\b(?:price|cost|fee|amount|value|description|status|owner|date|notes?|details|unit)\b", re.I
-)
 _COUNTERS = ("", "no", "nr", "row", "index", "unnamed0")
 
 
@@ -25,11 +23,18 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
     """A document cannot be mended for the sake of one table, so there a doubtful cell is kept as it is written."""
     table = _without_counter(table._replace(rows=[Row(row.place, list(map(tidy, row.cells))) for row in table.rows]))
     table = table if in_document else _without_totals(_with_units_row(table), reading)
-    if _lists_attributes_down(table) and (in_document or not reading.options.subject):
+    if not table.is_unclear and _lists_attributes_down(table) and (in_document or not reading.options.subject):
         table = _transposed(table)
     headers = table.header.cells
     dated = {name: at for at, header in enumerate(headers) if (name := field_for(header)) in ("as_of", "valid_until")}
-    keys = _subject_columns(table, reading, set(dated.values()), in_document)
+    keys = subject_columns(table, reading, set(dated.values()), in_document)
+    if len(keys) > 1 and not reading.options.subject:
+        reading.note(f"Rows are told apart by {' and '.join(headers[at] for at in keys)}.")
+    if not keys:
+        reading.note(
+            f"No column plainly names the rows under {quoted(', '.join(headers))}, so they are kept with their headers."
+            + ("" if in_document else " If one does, give it as --subject.")
+        )
     whole = locale_of([cell for row in table.rows for cell in row.cells], reading.options, Locale(table.decimal))
     locales = {at: locale_of(table.column(at), reading.options, whole) for at in range(len(headers))}
     attributes = [at for at in locales if at not in keys and at not in dated.values()]
@@ -39,6 +44,18 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
         place, cells = row
         subject = ", ".join(filter(None, (cells[at] for at in keys)))
         filled = [at for at in attributes if not is_blank(cells[at])]
+        if not keys or (in_document and not cells[keys[0]]):
+            try:
+                dates = bounds({name: cells[at] for name, at in dated.items() if name}, whole)
+            except ValueError as error:
+                reading.fail(place, str(error))
+                continue
+            pairs = [(headers[at], cells[at]) for at in sorted((*keys, *filled)) if cells[at]]
+            # The one row under "Free | Pro" is a value for each.
+            is_across = in_document and len(table.rows) == 1 and _are_alike(row, table)
+            for claim in map(_under_headers, ([each] for each in pairs) if is_across else [pairs] * bool(pairs)):
+                yield Entry(place, claim, reference, as_of=dates[0], valid_until=dates[1], has_no_rival=True)
+            continue
         if not filled:
             reading.note(f"{place} has no values, and was passed over: {quoted(subject)}.")
             continue
@@ -67,11 +84,22 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
             yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=not as_of)
 
 
+def _under_headers(pairs: list[tuple[str, str]]) -> Claim:
+    text = "; ".join(f"{header.rstrip(':')}: {cell}" if header else cell for header, cell in pairs)
+    return Claim(text if text.endswith((".", "!", "?")) else f"{text}.")
+
+
+def _are_alike(row: Row, table: Table) -> bool:
+    """Its cells are all values of one kind, so that none is the condition of another."""
+    shapes = {re.sub(r"\d[\d.,]*", "#", cell) for cell in row.cells if not is_blank(cell)}
+    return len(shapes) == 1 and not any(map(IS_ATTRIBUTE.search, table.header.cells))
+
+
 def _lists_attributes_down(table: Table) -> bool:
     """A comparison has its plans across the top, and "Price" or the like down the side."""
     labels, corner = table.column(0), column_key(table.header.cells[0])
     has_distinct_labels = all(labels) and len(set(map(column_key, labels))) == len(labels)
-    if len(table.header.cells) < 3 or not has_distinct_labels or any(map(_IS_ATTRIBUTE.search, table.header.cells[1:])):
+    if len(table.header.cells) < 3 or not has_distinct_labels or any(map(IS_ATTRIBUTE.search, table.header.cells[1:])):
         return False
     if not corner and any(map(NAMES_A_PRICE.search, labels)):
         return True
@@ -110,33 +138,3 @@ def _without_counter(table: Table) -> Table:
         return table
     header, *rows = (Row(row.place, row.cells[1:]) for row in (table.header, *table.rows))
     return table._replace(header=header, rows=rows)
-
-
-def _subject_columns(table: Table, reading: Reading, dated: set[int], in_document: bool) -> list[int]:
-    names = list(map(column_key, table.header.cells))
-    if (wanted := reading.options.subject) and not in_document:
-        chosen = [column_key(wanted)] if column_key(wanted) in names else list(map(column_key, wanted.split(",")))
-        if not set(chosen) <= set(names):
-            columns = ", ".join(table.header.cells[:30])
-            raise unreadable(f"--subject {quoted(wanted)} is not among the columns: {columns}.", table.header.place)
-        return list(map(names.index, chosen))
-    free = [at for at in range(len(names)) if at not in dated] or [0]
-    wordy = [at for at in free if not any(map(is_figure, table.column(at)))]
-    named = [names.index(name) for name in _SUBJECT_HEADERS if name in names]
-
-    def tells_apart(keys: list[int]) -> bool:
-        rows = {tuple(row.cells) for row in table.rows if any(row.cells[1:])}
-        return len({tuple(cells[at].casefold() for at in (*keys, *dated)) for cells in rows}) == len(rows)
-
-    if not in_document and (sole := next((at for at in named if all(table.column(at)) and tells_apart([at])), 0)):
-        return [sole]
-    # In a sheet of plans by region, the leading columns of words name a row together.
-    keys = [free[0]]
-    for at in free[1:-1]:
-        if tells_apart(keys) or at not in wordy:
-            break
-        keys.append(at)
-    if len(keys) > 1 and tells_apart(keys):
-        reading.note(f"Rows are told apart by {' and '.join(table.header.cells[at] for at in keys)}.")
-        return keys
-    return keys[:1]

@@ -30,6 +30,7 @@ class Edit(NamedTuple):
     # What is to be stored, if anything.
     assertion: Assertion | None
     place: str = ""
+    file: str = ""
 
 
 class Outcome(NamedTuple):
@@ -45,13 +46,15 @@ class Reconciler:
     options: Options
     holder: str
     actor: str
-    next_handle: int
+    next_handle: Callable[[], int]
     tick: Callable[[], datetime]
     new_id: Callable[[str], str]
     # Which file holds each imported assertion. Assertions that were posted or learned are not in it.
     holders: dict[str, str] = field(default_factory=dict)
     # The holders of this file's earlier editions that had other names.
     forerunners: set[str] = field(default_factory=set)
+    # The references of this file's parts that could not be read.
+    unread: Sequence[str] = ()
 
     def reconcile(self, slot: Slot, entries: Sequence[Entry]) -> list[Edit]:
         """Changes `slot` and `holders`, and says how."""
@@ -113,8 +116,7 @@ class Reconciler:
                 return belief
         unsettled = Standing("attributed", "", entry.source, 0, now)
         identity = (entry.slot, entry.value_key)
-        belief = Belief(self.new_id("blf"), self.next_handle, entry.scope, entry.claim, *identity, False, unsettled)
-        self.next_handle += 1
+        belief = Belief(self.new_id("blf"), self.next_handle(), entry.scope, entry.claim, *identity, False, unsettled)
         slot.said[belief.id] = {}
         return belief
 
@@ -126,7 +128,7 @@ class Reconciler:
     def _unlist(
         self, slot: Slot, belief: Belief, word: Assertion, listed: Mapping[str, tuple[Belief, Assertion]]
     ) -> Iterator[Edit]:
-        if self._postdates_file(word):
+        if self._postdates_file(word) or word.reference in self.unread:
             return
         was_listed, now, said = self._holds(word), self.tick(), slot.said[belief.id]
         self.holders[word.id] = UNLISTED
@@ -134,7 +136,7 @@ class Reconciler:
         backers = [
             other
             for other in said.values()
-            if other.source == word.source and not other.retracted and not other.quarantine
+            if other.source == word.source and not (other.retracted or other.quarantine or other.is_ruling)
             if self.holders.get(other.id) != UNLISTED
         ]
         # To end a word ends its source's earlier ones too, so it lasts as long as another file or a post backs it.

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from factkeep.beliefs.source import OPERATOR, Name
 from factkeep.errors import Invalid
 from factkeep.importing.dates import read_bound
+from factkeep.importing.editions import is_on_disk
 from factkeep.importing.entry import Format, Options
 
 _Line = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00-\x1f]*$")]
@@ -23,7 +24,7 @@ class ImportRequest(BaseModel):
     # A misspelt `dry_run` must not be taken for a real import.
     model_config = ConfigDict(extra="forbid")
 
-    filename: _Line = Field("", description="Tells the format, and is the default `name`.")
+    filename: _Line = Field("", description="Tells the format, and is the default `name`. It may be a path.")
     name: _Line = Field("", description="An import updates the earlier one with the same name and source.")
     format: Format | None = None
     source: Name = Field(OPERATOR, description="A new one is registered with reliability 1.")
@@ -36,6 +37,7 @@ class ImportRequest(BaseModel):
     dates: Literal["dmy", "mdy"] | None = Field(None, description="The order, where 01/02/2026 is unclear.")
     subject: _Line | None = Field(None, description="The columns that name a row of a plain table, with commas.")
     sheet: _Line | None = Field(None, description="Import only this sheet of a workbook.")
+    replaces: list[_Line] = Field([], max_length=100, description="Earlier imports that it takes the place of.")
     show: int = Field(50, ge=0, le=100_000, description="How many changes of each kind to list.")
     reason: _Line | None = Field(None, description="Why it is being imported, for the ledger.")
 
@@ -46,7 +48,9 @@ class ImportRequest(BaseModel):
         return {name: value for name, value in given.items() if value not in ("", None)}
 
     def options(self, content_type: str = "") -> Options:
-        filename = re.split(r"[/\\]", self.filename)[-1]
+        path = re.sub(r"^(?:\./)+", "", self.filename.replace("\\", "/"))
+        # A path from the root of a disk tells two files apart, but is of no use to a reader.
+        filename = path.rpartition("/")[2] if is_on_disk(path) else path
         if not (name := self.name or filename):
             raise Invalid("Give a filename or a name: a later import of that name updates this one.", param="filename")
         bounds: dict[str, Any] = {}
@@ -59,4 +63,5 @@ class ImportRequest(BaseModel):
             raise Invalid("valid_until must be later than as_of.", param="valid_until")
         labelled = None if "." in (filename or name) else _MEDIA_TYPES.get(content_type.partition(";")[0].strip())
         passed_on = self.model_dump(include={"source", "internal", "encoding", "decimal", "dates", "subject", "sheet"})
-        return Options(filename or name, name, self.format or labelled, **passed_on | bounds)
+        known_as = {"path": self.name or path, "replaces": tuple(filter(None, self.replaces))}
+        return Options(filename or name, name, self.format or labelled, **passed_on | bounds | known_as)

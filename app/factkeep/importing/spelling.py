@@ -54,6 +54,10 @@ def is_blank(cell: str) -> bool:
     return cell.lower() in _BLANKS
 
 
+def is_switch(cell: str) -> bool:
+    return cell.lower() in _SWITCHES
+
+
 def is_figure(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell) or re.fullmatch(r"\d[\d/.: -]{5,}", cell))
 

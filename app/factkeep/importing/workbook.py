@@ -12,7 +12,7 @@ import openpyxl
 from openpyxl.utils.cell import range_boundaries
 
 from factkeep.importing.decoding import plain_text
-from factkeep.importing.entry import Reading, quoted, unreadable
+from factkeep.importing.entry import Problem, Reading, quoted, unreadable
 from factkeep.importing.grid import Row
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -20,7 +20,7 @@ _UNCALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*>
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩₫])")
 
 
-def sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[Row]]]:
+def sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[Row], list[Problem]]]:
     """Each visible sheet that holds anything. Its name is "" where the workbook has no other."""
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     wanted = reading.options.sheet
@@ -32,19 +32,20 @@ def sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[Row]]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for sheet in chosen:
             name = sheet.title if len(book.worksheets) > 1 else ""
-            rows = _rows(sheet, archive, f"sheet {name}, row" if name else "row", reading)
+            problems: list[Problem] = []
+            rows = _rows(sheet, archive, f"sheet {name}, row" if name else "row", problems)
             if any(any(row.cells) for row in rows):
-                yield name, rows
+                yield name, rows, problems
 
 
-def _rows(sheet: Any, archive: zipfile.ZipFile, prefix: str, reading: Reading) -> list[Row]:
+def _rows(sheet: Any, archive: zipfile.ZipFile, prefix: str, problems: list[Problem]) -> list[Row]:
     # Programs state a sheet's size wrongly, and the streaming reader leaves out merges and formulas.
     sheet.reset_dimensions()
     markup = archive.read(sheet._worksheet_path)
     rows = [Row(f"{prefix} {at}", list(map(_shown, cells))) for at, cells in enumerate(sheet.iter_rows(), 1)]
     for column, line in _UNCALCULATED.findall(markup):
         message = f"The formula in column {column.decode()} has no result. Open the file in a spreadsheet and save it."
-        reading.fail(f"{prefix} {line.decode()}", message)
+        problems.append(Problem(f"{prefix} {line.decode()}", message))
     for area in _MERGED.findall(markup):
         left, top, right, bottom = (bound or 1 for bound in range_boundaries(area.decode()))
         first = rows[top - 1].cells if top <= len(rows) else []

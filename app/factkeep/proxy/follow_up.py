@@ -14,7 +14,7 @@ from factkeep.evidence.book import Book
 from factkeep.learning.hazards import holds_secret
 from factkeep.proxy import promises
 from factkeep.proxy.weak_points import doubts_in
-from factkeep.store import doubts, obligations
+from factkeep.store import doubts, obligations, reports
 from factkeep.store.exchanges import Exchange
 from factkeep.store.store import Store
 from factkeep.verify.core import Verifier
@@ -48,7 +48,7 @@ class FollowUps:
             shown = draft.text[: edit.withheld_from if transcript.stream else 0] if edit.notice else draft.text
             shown = "" if transcript.wants_json or (outcome.error and not transcript.stream) else shown
             found = {
-                self._mark(book, doubt): replace(doubt, exchange_id=exchange.id)
+                self._mark(book, doubt): doubt if doubt.report else replace(doubt, exchange_id=exchange.id)
                 for doubt in doubts_in(verification, shown, exchange.scope, exchange.at)
                 if self._mark(book, doubt) not in self._raised
                 and not holds_secret(doubt.reason if doubt.belief_id else doubt.statement)
@@ -78,7 +78,12 @@ class FollowUps:
     def _mark(book: Book, doubt: Doubt) -> Hashable:
         """It changes when the doubted belief is confirmed, so that the next disagreement is heard."""
         held = book.view(doubt.scope).current_for(doubt.slot) if doubt.belief_id else None
-        return book.project, doubt.key, held and held.belief and held.belief.standing.date
+        return (
+            book.project,
+            doubt.key,
+            doubt.report and doubt.report.by,
+            held and held.belief and held.belief.standing.date,
+        )
 
     async def _write(
         self,
@@ -94,7 +99,7 @@ class FollowUps:
             async with store.change(book.project, f"exchange:{exchange.id}") as change:
                 for doubt in found.values():
                     if await doubts.still_holds(change, doubt, stale_before):
-                        await doubts.add(change, doubt)
+                        await (reports.add(change, doubt, doubt.report) if doubt.report else doubts.add(change, doubt))
                 for kind, text in new:
                     await obligations.add(change, kind, exchange.scope, text, exchange.id)
                 for each in met:

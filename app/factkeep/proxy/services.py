@@ -9,6 +9,7 @@ from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
+from factkeep.proxy.rival_search import RivalSearch
 from factkeep.proxy.upstream import Upstream
 from factkeep.proxy.webhook import Webhook
 from factkeep.settings import Settings
@@ -33,4 +34,5 @@ class Services:
     def __post_init__(self) -> None:
         self.directory = Directory(self.store.database, self.settings)
         self.webhook = Webhook(self.settings)
+        self.rivals = RivalSearch(self.store, self.model)
         self.door = Door(self.directory, self.settings)

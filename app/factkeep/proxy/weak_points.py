@@ -10,6 +10,7 @@ from factkeep.beliefs.identity import identify, key_of
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
+from factkeep.proxy.objections import reports_in
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
@@ -41,6 +42,7 @@ def doubts_in(verification: Verification, shown: str, scope: Scope, now: datetim
     elif messages[-1].role == "user":
         yield from _echoed(verification, shown, scope)
         yield from _disputed(evidence, scope)
+        yield from reports_in(evidence, bool(_DISPUTES.search(messages[-1].text[:200])), scope, now)
 
 
 def _stale(verification: Verification, scope: Scope, now: datetime) -> Iterator[Doubt]:

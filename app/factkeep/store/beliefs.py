@@ -12,7 +12,7 @@ from factkeep.beliefs.identity import identify
 from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import USER, Sources
 from factkeep.errors import NotFound
-from factkeep.store import doubts, retraction, rows, tables
+from factkeep.store import doubts, joined, retraction, rows, tables
 from factkeep.store.change import Change
 from factkeep.store.database import new_id
 
@@ -36,11 +36,13 @@ class Testimony:
     quarantine: str | None = None
     # Ids or handles of the beliefs that it was worked out from.
     derived_from: tuple[str, ...] = ()
+    is_ruling: bool = False
 
 
 async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
     """The belief's id, and whether it is new."""
-    slot, value_key, dated = identify(said.claim, is_dated=said.as_of is not None)
+    identity = identify(said.claim, is_dated=said.as_of is not None)
+    slot, value_key, dated = await joined.filed(change.connection, change.project, identity)
     stored = await rows.beliefs_where(
         change.connection,
         change.project,
@@ -71,6 +73,7 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
         said.exchange_id,
         False,
         said.quarantine,
+        is_ruling=said.is_ruling,
     )
     await change.connection.execute(insert(tables.assertions), {**rows.columns(assertion), "belief_id": belief.id})
     data = asserted_data(belief, assertion, said.claim.statement)
@@ -98,12 +101,12 @@ def _date_from_text(said: Testimony, dated: datetime | None, now: datetime) -> d
 
 async def retract(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
     """Withdraw a belief, and all that was derived from it."""
-    await _settle_touched(change, sources, await retraction.withdraw(change, await _require(change, belief_id), reason))
+    await _settle_touched(change, sources, await retraction.withdraw(change, await require(change, belief_id), reason))
 
 
 async def restore(change: Change, sources: Sources, belief_id: str, reason: str) -> None:
     """Undo a retraction. The belief's assertions count again, with the dates that they had."""
-    await _settle_touched(change, sources, await retraction.undo(change, await _require(change, belief_id), reason))
+    await _settle_touched(change, sources, await retraction.undo(change, await require(change, belief_id), reason))
 
 
 async def _settle_touched(change: Change, sources: Sources, touched: retraction.Touched) -> None:
@@ -205,7 +208,7 @@ def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, St
     )
 
 
-async def _require(change: Change, belief_id: str) -> Belief:
+async def require(change: Change, belief_id: str) -> Belief:
     found = await rows.beliefs_where(change.connection, change.project, rows.named(belief_id))
     if not found:
         raise NotFound(f"There is no belief {belief_id!r}.")

@@ -70,6 +70,12 @@ class Change:
             began = datetime.fromtimestamp(int(found[1], 16) / 1e6, UTC)
             self._began[user] = min(began, self._began.get(user, began))
 
+    async def refuse_if_erased_since(self, user: str, began: datetime) -> None:
+        """For a row of a user's that has no ledger entry."""
+        if user:
+            self._began[user] = min(began, self._began.get(user, began))
+            await self._refuse_if_erased()
+
     async def _refuse_if_erased(self) -> None:
         """A request that was running when its user was erased must not put their words back."""
         erased_at = await erased.times(self.connection, [self.project], min(self._began.values()))

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Row, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Scope
-from factkeep.beliefs.doubt import Doubt, answer_to, challenges
+from factkeep.beliefs.doubt import IN_USE, Doubt, answer_to, challenges
 from factkeep.beliefs.source import Sources
 from factkeep.errors import Conflict, NotFound
 from factkeep.store import rows, tables
@@ -18,11 +18,14 @@ from factkeep.store.followup_tables import doubts
 
 _DOUBTS = doubts.c
 _MOST_LOOKUPS = 3
+_MOST_IDS = 20_000
 _RAISED = {
     "challenged": "Newer, weaker evidence disagrees with a belief.",
     "stale": "A reply relied on a belief that nobody has confirmed for a long time.",
     "echoed": "A reply repeated a user's figure, which no evidence backs.",
     "disputed": "A user disputed a claim that came from the model's own knowledge.",
+    "reported": "A user gave another value for a belief.",
+    "rival": "Two beliefs may give one thing two values.",
 }
 
 
@@ -42,16 +45,24 @@ def doubt_from(row: Row[Any]) -> Doubt:
     )
 
 
-async def add(change: Change, doubt: Doubt) -> None:
-    """Does nothing where the same doubt is open, or was dismissed."""
+async def add(change: Change, doubt: Doubt) -> str | None:
+    """Its id. Does nothing where the same doubt is open, or was dismissed."""
     row = asdict(doubt)
-    del row["scope"]
+    del row["scope"], row["report"]
     row |= {"id": new_id("dbt"), "project": change.project, "raised_at": change.tick(), "status": "open", "lookups": 0}
     row |= {"user_name": doubt.scope.user, "conversation": doubt.scope.conversation}
     adding = change.database.upsert(doubts).values(row).on_conflict_do_nothing().returning(_DOUBTS.id)
     if await change.connection.scalar(adding):
         data = {"id": row["id"], "kind": doubt.kind, "exchange_id": doubt.exchange_id, "rival_id": doubt.rival_id}
         change.log("doubt.raised", _RAISED[doubt.kind], data, belief_id=doubt.belief_id, user=doubt.scope.user)
+        return str(row["id"])
+    return None
+
+
+async def add_dismissed(change: Change, doubt: Doubt, reason: str) -> None:
+    """So that it is never raised."""
+    if doubt_id := await add(change, doubt):
+        await dismiss(change, doubt_id, reason)
 
 
 async def still_holds(change: Change, doubt: Doubt, stale_before: datetime) -> bool:
@@ -72,6 +83,8 @@ async def take_next(database: Database, tried_before: datetime) -> tuple[str, st
     """The project, id and content of a doubt to look up. Counting the try first keeps other workers off it."""
     is_due = _DOUBTS.looked_up_at.is_(None) | (_DOUBTS.looked_up_at < tried_before)
     due = select(doubts).where(_DOUBTS.status == "open", _DOUBTS.lookups < _MOST_LOOKUPS, is_due)
+    # Whether two beliefs are about one thing is no question of fact.
+    due = due.where(_DOUBTS.kind != "rival")
     async with database.reading() as connection:
         row = (await connection.execute(due.order_by(_DOUBTS.kind != "challenged", _DOUBTS.id).limit(1))).first()
     if row is None:
@@ -87,27 +100,41 @@ async def review(
 ) -> None:
     """Close what newly settled slots answer, and raise what they put in doubt."""
     waiting = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.status == "open")
-    for row in (await change.connection.execute(waiting.where(_DOUBTS.slot.in_(by_slot)))).all():
-        if reason := answer_to(doubt_from(row), row.raised_at, by_slot[row.slot], said, sources):
-            # Giving up the key lets later evidence raise the same doubt again.
-            await _close(change, row, reason, status="settled", key=row.id)
+    slots = {belief.id: slot for slot, beliefs in by_slot.items() for belief in beliefs}
+    # The two sides of a rivalry are in different slots.
+    fallen = [each.id for beliefs in by_slot.values() for each in beliefs if each.standing.status not in IN_USE]
+    is_touched = _DOUBTS.slot.in_(by_slot) | ((_DOUBTS.kind == "rival") & _DOUBTS.rival_id.in_(fallen[:_MOST_IDS]))
+    for row in (await change.connection.execute(waiting.where(is_touched))).all():
+        bearing = [*by_slot.get(row.slot, ()), *by_slot.get(slots.get(row.rival_id, ""), ())]
+        if reason := answer_to(doubt_from(row), row.raised_at, bearing, said, sources):
+            await settle(change, row, reason)
     for beliefs in by_slot.values():
         for doubt in challenges(beliefs, said, sources):
             await add(change, doubt)
 
 
+async def settle(change: Change, row: Row[Any], reason: str) -> None:
+    # Giving up the key lets later evidence raise the same doubt again.
+    await _close(change, row, reason, status="settled", key=row.id)
+
+
 async def dismiss(change: Change, doubt_id: str, reason: str) -> None:
+    await _close(change, await require_open(change, doubt_id), reason, status="dismissed")
+
+
+async def require_open(change: Change, doubt_id: str) -> Row[Any]:
     found = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.id == doubt_id)
     row = (await change.connection.execute(found)).first()
     if row is None:
         raise NotFound(f"There is no doubt {doubt_id!r}.")
     if row.status != "open":
         raise Conflict(f"It is already {row.status}.")
-    await _close(change, row, reason, status="dismissed")
+    return row
 
 
 async def _close(change: Change, row: Row[Any], reason: str, **columns: str) -> None:
     closing = update(doubts).where(_DOUBTS.id == row.id)
     await change.connection.execute(closing.values(closed_at=change.tick(), closed_reason=reason, **columns))
     data = {"id": row.id, "status": columns["status"]}
-    change.log("doubt.closed", reason, data, belief_id=row.belief_id, user=row.user_name)
+    for belief_id in (row.belief_id, row.rival_id) if row.kind == "rival" else (row.belief_id,):
+        change.log("doubt.closed", reason, data, belief_id=belief_id, user=row.user_name)

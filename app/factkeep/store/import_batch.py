@@ -13,7 +13,7 @@ from factkeep.store.import_tables import imported
 
 
 async def write(
-    change: Change, sources: Sources, outcomes: Sequence[Outcome], moved: Mapping[str, str], reason: str, name: str
+    change: Change, sources: Sources, outcomes: Sequence[Outcome], moved: Mapping[str, str], reason: str
 ) -> bool:
     """Whether there was anything to write. `moved` gives the new holder of each assertion that has one."""
     changed = [outcome for outcome in outcomes if any(edit.assertion for edit in outcome.edits)]
@@ -22,7 +22,7 @@ async def write(
         for edit in outcome.edits:
             if edit.assertion:
                 assertion_rows.append({**rows.columns(edit.assertion), "belief_id": edit.belief_id})
-                _log(change, outcome, edit, reason if edit.place else f"It is no longer in {name}.")
+                _log(change, outcome, edit, reason if edit.place else f"It is no longer in {edit.file}.")
         for belief in outcome.slot.beliefs.values():
             before = outcome.before.get(belief.id)
             if belief != before:

@@ -17,4 +17,15 @@ class ImportedRow(SQLModel, table=True):
     holder: str = _text()
 
 
-imported = _table(ImportedRow)
+class ImportedFileRow(SQLModel, table=True):
+    """A file whose lines are on record. Its holder is worked out from these."""
+
+    __tablename__ = "imported_files"
+    project: str = _project(primary_key=True)
+    source: str = _text(primary_key=True)
+    # "" for a file that was imported alone.
+    folder: str = _text(primary_key=True)
+    path: str = _text(primary_key=True)
+
+
+imported, imported_files = _table(ImportedRow), _table(ImportedFileRow)

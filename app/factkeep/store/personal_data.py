@@ -9,6 +9,7 @@ from factkeep.store import tables
 _METADATA = tables.projects.metadata
 # They hold nothing that a user said, and no user's name.
 IMPERSONAL = frozenset({"projects", "policies", "sources", "ledger", "erasures", "access", "admin_tokens"})
+IMPERSONAL |= {"imported_files", "joined_slots", "rival_searches"}
 # Erasure has a step of its own for each.
 APART = frozenset({"users", "ledger_payloads", "belief_sets"})
 # What a request writes beside the ledger and its own record.

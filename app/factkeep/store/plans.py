@@ -99,10 +99,10 @@ async def _carry_out(change: Change, planner: Planner, decisions: Sequence[Decis
         if each.do == "retract":
             await beliefs.retract(change, sources, each.belief_id, reason)
         else:
-            await _adopt(change, sources, planner, each.belief_id, reason)
+            await adopt(change, sources, planner, each.belief_id, reason)
 
 
-async def _adopt(change: Change, sources: Sources, planner: Planner, belief_id: str, reason: str) -> None:
+async def adopt(change: Change, sources: Sources, planner: Planner, belief_id: str, reason: str) -> None:
     """Adds the planner's own word, and leaves the outcome to the resolution rule."""
     (belief,) = await rows.beliefs_where(change.connection, change.project, _BELIEFS.id == belief_id)
     said = (await rows.assertions_where(change.connection, _BELIEFS.id == belief_id))[belief_id]
@@ -120,6 +120,7 @@ async def _adopt(change: Change, sources: Sources, planner: Planner, belief_id: 
     as_of, valid_until = now if is_contested else None, ends if ends and ends > now else None
     # Not through `assert_claim`, which would read the statement anew and might file it as another claim.
     word = asdict(Assertion(new_id("asn"), planner.source, change.actor, now, as_of, valid_until))
+    word["is_ruling"] = planner.user is None
     await change.connection.execute(insert(tables.assertions), {**word, "belief_id": belief.id})
     data = {"belief": rows.claim_columns(belief), "assertion": word, "said": belief.claim.statement}
     change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)

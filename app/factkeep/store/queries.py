@@ -1,6 +1,8 @@
 """What the admin API reads. Each list is paged by a cursor on an indexed column."""
 
 import json
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -54,11 +56,20 @@ async def list_beliefs(
     beliefs = tables.beliefs.c
     conditions = _equal(tables.beliefs, project=project, user_name=user, status=status)
     for word in (text or "").split():
-        conditions.append(
-            or_(*(column.icontains(word, autoescape=True) for column in (beliefs.statement, beliefs.subject)))
-        )
+        holding = [_contains(column, word) for column in (beliefs.statement, beliefs.subject)]
+        conditions.append(or_(*holding, rows.named(word.lower())))
     found, cursor = await paged(connection, select(tables.beliefs).where(*conditions), beliefs.number, page)
     return Listing(await _describe_beliefs(connection, found), cursor)
+
+
+def _contains(column: Any, word: str) -> Any:
+    """SQLite knows the cases of ASCII only, and PostgreSQL those of its locale."""
+    if word.isascii():
+        return column.icontains(word, autoescape=True)
+    letters = unicodedata.normalize("NFC", word)
+    return column.regexp_match(
+        "".join(f"(?:{re.escape(c.lower())}|{re.escape(c.upper())}|{re.escape(c)})" for c in letters)
+    )
 
 
 async def get_belief(connection: AsyncConnection, project: str, name: str) -> Json:

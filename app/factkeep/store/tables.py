@@ -6,7 +6,7 @@ Names of users and conversations are "" where there is none, so that unique inde
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Index, LargeBinary, Table, Text, TypeDecorator
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Index, LargeBinary, Table, Text, TypeDecorator, false
 from sqlmodel import Field, SQLModel
 
 SQLModel.metadata.naming_convention = {
@@ -122,6 +122,7 @@ class AssertionRow(SQLModel, table=True):
     retracted: bool
     quarantine: str | None = _text()
     both_true: str | None = _text()
+    is_ruling: bool = Field(sa_column_kwargs={"server_default": false()})
 
 
 class UserRow(SQLModel, table=True):
@@ -219,4 +220,5 @@ import factkeep.store.gate_tables  # noqa: E402
 import factkeep.store.import_tables  # noqa: E402
 import factkeep.store.learning_tables  # noqa: E402
 import factkeep.store.mark_tables  # noqa: E402
+import factkeep.store.rival_tables  # noqa: E402
 import factkeep.store.thread_tables  # noqa: E402, F401

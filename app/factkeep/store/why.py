@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Belief
+from factkeep.beliefs.identity import parted_key
 from factkeep.beliefs.replay import Replay
 from factkeep.errors import NotFound
 from factkeep.store import chain, configuration, queries, rows, tables
@@ -31,7 +32,10 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
     exchanges = await queries.list_exchanges(
         connection, project, Page(newest_first=True), verdict=None, user=None, belief_id=belief.id
     )
-    open_doubts = select(doubts.c.id).where(doubts.c.belief_id == belief.id, doubts.c.status == "open")
+    is_rival = (doubts.c.kind == "rival") & (doubts.c.rival_id == belief.id)
+    open_doubts = select(doubts.c.id).where(
+        doubts.c.project == project, (doubts.c.belief_id == belief.id) | is_rival, doubts.c.status == "open"
+    )
     return {
         "belief": described,
         "assertions": await provenance(connection, project, belief.id),
@@ -40,6 +44,8 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
         "derived": [_brief(each) for each in await rows.beliefs_where(connection, project, _BELIEFS.id.in_(resting))],
         "exchanges": [_use(exchange, belief.id) for exchange in exchanges.data],
         "doubts": (await connection.execute(open_doubts.order_by(doubts.c.id))).scalars().all(),
+        "reviews": await _reviews(connection, project, belief.id),
+        "is_joined": any(parted_key(each.value_key)[0] for each in (belief, *rivals)),
         "then": await _then(connection, project, belief, at) if at else None,
     }
 
@@ -95,6 +101,16 @@ async def _changes(connection: AsyncConnection, project: str, belief_id: str) ->
         if not changes or changes[-1]["status"] != status:
             changes.append({"status": status, **{name: entry[name] for name in ("seq", "at", "actor", "reason")}})
     return changes
+
+
+async def _reviews(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
+    ledger = tables.ledger.c
+    kinds = ledger.kind.in_(("doubt.raised", "doubt.closed", "belief.refiled"))
+    return [
+        {"event": entry["data"].get("status") or entry["kind"].partition(".")[2]}
+        | {name: entry[name] for name in ("seq", "at", "actor", "reason")}
+        for entry in (await _entries(connection, project, ledger.belief_id == belief_id, kinds))[-_MOST:]
+    ]
 
 
 async def _entries(connection: AsyncConnection, project: str, *conditions: ColumnElement[bool]) -> list[Json]:

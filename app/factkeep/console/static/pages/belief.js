@@ -37,6 +37,12 @@ const USES = {
   relied_on: "A reply relied on it",
   injected: "Injected into a request",
 };
+const REVIEWS = {
+  raised: "Put up for review",
+  settled: "Review closed",
+  dismissed: "Review dismissed",
+  refiled: "Its rivals changed",
+};
 const USES_SHOWN = 5;
 const RIVALS_DATED = 5;
 
@@ -76,7 +82,7 @@ export async function beliefPage({ id }) {
       timeline(why, latestRivals),
       h(
         ".stack",
-        rivals.length ? others("Rivals", rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
+        rivals.length ? others(["Rivals", why.is_joined && writes(button("Not a rival", () => separate(belief)))], rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
         derived.length > 0 && others("Derived from it", derived),
         details(belief),
       ),
@@ -84,13 +90,14 @@ export async function beliefPage({ id }) {
   ];
 }
 
-function timeline({ belief, assertions, changes, exchanges }, rivals) {
+function timeline({ belief, assertions, changes, reviews, exchanges }, rivals) {
   // Most uses only inject it. Those in which it decided something say more, so they are chosen first.
   const isTelling = ({ used }) => used.some((name) => name !== "injected");
   const uses = exchanges.toSorted((one, other) => isTelling(other) - isTelling(one)).slice(0, USES_SHOWN);
   const events = [
     ...assertions.map((each) => [each.asserted_at, "asserted", assertion(each)]),
     ...changes.map((each) => [each.at, each.status, statusChange(each)]),
+    ...reviews.map((each) => [each.at, each.event, review(each)]),
     ...rivals.map((each) => [each.created_at, "rival", rival(each)]),
     ...uses.map((each) => [each.at, isTelling(each) ? each.verdict : "injected", use(each)]),
   ];
@@ -107,6 +114,23 @@ function timeline({ belief, assertions, changes, exchanges }, rivals) {
 
 function statusChange({ status, reason, actor }) {
   return [h("strong", `Became ${status}`), h("p", said(reason)), meta(["by ", said(actor)])];
+}
+
+function review({ event, reason, actor }) {
+  return [h("strong", REVIEWS[event]), h("p", said(reason)), meta(["by ", said(actor)])];
+}
+
+function separate({ id, statement }) {
+  askReason({
+    title: "Not a rival",
+    about: [
+      h("blockquote", said(statement)),
+      h("p.muted", "It is no longer weighed against the beliefs that were matched with it in other words."),
+    ],
+    action: "Separate them",
+    send: (body) => post(at`/beliefs/${id}/separate`, body),
+    done: "They are separate.",
+  });
 }
 
 function rival({ id, statement, ...rest }) {

@@ -1,64 +1,118 @@
-// Imports a file in two steps: a dry run to look at, then the import itself.
+// Imports a file or a folder in two steps: a dry run to look at, then the import itself.
 
-import { call } from "../../lib/api.js";
 import { dialog } from "../../lib/dialog.js";
-import { h } from "../../lib/dom.js";
-import { number } from "../../lib/format.js";
-import { badge, banner, field, meta, said, toast } from "../../lib/parts.js";
+import { fill, h } from "../../lib/dom.js";
+import { count, number, words } from "../../lib/format.js";
+import { badge, banner, busy, field, meta, said, select, toast } from "../../lib/parts.js";
 import { go } from "../../lib/route.js";
 import { session } from "../../lib/session.js";
 import { provenanceFields } from "./add.js";
+import { chosen, upload } from "./upload.js";
 
 const OUTCOMES = ["added", "updated", "unchanged", "superseded", "retired"];
 
 export async function importBeliefs() {
   const { project } = session;
-  const help =
-    "A spreadsheet, CSV or JSON Lines file, or a document. Importing a file of the same name again updates its beliefs.";
+  const help = "A spreadsheet, CSV or JSON Lines file, a document, or a zip. Importing it again updates its beliefs.";
+  const file = h("input", { name: "file", type: "file", onchange: () => (folder.value = "") });
+  const folder = h("input", { type: "file", webkitdirectory: true, onchange: () => (file.value = "") });
+  const status = h("div", { role: "status" });
   dialog({
     title: "Import beliefs",
     action: "Preview",
-    content: [
-      field("File", h("input", { name: "file", type: "file", required: true }), help),
-      await provenanceFields(),
-    ],
-    async submit({ file, ...options }) {
-      // Read once, so that what is imported is what was previewed, even if the file is saved again meanwhile.
-      const body = new Blob([await file.arrayBuffer()]);
-      const send = async (dry_run) => {
-        const query = { ...options, filename: file.name, dry_run };
-        return (await call("POST", "/beliefs/import", { project, body, query })).json();
-      };
-      confirm(await send(true), send, project);
+    content: [field("File", file, help), field("Or a folder", folder), await provenanceFields(), status],
+    async submit({ file: _, ...options }) {
+      const { filename, body } = await chosen(file.files[0], [...folder.files]);
+      const send = (more, shownIn) =>
+        upload(project, body, { ...options, filename, ...more }, (at) => fill(shownIn, progress(at))).finally(() =>
+          fill(shownIn),
+        );
+      confirm(await send({ dry_run: true }, status), send, project);
     },
   });
 }
 
-function summary(report) {
-  const counts = OUTCOMES.filter((name) => report[name]).map((name) => `${number(report[name])} ${name}`);
-  return counts.join(", ") || "no beliefs";
+function progress({ stage, done, total }) {
+  const label = total ? `${words(stage)}: ${number(done)} of ${number(total)}` : "Reading";
+  return field(label, h("progress", total ? { max: total, value: done } : {}));
 }
 
-function confirm(report, send, project) {
-  const row = ({ change, statement, status, place }) =>
-    h("li.row", h(".grow", said(statement), meta(place && said(place), status)), badge(change));
+function summary(report) {
+  const counts = OUTCOMES.filter((name) => report[name]).map((name) => `${number(report[name])} ${name}`);
+  return (counts.join(", ") || "no beliefs") + (report.files > 1 ? `, from ${count(report.files, "file")}` : "");
+}
+
+function details(report) {
+  const { not_in_force, still_in_force, rivals_pending, skipped, removed, notes, changes } = report;
+  const row = ({ change, statement, status, place, reason }) =>
+    h(
+      "li.row",
+      h(".grow", said(statement), meta(place && said(place), status, change === "unchanged" && said(reason))),
+      badge(change),
+    );
+  const fileRow = (name, why, outcome) => h("li.row", h(".grow", said(name), meta(why && said(why))), badge(outcome));
+  const rows = [
+    ...skipped.map(({ file, reason }) => fileRow(file, reason, "skipped")),
+    ...removed.map((name) => fileRow(name, "", "gone")),
+    ...changes.map(row),
+  ];
+  return [
+    not_in_force > 0 && banner("note", `Not in force: ${number(not_in_force)} of them.`),
+    still_in_force > 0 && banner("note", `No longer in it, but still in force: ${number(still_in_force)}.`),
+    rivals_pending > 0 && banner("note", `${number(rivals_pending)} are still being searched for rivals. See Review.`),
+    notes.length + rows.length > 0 &&
+      h(
+        ".scrolling",
+        { tabindex: 0 },
+        notes.map((note) => banner("note", said(note))),
+        h("ul.rows", rows),
+      ),
+  ];
+}
+
+function confirm(first, send, project) {
+  const [shown, status] = [h(".stack"), h("div", { role: "status" })];
+  // The choice that the preview on show was made with.
+  let replaces = "";
+  const show = (report) =>
+    fill(
+      shown,
+      h("p", "Nothing is stored yet. Importing ", h("strong", said(report.name)), ` into ${project}: ${summary(report)}.`),
+      details(report),
+    );
+  const choose = async ({ target }) => {
+    await busy(target.form, async () => {
+      const wanted = target.value;
+      show(await send({ dry_run: true, replaces: wanted }, status));
+      replaces = wanted;
+    });
+    target.value = replaces;
+  };
+  const earlier = first.may_replace.map(({ name, shared, beliefs }) => [
+    name,
+    `${name} (${number(shared)} of its ${count(beliefs, "belief")} in common)`,
+  ]);
   dialog({
     title: "Preview the import",
     action: "Import",
     content: [
-      h(
-        "p",
-        "Nothing is stored yet. Importing ",
-        h("strong", said(report.name)),
-        ` into ${project}: ${summary(report)}.`,
-      ),
-      report.not_in_force > 0 && banner("note", `${number(report.not_in_force)} of them would not be in force.`),
-      report.notes.map((note) => banner("note", said(note))),
-      report.changes.length > 0 && h(".scrolling", { tabindex: 0 }, h("ul.rows", report.changes.map(row))),
+      earlier.length > 0 &&
+        field(
+          "It replaces",
+          select({ onchange: choose }, [["", "Nothing: keep both"], ...earlier], ""),
+          "This looks like a new edition of an earlier import. What only that one says is retired if you choose it.",
+        ),
+      show(first),
+      status,
     ],
     async submit() {
-      toast(`Imported: ${summary(await send(false))}.`);
+      const report = await send({ replaces }, status);
+      const done = `Imported: ${summary(report)}.`;
       go("beliefs");
+      const hasMore = report.files > 1 || report.skipped.length || report.rivals_pending || report.still_in_force;
+      if (!hasMore && summary(report) === summary(first)) return toast(done);
+      // The page that `go` opens closes every dialog first.
+      setTimeout(() => dialog({ title: "Import report", content: [banner("done", done), details(report)] }));
     },
   });
 }
