@@ -20,6 +20,14 @@ class Project(Server):
     def headers(self, conversation=None):
         return super().headers(conversation) | {"Authorization": f"Bearer {self._key}"}
 
+    def upload(self, filename, content, **params):
+        address = f"{PROJECT.removesuffix('default')}{self.name}/beliefs/import"
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        return self.http.post(address, params={"filename": filename, **params}, content=content, headers=headers)
+
+    def current(self):
+        return {each["statement"] for each in self.read("/beliefs", status="current")["data"]}
+
     def dispute(self, *statements):
         """Each from a source of its own, all equally reliable."""
         for index in range(len(statements)):

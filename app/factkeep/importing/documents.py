@@ -105,6 +105,7 @@ class _Section:
 
     def _table(self, block: Block) -> Iterator[Entry]:
         rows = [row for row in block.rows if any(row)]
+        rows[1:] = (row for row in rows[1:] if row != rows[0])
         lead = f"{block.text.rstrip(':.')}: " if block.text else ""
         if not _has_header(rows, block.is_headed and any(block.rows[0])):
             for label, *cells in rows:

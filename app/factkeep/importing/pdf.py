@@ -87,6 +87,10 @@ def _page(page: Page) -> list[_Set | Block]:
             else:
                 lines.append([word])
     end_lines()
+    for above, below in pairwise(parts):
+        # A table's header, repeated at the top of each page, is no running head.
+        if isinstance(above, _Set) and isinstance(below, _Set) and 0 < below.top - above.top < 2.5 * above.size:
+            above.in_margin &= not 0 < above.line.text.count("\t") == below.line.text.count("\t")
     return parts
 
 

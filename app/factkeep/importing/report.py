@@ -75,7 +75,7 @@ class Tally:
             odd = "not_in_force"
         elif not intent.place and belief.is_current and not intent.is_put_off:
             change, odd = "unchanged", "still_in_force"
-        self._counts.update(filter(None, (odd, odd != "still_in_force" and change)))
+        self._counts.update([odd] if odd == "still_in_force" else filter(None, (odd, change)))
         if (odd or change != "unchanged") and self._counts[odd or change] <= self._show:
             handle = None if intent.is_new and self._report.dry_run else belief.handle
             reason = f"{standing.source} still says so." if odd == "still_in_force" else standing.reason or None

@@ -63,5 +63,5 @@ class ImportRequest(BaseModel):
             raise Invalid("valid_until must be later than as_of.", param="valid_until")
         labelled = None if "." in (filename or name) else _MEDIA_TYPES.get(content_type.partition(";")[0].strip())
         passed_on = self.model_dump(include={"source", "internal", "encoding", "decimal", "dates", "subject", "sheet"})
-        known_as = {"path": self.name or path, "replaces": tuple(filter(None, self.replaces))}
+        known_as: dict[str, Any] = {"path": self.name or path, "replaces": tuple(filter(None, self.replaces))}
         return Options(filename or name, name, self.format or labelled, **passed_on | bounds | known_as)

@@ -176,7 +176,7 @@ class Import:
         readings |= {file: Reading(replace(self._upload.options, name=self._report.name)) for file in succession.gone}
         work = defaultdict(list)
         for file, reading in readings.items():
-            earlier, lines = succession.forerunners.get(file, []), entries.get(file, {})
+            earlier, lines = succession.forerunners.get(file, []), entries.get(file) or dict[str, list[Entry]]()
             reconciler = Reconciler(reading.options, file.holder, actor, handles.__next__, tick, new_id)
             reconciler.forerunners, reconciler.unread = {each.holder for each in earlier}, reading.unread
             held = set[str]().union(*[await succession.slots_of(each) for each in (file, *earlier)])

@@ -99,7 +99,7 @@ def _frame(read: Outline) -> frozenset[str]:
     phrase = read.phrase
     if read.values:
         return read.about - {PRICE}
-    if phrase.verb_at is None or is_many_valued(phrase.text):
+    if phrase.verb_at is None or is_many_valued(phrase.text[phrase.tokens[phrase.verb_at].start :]):
         return frozenset()
     before, after = phrase.tokens[: phrase.verb_at + 1], phrase.tokens[phrase.verb_at + 1 :]
     value = [token for token in after if token.term]

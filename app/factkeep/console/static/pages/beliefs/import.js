@@ -4,7 +4,7 @@ import { dialog } from "../../lib/dialog.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, number, words } from "../../lib/format.js";
 import { badge, banner, busy, field, meta, said, select, toast } from "../../lib/parts.js";
-import { go } from "../../lib/route.js";
+import { go, refresh } from "../../lib/route.js";
 import { session } from "../../lib/session.js";
 import { provenanceFields } from "./add.js";
 import { chosen, upload } from "./upload.js";
@@ -108,11 +108,12 @@ function confirm(first, send, project) {
     async submit() {
       const report = await send({ replaces }, status);
       const done = `Imported: ${summary(report)}.`;
-      go("beliefs");
       const hasMore = report.files > 1 || report.skipped.length || report.rivals_pending || report.still_in_force;
-      if (!hasMore && summary(report) === summary(first)) return toast(done);
-      // The page that `go` opens closes every dialog first.
-      setTimeout(() => dialog({ title: "Import report", content: [banner("done", done), details(report)] }));
+      if (hasMore || summary(report) !== summary(first)) {
+        return dialog({ title: "Import report", content: [banner("done", done), details(report)], onClose: refresh });
+      }
+      toast(done);
+      go("beliefs");
     },
   });
 }
