@@ -19,7 +19,6 @@ def test_a_folder_is_imported_with_one_report(page, visit, project, tmp_path):
     report = page.get_by_role("dialog", name="Import report")
     for text in ("2 added, from 2 files", "a.png", "café/index.md"):
         expect(report).to_contain_text(text)
-    page.screenshot(path="/tmp/rc-1.png")
     press(report, "Close")
     expect(page.locator("a.row")).to_have_count(2)
 
@@ -33,7 +32,6 @@ def test_the_operator_chooses_what_a_renamed_file_replaces(page, visit, project)
     preview = page.get_by_role("dialog", name="Preview the import")
     preview.get_by_label("It replaces").select_option("handbook.md")
     expect(preview).to_contain_text("1 retired")
-    page.screenshot(path="/tmp/rc-2.png")
     press(preview, "Import")
     expect(page.get_by_text("Imported:")).to_be_visible()
     assert project.current() == {"We ship."}
@@ -45,7 +43,6 @@ def test_rivals_and_users_reports_are_decided_in_review(page, visit, project):
     for project.user in ("ann", "bo"):
         project.chat("That's wrong. The Pro plan costs $69 per month.")
     visit("review/doubts")
-    page.screenshot(path="/tmp/rc-3.png")
     for text in ("2 users reported: The Pro plan costs $69 per month.", f"Against: {PHONE.format('0199')}"):
         item = page.get_by_role("listitem").filter(has_text=text)
         press(item, "Adopt the rival")

@@ -106,6 +106,11 @@ def test_a_belief_s_fields_are_read_from_columns_and_fall_back_on_the_options():
     assert (first.valid_until, second.valid_until) == (datetime(2030, 12, 31, 23, 59, 59, 999999, UTC), later)
 
 
+@pytest.mark.parametrize(("city", "encoding"), [("Нижний Новгород", "cp1251"), ("Besançon – £5", "cp1252")])
+def test_a_code_page_is_found_where_the_text_shows_it(city, encoding):
+    assert read("t.csv", f"Plan,City\nPro,{city}\n".encode(encoding)).entries[0].claim.value == city
+
+
 def test_json_lines_may_be_a_plain_table():
     assert statements("t.jsonl", '{"sku": "007", "name": "Kettle", "price": 19.90, "in_stock": false}\n') == [
         "The sku of Kettle is 007.",

@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 
-from charset_normalizer import from_bytes
+import chardet
 
 from factkeep.importing.entry import Reading, quoted, unreadable
 from factkeep.importing.fields import EXPORTED
@@ -16,17 +16,13 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_WINDOWS = "cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 cp932 cp949 cp950 gb18030".split()
+_WINDOWS = "cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 cp932 cp949 cp950 gb18030".split()
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe1-\xef][\x80-\xbf]{2}")
-# What text in another code page looks like when it is read as Western European.
-_GARBLED = re.compile(
-    r"[À-ÿ]{4}|[a-z][À-ÖØ-ÞŠŽŒŸ]|[^\W\d_][‚ƒ„†‡ˆ‰‹›˜¡¢£¤¥¦§¨©ª«¬¯±³µ¶¸¹»¼½¾¿÷][^\W\d_]|[\ufffdƒ¨¸¯ˆ˜]"
-    r"|[a-z][ìò][a-z]|\bè[a-z]{4}|[ðþ]"
-)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 # An export is read back exactly, whatever characters its beliefs hold.
 _EXPORTS = (",".join(EXPORTED) + '\r\n"', f'{{"{EXPORTED[0]}":"')
-_COHERENT = 0.4
+# The library's confidence is low for any short text. Below this, its best guess is only offered.
+_CLEAR = 0.1
 
 
 def decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
@@ -56,11 +52,9 @@ def plain_text(text: str) -> str:
 
 
 def _wide(data: bytes) -> str | None:
-    """UTF-16 with no byte-order mark shows in the zero half of each ASCII character."""
-    even, odd = data[:2000:2].count(0), data[1:2000:2].count(0)
-    if 8 * abs(even - odd) <= len(data[:2000]):
-        return None
-    return "utf-16-be" if even > odd else "utf-16-le"
+    """UTF-16 or UTF-32 with no byte-order mark."""
+    guess = chardet.detect(data)["encoding"] if b"\0" in data[:2000].rstrip(b"\0") else None
+    return guess if guess and guess.lower().startswith(("utf-16", "utf-32")) else None
 
 
 def _narrow(data: bytes, reading: Reading, declared: str | None) -> str:
@@ -71,17 +65,17 @@ def _narrow(data: bytes, reading: Reading, declared: str | None) -> str:
         return "utf-8"
     if declared:
         return "cp1252" if declared.lower() in ("iso-8859-1", "latin1", "us-ascii") else declared
-    western = data.decode("cp1252", "replace")
-    garbled = _GARBLED.search(western)
-    if garbled is None:
-        reading.note("The file is not UTF-8, and was read as Windows-1252. Use --encoding if it is something else.")
-        return "cp1252"
-    guess = from_bytes(data, cp_isolation=_WINDOWS).best()
-    if guess and guess.coherence >= _COHERENT and re.search("[À-ÿ]{4}", western):
-        reading.note(f"The file is not UTF-8, and was read as {guess.encoding}. Use --encoding if that is wrong.")
-        return guess.encoding
+    # From where it stops being ASCII, since only the start of a long file is looked at.
+    start = data.rfind(b"\n", 0, len(data) - len(data.lstrip(bytes(range(128))))) + 1
+    guess = chardet.detect(data[start:], include_encodings=_WINDOWS)
+    encoding = guess["encoding"] or "cp1252"
+    is_western = data.decode(encoding, "replace") == data.decode("cp1252", "replace")
+    if is_western or guess["confidence"] >= _CLEAR:
+        encoding = "Windows-1252" if is_western else encoding
+        reading.note(f"The file is not UTF-8, and was read as {encoding}. Use --encoding if it is something else.")
+        return encoding
     raise unreadable(
         "The file is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8, or name the encoding, "
-        f"as in --encoding {guess.encoding if guess else 'cp1250'}.",
-        f"line {western.count(chr(10), 0, garbled.start()) + 1}",
+        f"as in --encoding {encoding}.",
+        f"line {data.count(10, 0, start) + 1}",
     )

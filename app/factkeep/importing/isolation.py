@@ -8,6 +8,7 @@ from asyncio.subprocess import PIPE
 from collections.abc import Callable
 
 from factkeep.errors import FactkeepError
+from factkeep.importing.clashes import keep_apart
 from factkeep.importing.entry import LARGEST_FILE, BadFile, Entry, Options, Problem, Reading, Upload, unreadable
 from factkeep.importing.frames import FRAME, OPTIONS
 
@@ -51,6 +52,7 @@ async def _converse(process: asyncio.subprocess.Process, data: bytes, options: O
                 if not any(reading.entries for reading in upload.files):
                     listed = (Problem(*each) for each in upload.skipped.items())
                     raise BadFile([Problem("", "The folder holds no beliefs that can be read."), *listed])
+                keep_apart(upload)
                 return upload
             entries += frame.entries
             if frame.file:

@@ -50,19 +50,20 @@ def subject_columns(table: Table, reading: Reading, dated: Set[int], in_document
         return [sole]
     first, cells = free[0], [cell for cell in table.column(free[0]) if not is_blank(cell)]
     is_id, is_dates = bool(_ID_HEADER.search(as_words(headers[first]))), bool(cells) and all(map(_is_date, cells))
-    if is_id or is_dates:
-        later = [at for at in wordy if at > first and all(table.column(at))]
-        called = [at for at in later if at in named or names[at].endswith(("name", "title"))]
-        # "Code, Meaning" is about its codes. Only a column that is neither a value nor the last stands in for a name.
-        beside = [at for at in later if at == first + 1 < free[-1] and not IS_ATTRIBUTE.search(headers[at])]
-        for at in called[:1] or (beside if is_dates or all(map(str.isdigit, cells)) else []):
-            keys = [at, at + 1] if {at, at + 1} <= {*called} else leading(at)
-            if tells_apart(keys) or is_id:
-                return keys if tells_apart(keys) else [*keys, first]
-        return [] if is_dates else leading(first)
-    if first not in named and _holds_only_values(table, cells, in_document):
-        return []
-    return leading(first)
+    is_nameless = is_dates or (first not in named and _holds_only_values(table, cells, in_document))
+    later = [at for at in wordy if at > first and all(table.column(at))]
+    called = [
+        at for at in later if at in named or names[at].endswith(("name", "title")) or f"{names[at]}id" == names[first]
+    ]
+    if called and (is_id or is_nameless):
+        keys = called[:2] if called[1:2] == [called[0] + 1] else leading(called[0])
+        if tells_apart(keys):
+            return keys
+        return [*keys, first] if is_id else []
+    # The words after a bare number may be its name or its town, so the two name the row together.
+    if is_id and all(map(str.isdigit, cells)) and later[:1] == [first + 1] != free[-1:]:
+        return [first] if IS_ATTRIBUTE.search(headers[first + 1]) else [first + 1, first]
+    return [] if is_nameless and not is_id else leading(first)
 
 
 def _is_date(cell: str) -> bool:

@@ -58,10 +58,10 @@ async def count_after(connection: AsyncConnection, project: str, place: Place) -
 
 
 async def count_changed(connection: AsyncConnection, project: str, revision: int) -> int:
-    if await is_one_file(connection, project):
-        return 0
+    """How many beliefs of one change there are to search."""
     changed = select(func.count()).where(_after(project, Place(revision)), _BELIEFS.revision == revision)
-    return await connection.scalar(changed) or 0
+    count = await connection.scalar(changed) or 0
+    return 0 if count > 1 and await is_one_file(connection, project) else count
 
 
 async def is_one_file(connection: AsyncConnection, project: str) -> bool:
