@@ -45,6 +45,7 @@ def live_a_little(server, upstream, word):
     derived = server.believe(f"The {word} deposit is $98.", derived_from=[price["id"]])
     server.believe(f"The {word} plan costs $59 per month.", source="user")
     upstream.says(f"The {word} plan costs $5 per month.")
+    server.chat(f"That's wrong. The {word} plan costs $7 per month.")
     blocked = server.chat("What does my plan cost?").exchange
     server.admin("PUT", f"/exchanges/{blocked['id']}/findings/0/mark", {"mark": "right"}).raise_for_status()
     plan = preview(server, decide("retract", derived))

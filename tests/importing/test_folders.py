@@ -102,6 +102,15 @@ def test_one_name_in_two_folders_is_an_edition_only_where_the_content_is_alike(p
     assert len(project.current()) == 3
 
 
+def test_files_of_one_folder_do_not_displace_each_other(project):
+    project.upload("sheets.zip", zipped({"eu/prices.csv": PRICES.format(49), "us/prices.csv": PRICES.format(59)}))
+    assert project.current() == {
+        "eu/prices: The price of the Pro plan is $49.",
+        "us/prices: The price of the Pro plan is $59.",
+        "The price of the Team plan is $99.",
+    }
+
+
 def test_a_renamed_file_replaces_the_earlier_one_only_when_told_to(project):
     project.upload("handbook.md", REFUND + CANCEL)
     foreseen = project.upload("handbook final.md", REFUND, dry_run=True).json()

@@ -67,7 +67,11 @@ def _narrow(data: bytes, reading: Reading, declared: str | None) -> str:
         return "cp1252" if declared.lower() in ("iso-8859-1", "latin1", "us-ascii") else declared
     # From where it stops being ASCII, since only the start of a long file is looked at.
     start = data.rfind(b"\n", 0, len(data) - len(data.lstrip(bytes(range(128))))) + 1
-    guess = chardet.detect(data[start:], include_encodings=_WINDOWS)
+    sample = data[max(0, start - 1000) :]
+    guess = chardet.detect(sample, include_encodings=_WINDOWS)
+    if guess["confidence"] < _CLEAR:
+        # A few accented letters also make sense in the two-byte encodings, by chance.
+        guess = chardet.detect(sample, include_encodings=[name for name in _WINDOWS if name.startswith("cp125")])
     encoding = guess["encoding"] or "cp1252"
     is_western = data.decode(encoding, "replace") == data.decode("cp1252", "replace")
     if is_western or guess["confidence"] >= _CLEAR:

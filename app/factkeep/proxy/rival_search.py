@@ -82,7 +82,8 @@ class RivalSearch:
             while done < total and time.monotonic() < ends:
                 if not (batch := await self._changed(project, place, revision)):
                     return 0
-                for place, belief in batch:  # noqa: B007
+                place = batch[-1][0]
+                for _, belief in batch:
                     if time.monotonic() < ends:
                         await self._search(book, belief)
                         progress("finding rivals", done := done + 1, total)
@@ -169,7 +170,7 @@ class RivalSearch:
         try:
             return await rivalry.judge(old, new, how, self._checker)
         except CannotCheck as error:
-            if str(error) == "model_busy":
+            if error.cause == "model_busy":
                 raise
             return rivalry.unchecked(how)
 
