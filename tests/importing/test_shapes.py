@@ -52,6 +52,7 @@ def test_a_table_with_no_label_column_is_about_its_heading(row, expected):
         ("t.csv", "Plan,Price,,Seats\n,Monthly,Yearly,\nPro,$49,$490,5"),
         ("t.csv", ",Price,,Seats\nPlan,Monthly,Yearly,\nPro,$49,$490,5"),
         ("t.csv", "Our plans,,,\nPlan,Price,Price,Seats\n,Monthly,Yearly,\nPro,$49,$490,5"),
+        ("t.csv", "Report,Our plans\nExported,2026-01-05\n\nPlan,Price monthly,Price yearly,Seats\nPro,$49,$490,5"),
         ("t.md", "|Plan|Price||Seats|\n|-|-|-|-|\n||Monthly|Yearly||\n|Pro|$49|$490|5|"),
         (
             "t.html",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from factkeep.importing.cells import column_key, tidy
 from factkeep.importing.fields import names_a_belief
 from factkeep.importing.grid import Row, figure_in
+from factkeep.importing.row_names import IS_ATTRIBUTE
 from factkeep.importing.spelling import is_blank, is_figure
 
 _LOOKED_AT = 200
@@ -53,11 +54,18 @@ def _stacked(rows: Sequence[Row]) -> list[list[Row]]:
             titles = block or titles
             continue
         titles = []
-        if tables and not _starts_table(block, tables[-1]):
+        if tables and (not _starts_table(block, tables[-1]) or (len(tables) == 1 and _is_preamble(tables[0], block))):
             tables[-1] += block
         else:
             tables.append(block)
     return [*tables[:-1], tables[-1] + titles] if tables else [titles]
+
+
+def _is_preamble(first: Sequence[Row], block: Sequence[Row]) -> bool:
+    """A few labels and values above a wider table, as in "Exported, 2026-01-05", are its title."""
+    lines = _lines(first)
+    is_narrow = len(lines) <= 5 and all(len(_filled(row)) == 2 < len(_filled(_lines(block)[0])) for row in lines)
+    return is_narrow and bool(figure_in(lines[0]) or not IS_ATTRIBUTE.search(lines[0].cells[_filled(lines[0])[1]]))
 
 
 def _starts_table(block: Sequence[Row], above: Sequence[Row]) -> bool:
