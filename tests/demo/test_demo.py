@@ -73,7 +73,7 @@ def test_with_no_model_it_plays_leaves_the_console_open_and_keeps_off_the_users_
         ) as http:
             assert "text/html" in http.get("/console", follow_redirects=True).raise_for_status().headers["content-type"]
             waiting = ("/disputes", "/approvals?status=pending", "/doubts")
-            assert [len(http.get(PROJECT + path).json()["data"]) for path in waiting] == [1, 1, 2]
+            assert [len(http.get(PROJECT + path).json()["data"]) for path in waiting] == [1, 1, 3]
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
             with pytest.raises(httpx.TransportError):

@@ -150,7 +150,7 @@ def weak_points(stage: Stage) -> None:
     chat.honest("Yes, Kestrel Air has 64 aircraft.")
     doubts = stage.listed("/doubts")
     stage.show_books("\n".join(f"To verify: {each['statement']} {each['reason']}" for each in doubts))
-    stage.expect("The things to verify", sorted(each["kind"] for each in doubts), ["challenged", "echoed"])
+    stage.expect("The things to verify", sorted(each["kind"] for each in doubts), ["challenged", "echoed", "reported"])
 
 
 SCENES: tuple[tuple[str, Callable[[Stage], None]], ...] = (
