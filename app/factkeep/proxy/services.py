@@ -11,6 +11,7 @@ from factkeep.proxy.follow_up import FollowUps
 from factkeep.proxy.identify import Conversations
 from factkeep.proxy.learn import Memory
 from factkeep.proxy.recall import Recall
+from factkeep.proxy.rival_search import RivalSearch
 from factkeep.proxy.upstream import Upstream
 from factkeep.proxy.webhook import Webhook
 from factkeep.settings import Settings
@@ -38,4 +39,5 @@ class Services:
         has_judge = self.settings.judge or self.settings.judge_url
         self.judges = Judges(self.settings, self.metrics) if has_judge else None
         self.webhook = Webhook(self.settings)
+        self.rivals = RivalSearch(self.store, self.model)
         self.door = Door(self.directory, self.settings)
