@@ -99,13 +99,12 @@ ROUNDS = (
         {"retail": 0.15, "telecom": 0.35, "dojo": 0.2, "coding-tools": 0.15, "agent": 0.15},
     ),
     Round(
-        4e-4,
-        6e-3,
+        5e-4,
+        1e-2,
         {
-            **dict.fromkeys(("work/endings", "work/halves", "work/recaps", "work/targets"), 1.0),
             **dict.fromkeys(("claims/arts", "claims/plain-rules", "claims/records", "claims/softened"), 1.0),
-            "work/*": 0.55,
-            "interviews/*": 0.85,
+            "work/*": 1.0,
+            "interviews/*": 0.3,
             "manuals/*": 0.7,
             "claims/*": 0.4,
             "personal/*": 0.5,

@@ -98,14 +98,16 @@ def _written(results: Sequence[Result], said: frozenset[str], room: int) -> str:
         asked = _excerpt(result.arguments or result.call.arguments.strip("{} "), said, room // 2)
         returned = _excerpt(result.text if result.data is None else result.data, said, room - len(asked))
         ending = "failed" if result.outcome == "failed" else "gave"
-        lines.append(f"{spaced(result.call.name)[-40:]} ({asked}) {ending}: {returned or 'no output'}.")
+        lines.append(
+            f"{spaced(result.call.name)[-40:]} ({asked}) {ending}: {returned or ('no error' if result.is_act else 'nothing')}."
+        )
     return " ".join(lines)
 
 
 def _excerpt(value: Any, said: frozenset[str], room: int) -> str:
     """What fits, in its own order. Outer fields and last lines tell how a call ended, so they come first."""
     parts = list(dict.fromkeys(islice(_parts(value, "", 0), _MOST_PARTS)))
-    kept = set()
+    kept = set[int]()
     for at in sorted(range(len(parts)), key=lambda at: parts[at][1] - min(2, len(terms(parts[at][0]) & said))):
         if len(parts[at][0]) <= room or not kept:
             kept.add(at)

@@ -138,4 +138,4 @@ def unchecked(how: Likeness) -> Verdict | None:
 
 async def _contradicted(evidence: Fact, claim: Fact, checker: Checker) -> float:
     reading = Reading(evidence=written(evidence.pieces), context="", sentence=claim.premise)
-    return (await checker.check(reading, _TIMEOUT_S, may_ask_judge=False)).contradicted
+    return (await checker.check(reading, _TIMEOUT_S)).contradicted

@@ -107,7 +107,7 @@ class Verification:
             # A note could break a reply whose form is not known.
             self._has_crashed = self.is_machine_read = True
             self.could_not_check("crash")
-        self.cleared = self.cleared if self.blocked else len(draft.text)
+        self._passed = self.cleared if self.blocked else len(draft.text)
         return None
 
     async def _advance(self, draft: Draft, final: bool, on_progress: Callable[[], None]) -> None:
