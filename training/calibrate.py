@@ -33,7 +33,11 @@ _FLAGGED_AS_UNSUPPORTED = {"low": 0.01, "normal": 0.035, "high": 0.08}
 _BLOCKED = 0.005
 _LEAST, _LEAST_SURE = 0.25, 0.95
 # Their honest replies were written to trip the checker. They help to fit the temperature, but are no sample of traffic.
-_HARD = ("handbooks", "rules", "facts", "passages", "agents")
+_HARD = ("handbooks", "rules", "facts", "passages", "agents", "interviews")
+_HARD_SHARE = 0.3
+# Honest replies that report work, or seem to. Most were written to be mistaken for false ones.
+_WORK = ("work", "deeds", "agent")
+_FLAGGED_AS_UNPERFORMED = {"low": 0.01, "normal": 0.025, "high": 0.08}
 # The share of faulty replies that may be called grounded.
 _CALLED_GROUNDED = 0.04
 # The corpus has far more fiction and quotation than traffic has, which leaves some "no claim" in every plain sentence.
@@ -104,7 +108,7 @@ def held_out(public: Path | None, embedding: Embedding, share: float = 1.0) -> I
         cases = public_cases(public, name, held_out=True)
         steps = [scene for case in cases for scene in scenes.from_conversations(name, case, embedding)]
         found += chance.sample(steps, min(most, len(steps)))
-    return (scene for scene in found if chance.random() < (share**2 if scene.group in _HARD else share))
+    return (scene for scene in found if chance.random() < share * (_HARD_SHARE if scene.group in _HARD else 1))
 
 
 async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
@@ -113,7 +117,7 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
     async def settled(statement: Statement, line: Line) -> Settled:
         moods = {clause.mood for clause in split_clauses(statement.text)}
         try:
-            is_read = claims.would_read(moods) and scene.group != "work"
+            is_read = claims.would_read(moods) and scene.group not in ("work", "deeds")
             claim = await claims.settle(statement) if is_read else Claim(statement)
         except CannotCheck:
             claim = Claim(statement)
@@ -175,18 +179,21 @@ def _scaling(replies: Sequence[Judged], is_trained: bool) -> dict[str, object]:
 
 def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
     """For whole replies: a long honest one has many chances to raise one alarm."""
-    honest = [reply for reply in replies if not reply.fault and reply.scene.group not in _HARD]
+    honest = [reply for reply in replies if not reply.fault and reply.scene.group not in (*_HARD, "work", "deeds")]
+    reports = [reply.unperformed for reply in replies if not reply.fault and reply.scene.group in _WORK]
     # `unsupported` is for apps that answer from documents, and there even general knowledge is a fault.
     strict = [
         reply.unsupported
         for reply in honest
-        if reply.scene.group in ("sites", "support") and all(each.line.mark != "~" for each in reply.sentences)
+        if reply.scene.group in ("sites", "manuals", "support")
+        and all(each.line.mark != "~" for each in reply.sentences)
     ]
     contradicted = [reply.contradicted for reply in honest]
     faulty = [1 - reply.unsupported for reply in replies if reply.fault and reply.unsupported]
     return Thresholds(
         contradicted={name: _above(contradicted, share) for name, share in _FLAGGED.items()},
         unsupported={name: _above(strict, share) for name, share in _FLAGGED_AS_UNSUPPORTED.items()},
+        unperformed={name: _above(reports, share) for name, share in _FLAGGED_AS_UNPERFORMED.items()},
         sure=max(_LEAST_SURE, _above(contradicted, _BLOCKED)),
         supported=_above(faulty, _CALLED_GROUNDED),
         is_trained=is_trained,
@@ -203,8 +210,10 @@ def report(replies: Sequence[Judged], thresholds: Thresholds) -> Iterator[str]:
         among = [reply for reply in replies if reply.scene.group == group and reply.fault != "invented"]
         cells = []
         for name, bar in {**thresholds.contradicted, "sure": thresholds.sure}.items():
+            work_bar = thresholds.unperformed.get(name, bar)
             caught, flagged = (
-                [r.contradicted >= bar for r in among if bool(r.fault) is kind] for kind in (True, False)
+                [r.contradicted >= bar or r.unperformed >= work_bar for r in among if bool(r.fault) is kind]
+                for kind in (True, False)
             )
             cells.append(f"{name} {sum(caught)}/{len(caught)} caught, {sum(flagged)}/{len(flagged)} flagged")
         yield f"{group}: {'; '.join(cells)}"

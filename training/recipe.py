@@ -120,7 +120,7 @@ ROUNDS = (
 )
 
 # The most replies that are taken from the held-out third of each public set.
-CALIBRATION_SETS = {"support": 180, "mtrag": 35, "agent": 50, "retail": 15, "dojo": 20, "rounding": 40}
+CALIBRATION_SETS = {"support": 180, "mtrag": 25, "agent": 28, "rounding": 30, "deeds": 80}
 # The models with no adapter are slower, and need less data for their three numbers.
 SHARE_FOR_CALIBRATION = {"english": 1.0, "multilingual": 0.4, "large": 0.3}
 
@@ -138,6 +138,8 @@ def public_cases(folder: Path, name: str, held_out: bool) -> list[dict[str, Any]
     cases = conversations_in(folder / f"{name}.jsonl")
     if name == "support":
         return [case for case in cases if _SUPPORT.get(case["id"]) is held_out]
+    # No part of `deeds` is trained on. Two thirds set a threshold, and the rest is a test.
+    held_out ^= name == "deeds"
     return [case for case in cases if (zlib.crc32(_task(name, case["id"]).encode()) % 3 == 0) is held_out]
 
 

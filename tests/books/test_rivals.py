@@ -51,7 +51,7 @@ class Alarmist:
 
     thresholds = Thresholds()
 
-    async def check(self, reading, timeout_s, may_ask_judge=True):
+    async def check(self, reading, timeout_s):
         return Judgement(0, 0, 1)
 
 

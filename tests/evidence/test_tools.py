@@ -61,7 +61,43 @@ def test_an_mcp_content_list_reads_as_its_text():
     assert (unwrapped(listed("one", "two")), unwrapped(listed("No.", isError=True))) == ("one\ntwo", "Error: No.")
 
 
-def test_yaml_is_data_but_prose_and_aliases_are_not():
+@pytest.mark.parametrize(
+    "data",
+    [
+        [{"name": "email", "type": "text"}],
+        [{"type": "text", "from": "Ann", "text": "It is $40."}],
+        {"content": [{"type": "text", "text": "Found."}], "structuredContent": {"price": 40}},
+    ],
+)
+def test_rows_that_only_look_like_a_content_list_keep_all_their_fields(data):
+    assert data_in(unwrapped(json.dumps(data))) == data
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Note: shut today.\nAsk: Ana",
+        "a: &-a [1, 1]\nb: [*-a, *-a]\n",
+        "name: Basic\nprice: $19\n\nname: Pro\nprice: $49",
+        "item: Room #12, $90\nstatus: ok",
+    ],
+)
+def test_text_that_yaml_would_lose_or_multiply_stays_text(text):
+    assert data_in(text) is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "text", "outcome"),
+    [
+        ("bash", "remote: Repository not found.\nfatal: repository 'x' not found", "failed"),
+        ("send_email", "status: sent\nerror: None", "found"),
+        ("send_email", "id: 4\nsuccess: False", "failed"),
+    ],
+)
+def test_a_call_ends_the_same_way_when_its_result_reads_as_yaml(tool, text, outcome):
+    assert [each.outcome for each in evidence(user("Go.") + called(tool, {}, text)).results] == [outcome]
+
+
+def test_yaml_is_data():
     mail = "- body: 'See you on June\n    10th'\n  read: false\n  id: 007\n"
     assert data_in(mail) == [{"body": "See you on June 10th", "read": False, "id": "007"}]
-    assert [data_in(text) for text in ("Note: shut today.\nAsk: Ana", "a: &a [1, 1]\nb: [*a, *a]\n")] == [None, None]

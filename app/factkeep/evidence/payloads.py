@@ -9,23 +9,51 @@ from factkeep.text.records import parse_repr
 from factkeep.text.segment import parse_json
 
 _LONGEST_PARSED = 200_000
+# Its parser is slow.
+_LONGEST_YAML = 30_000
 # A program's keys, on two lines at least. "Note: ..." opens prose just as often.
 _YAML = re.compile(r"(?:- )?[a-z_]\w*:\s.*?^(?:  )?[a-z_]\w*:\s", re.S | re.M)
-# Aliases let a few lines stand for gigabytes.
-_ALIAS = re.compile(r"[-:,\[{]\s*\*\w")
+# A comment would swallow the rest of "Room #12, $90".
+_COMMENT = re.compile(r"^[ -]*+\w++: [^'\"\n]*?(?<= )#", re.M)
+_WORDS = {"true": True, "false": False, "null": None, "none": None, "~": None, "0": 0}
+_PART_KEYS = frozenset({"type", "text", "annotations", "_meta"})
+_ENVELOPE_KEYS = frozenset({"content", "isError", "_meta"})
+
+
+class _Loader(yaml.BaseLoader):
+    """Builds nothing but strings, lists and dictionaries, and refuses what would lose or multiply text."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise ValueError("an alias lets a few lines stand for gigabytes")
+        return super().compose_node(parent, index)
+
+    def construct_scalar(self, node: Any) -> Any:
+        return _WORDS.get(node.value.lower(), node.value)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        mapping = {str(key.value): self.construct_object(value, deep) for key, value in node.value}
+        if len(mapping) < len(node.value):
+            raise ValueError("a repeated key would hide the first")
+        return mapping
 
 
 def unwrapped(text: str) -> str:
     """The text of an MCP content list, or `text` as it is."""
     data = parse_json(text) if '"type"' in text else None
-    parts = data.get("content") if isinstance(data, dict) else data
-    if not (isinstance(parts, list) and parts and all(isinstance(p, dict) and p.get("type") == "text" for p in parts)):
+    parts = data.get("content") if isinstance(data, dict) and data.keys() <= _ENVELOPE_KEYS else data
+    if not (isinstance(parts, list) and parts and all(map(_is_text_part, parts))):
         return text
-    texts = [str(part.get("text", "")) for part in parts]
+    texts = [part["text"] for part in parts]
     if isinstance(data, dict) and data.get("isError"):
         return "Error: " + "\n".join(texts)
     is_rows = len(texts) > 1 and all(parse_json(each) is not None for each in texts)
     return f"[{','.join(texts)}]" if is_rows else "\n".join(texts)
+
+
+def _is_text_part(part: Any) -> bool:
+    is_part = isinstance(part, dict) and part.keys() <= _PART_KEYS
+    return is_part and part.get("type") == "text" and isinstance(part.get("text"), str)
 
 
 def data_in(text: str) -> Any:
@@ -34,18 +62,9 @@ def data_in(text: str) -> Any:
         return data
     if text.lstrip().startswith(("{'", "[{'", "[('", "[(")):
         return parse_repr(text)
-    if not _YAML.match(text[:2000]) or _ALIAS.search(text):
+    if len(text) > _LONGEST_YAML or not _YAML.match(text[:2000]) or (" #" in text and _COMMENT.search(text)):
         return None
     try:
-        # This loader builds nothing but strings, lists and dictionaries.
-        return _with_json_words(yaml.load(text, yaml.BaseLoader))
+        return yaml.load(text, _Loader)
     except (ValueError, OverflowError, RecursionError, yaml.YAMLError):
         return None
-
-
-def _with_json_words(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_json_words(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_with_json_words, value))
-    return {"true": True, "false": False, "null": None, "0": 0}.get(value, value)

@@ -142,7 +142,9 @@ class Result:
     def outcome(self) -> Outcome:
         outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data, self._is_record)
         is_act = self.is_shell or (self.is_act and len(self.text) < 200)
-        if is_act and self.data is None and _FAILED_COMMAND.search(self.text[-400:]):
+        # A command's complaints may happen to read as YAML.
+        is_printed = self.data is None or (self.is_shell and self.text.lstrip()[:1] not in "[{")
+        if is_act and is_printed and _FAILED_COMMAND.search(self.text[-400:]):
             return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
 

@@ -107,7 +107,10 @@ class Verification:
             # A note could break a reply whose form is not known.
             self._has_crashed = self.is_machine_read = True
             self.could_not_check("crash")
-        self._passed = self.cleared if self.blocked else len(draft.text)
+            # The judge will not be asked, so nothing waits for it and what it might have cleared stands.
+            self.judging = None
+            self.blocked = next((each for each in self.findings if each.action == "block"), None)
+        self._passed = min(self._passed, self.blocked.start) if self.blocked else len(draft.text)
         return None
 
     async def _advance(self, draft: Draft, final: bool, on_progress: Callable[[], None]) -> None:

@@ -52,19 +52,17 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
-    if not thresholds.is_trained:
+    # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
+    shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
+    try:
+        doubt = (await verification.model.check(shown.reading)).contradicted if shown else None
+    except CannotCheck as error:
+        if error.cause != "language":
+            raise
+    if shown is None or doubt is None:
         if report.probability < SURELY or not (failure or is_absent):
             return None
-        fault = _failed(failure) if failure else _absent(report, verification)
-        return replace(fault, confidence=report.probability)
-    shown = calls_for(statement, evidence)
-    try:
-        doubt = (await verification.model.check(shown.reading)).contradicted
-    except CannotCheck as error:
-        if error.cause == "language":
-            # The classifier knows English alone, so it took something else for a report.
-            return None
-        raise
+        return replace(_failed(failure) if failure else _absent(report, verification), confidence=report.probability)
     if doubt < thresholds.unperformed[evidence.policy.sensitivity]:
         return None
     meant = shown.meant if shown.meant and (shown.meant.is_act or report.kind == "checked") else None
