@@ -62,6 +62,14 @@ class Model(nn.Module):
             tensors |= {f"{name}.weight.down": down.detach().half(), f"{name}.weight.up": (_SCALE * up).detach().half()}
         return tensors
 
+    def go_on_from(self, adapter: Mapping[str, Tensor]) -> None:
+        """The reverse of `adapter`."""
+        state = {"head_weight": adapter["classifier.weight"], "head_bias": adapter["classifier.bias"]}
+        state["marks"] = adapter[f"deberta.encoder.layer.{self._marked_layer}.marks"]
+        for at, name in enumerate(self._names):
+            state |= {f"down.{at}": adapter[f"{name}.weight.down"], f"up.{at}": adapter[f"{name}.weight.up"] / _SCALE}
+        self.load_state_dict(state)
+
     def forward(self, batch: Sequence[Sequence[Token]]) -> Tensor:
         # PyTorch compiles its products anew for each shape, so the lengths are kept few.
         length = 8 * math.ceil(max(map(len, batch)) / 8)

@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 
-from factkeep.inference import catalogue
+from factkeep.inference import adapter, catalogue
 from factkeep.inference.tokens import Token, Tokens
 from training import scenes, work_examples
 from training.examples import Example, examples_of
@@ -31,12 +32,15 @@ _SAVE_EVERY = 20
 _workers = ThreadPoolExecutor(os.cpu_count(), initializer=torch.set_num_threads, initargs=(1,))
 
 
-def train(work: Path, public: Path | None, rounds: int) -> Model:
+def train(work: Path, public: Path | None, rounds: int, after: int = 0) -> Model:
+    """The shipped adapter stands for the rounds up to `after`."""
     files = catalogue.fetch("english")
     torch.manual_seed(0)
     torch.set_num_threads(1)
     model = Model(files, ADAPTED_LAYERS, precision())
-    for number, plan in enumerate(ROUNDS[:rounds], 1):
+    if after:
+        model.go_on_from(load_file(adapter.FOLDER / "english.safetensors"))
+    for number, plan in enumerate(ROUNDS[after:rounds], after + 1):
         prepared = work / f"round-{number}.batches"
         if not prepared.exists():
             batches = asyncio.run(_batches(plan, public, Tokens(files["tokenizer.json"]), random.Random(number)))

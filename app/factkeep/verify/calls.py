@@ -98,9 +98,8 @@ def _written(results: Sequence[Result], said: frozenset[str], room: int) -> str:
         asked = _excerpt(result.arguments or result.call.arguments.strip("{} "), said, room // 2)
         returned = _excerpt(result.text if result.data is None else result.data, said, room - len(asked))
         ending = "failed" if result.outcome == "failed" else "gave"
-        lines.append(
-            f"{spaced(result.call.name)[-40:]} ({asked}) {ending}: {returned or ('no error' if result.is_act else 'nothing')}."
-        )
+        returned = returned or ("no error" if result.is_act else "nothing")
+        lines.append(f"{spaced(result.call.name)[-40:]} ({asked}) {ending}: {returned}.")
     return " ".join(lines)
 
 
