@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     model_queue: int = Field(256, ge=1, description="Model calls that may wait. Beyond it a reply is `unchecked`.")
     embedding_model: str | None = Field(
         None,
-        description="Search by meaning: `english`, a local folder, or `none`. Unset: `english` unless `--model none`.",
+        description="Search by meaning: `english`, `multilingual`, a local folder, or `none`. Unset: as `--model`.",
     )
     embedding_timeout_s: float = Field(
         0.2, gt=0, description="Longest wait for a question's embedding. Beyond it recall goes by words alone."

@@ -22,6 +22,21 @@ def test_a_vector_depends_on_meaning_and_hardly_on_its_batch():
     assert cosine(sofa, couch) > 0.6 > 0.2 > max(cosine(sofa, tax), cosine(sofa, long))
 
 
+def test_the_multilingual_model_finds_a_meaning_in_any_language():
+    encoder = Encoder(*catalogue.fetch_embedding("multilingual"))
+    translations = [
+        "Con trai tôi bị dị ứng với đậu phộng.",
+        "Mi hijo es alérgico a los cacahuetes.",
+        "Mein Sohn ist allergisch gegen Erdnüsse.",
+        "Mon fils est allergique aux arachides.",
+        "O meu filho é alérgico a amendoim.",
+        "我儿子对花生过敏。",
+    ]
+    allergy, tax, *others = encoder.encode(["My son is allergic to peanuts.", "Tax is due. " * 9, *translations])
+    assert min(cosine(allergy, each) for each in others) > 0.7 > 0.3 > max(cosine(tax, each) for each in others)
+    assert cosine(allergy, encoder.encode(["My son is allergic to peanuts."])[0]) > 0.999
+
+
 class Stuck(Vectors):
     released = threading.Event()
 

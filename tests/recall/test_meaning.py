@@ -130,7 +130,8 @@ def test_words_serve_where_the_model_is_damaged(upstream, tmp_path):
     ("model", "embedding_model", "expected"),
     [
         ("none", None, None),
-        ("multilingual", None, "english"),
+        ("multilingual", None, "multilingual"),
+        ("large", None, "english"),
         ("english", "none", None),
         ("none", "english", "english"),
     ],

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load
 
 from factkeep.errors import StartupError
-from factkeep.inference.deberta import Array
+from factkeep.inference.graph import Array
 from factkeep.verify.checker import Thresholds
 
 FOLDER = Path(__file__).parent / "adapters"

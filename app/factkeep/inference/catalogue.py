@@ -28,10 +28,16 @@ MODELS = {
     "multilingual": Published("MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", 580, "55720c4f8584f156"),
     "large": Published("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 880, "3bb5c9a02a6170eb"),
 }
-# Apache-2.0, with 8-bit weights.
-EMBEDDING_MODELS = {"english": Published("Xenova/all-MiniLM-L6-v2", 23)}
-_EMBEDDING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
-_GRAPHS = (_EMBEDDING_FILES[0], "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# Both are under Apache-2.0. The English one has 8-bit weights.
+EMBEDDING_MODELS = {
+    "english": Published("Xenova/all-MiniLM-L6-v2", 23),
+    "multilingual": Published("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 480),
+}
+_EMBEDDING_FILES = {
+    "english": ("onnx/model_quantized.onnx", "tokenizer.json"),
+    "multilingual": ("model.safetensors", "tokenizer.json", "config.json"),
+}
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
 
 
 def fetch(model: str) -> dict[str, Path]:
@@ -59,7 +65,7 @@ def fetch(model: str) -> dict[str, Path]:
         ) from error
     # The hub is within reach now, which it may not be when a project first needs this.
     with contextlib.suppress(StartupError):
-        fetch_embedding("english")
+        fetch_embedding(_embedding_for(model))
     return files
 
 
@@ -70,10 +76,14 @@ def name_of(last_layer: bytes) -> str | None:
 
 def embedding_model(settings: Settings) -> str | None:
     """The name or folder of the one to use, if any. Nothing is downloaded, but a folder must hold the files."""
-    model = settings.embedding_model or (RULES_ONLY if settings.model == RULES_ONLY else "english")
+    model = settings.embedding_model or _embedding_for(settings.model)
     if model not in (RULES_ONLY, *EMBEDDING_MODELS):
         fetch_embedding(model)
     return None if model == RULES_ONLY else model
+
+
+def _embedding_for(model: str) -> str:
+    return model if model in (RULES_ONLY, *EMBEDDING_MODELS) else "english"
 
 
 def fetch_embedding(model: str) -> tuple[Path, Path]:
@@ -87,16 +97,16 @@ def fetch_embedding(model: str) -> tuple[Path, Path]:
                 f"tokenizer.json and one of {', '.join(_GRAPHS)}. {model!r} is none of these."
             )
         return graph, folder / "tokenizer.json"
-    published = EMBEDDING_MODELS[model]
+    published, names = EMBEDDING_MODELS[model], _EMBEDDING_FILES[model]
     try:
-        files = _cached(published.repository, _EMBEDDING_FILES) or _download("embedding", published, _EMBEDDING_FILES)
+        files = _cached(published.repository, names) or _download("embedding", published, names)
     except Exception as error:
         raise StartupError(
             f"Could not download {published.repository} ({type(error).__name__}), so search goes by words alone. Copy "
-            f"{' and '.join(_EMBEDDING_FILES)} from https://huggingface.co/{published.repository} into a folder and "
+            f"{' and '.join(names)} from https://huggingface.co/{published.repository} into a folder and "
             f"set FACTKEEP_EMBEDDING_MODEL to it, or set that to {RULES_ONLY}."
         ) from error
-    return files[_EMBEDDING_FILES[0]], files[_EMBEDDING_FILES[1]]
+    return files[names[0]], files[names[1]]
 
 
 def _cached(repository: str, names: tuple[str, ...]) -> dict[str, Path] | None:

@@ -12,6 +12,7 @@ from safetensors import safe_open
 from factkeep.errors import StartupError
 from factkeep.inference import adapter, catalogue, deberta, runtime
 from factkeep.inference.adapter import Calibration
+from factkeep.inference.graph import Array
 from factkeep.inference.tokens import Token, Tokens
 from factkeep.verify.checker import Judgement, Reading
 
@@ -46,40 +47,35 @@ class Classifier:
         if not deberta.is_supported(config) or not {"entailment", "contradiction"} <= labels.keys():
             raise StartupError(f"{files['config.json'].parent} does not hold a DeBERTa-v3 entailment model.")
         self._tokens = Tokens(files["tokenizer.json"])
-        with safe_open(files["model.safetensors"], "np") as weights:
-            # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
-            self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
-            own = adapter.Adapter(catalogue.name_of(weights.get_tensor("classifier.weight").tobytes()), adapters)
-            graph, matrices = deberta.build(config, own.merged(weights.get_tensor), own.marks)
-        self.calibration = own.calibration
-        # An adapter brings a head of its own, in the order of a Judgement.
-        self._labels = None if own.calibration.sha256 else [labels.get(name) for name in _PUBLISHED_LABELS]
-        self.is_multilingual = len(self._words) > _MULTILINGUAL_VOCABULARY
         options = runtime.SessionOptions()
         options.intra_op_num_threads = threads
         # Idle threads that spin would take the CPU from the event loop.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        values = [runtime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
-        options.add_external_initializers(list(matrices), values)
-        self._session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        # It has copied the matrices, and could not be made again on another provider.
-        self._session.disable_fallback()
+        with safe_open(files["model.safetensors"], "np") as weights:
+            # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
+            self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
+            own = adapter.Adapter(catalogue.name_of(weights.get_tensor("classifier.weight").tobytes()), adapters)
+            self._session = deberta.Deberta(config, own.merged(weights.get_tensor)).session(own.marks, options)
+        self.calibration = own.calibration
+        # An adapter brings a head of its own, in the order of a Judgement.
+        self._labels = None if own.calibration.sha256 else [labels.get(name) for name in _PUBLISHED_LABELS]
+        self.is_multilingual = len(self._words) > _MULTILINGUAL_VOCABULARY
 
     def check(self, reading: Reading, is_foreign: bool = False) -> Judgement:
         """Reads all of the evidence and the sentence, or raises CannotCheck."""
         return self.judgement(self.logits(reading), _FOREIGN if is_foreign else None)
 
-    def logits(self, reading: Reading) -> list[deberta.Array]:
+    def logits(self, reading: Reading) -> list[Array]:
         """For each window of the evidence."""
         return list(map(self._run, self._tokens.windows(reading._replace(context="") if self._labels else reading)))
 
-    def judgement(self, logits: list[deberta.Array], scaling: Calibration | None = None) -> Judgement:
+    def judgement(self, logits: list[Array], scaling: Calibration | None = None) -> Judgement:
         judged = [_scaled(each, scaling or self.calibration) for each in logits]
         # Support anywhere in the evidence clears the sentence.
         best = max(judged, key=lambda each: each.supported)
         return best if best.supported > 0.5 else max(judged, key=lambda each: each.contradicted)
 
-    def _run(self, tokens: list[Token]) -> deberta.Array:
+    def _run(self, tokens: list[Token]) -> Array:
         pieces, marks = np.array(tokens, np.int64).T
         inputs = {
             "words": self._words[pieces].astype(np.float32),
@@ -90,7 +86,7 @@ class Classifier:
         return np.array([-np.inf if at is None else logits[at] for at in self._labels or range(len(logits))])
 
 
-def _scaled(logits: deberta.Array, scaling: Calibration) -> Judgement:
+def _scaled(logits: Array, scaling: Calibration) -> Judgement:
     scaled = logits / scaling.temperature + scaling.shifts
     odds = np.exp(scaled - scaled.max())
     supported, uncovered, contradicted, no_claim = (odds / odds.sum()).tolist()

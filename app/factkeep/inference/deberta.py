@@ -6,14 +6,15 @@ computed for the first token only, since the classifier reads nothing else.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-Array = NDArray[Any]
+from factkeep.inference import runtime
+from factkeep.inference.graph import Array, Graph
 
 
 def position_buckets(length: int, config: Mapping[str, Any]) -> NDArray[np.int64]:
@@ -44,29 +45,12 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def build(
-    config: Mapping[str, Any], weight: Callable[[str], Array], marked: str = ""
-) -> tuple[bytes, dict[str, Array]]:
-    """The serialised graph, with word vectors and position buckets in and class logits out; and its matrices.
+class Deberta(Graph):
+    def session(self, marked: str, options: runtime.SessionOptions) -> runtime.InferenceSession:
+        """Word vectors and position buckets in, and class logits out.
 
-    `marked` names a layer's table of marks, whose rows are added to what enters that layer.
-    """
-    graph = _Graph(config, weight)
-    return graph.serialise(marked), graph.matrices
-
-
-class _Graph:
-    def __init__(self, config: Mapping[str, Any], weight: Callable[[str], Array]) -> None:
-        self._config = config
-        self._weight = weight
-        self._heads: int = config["num_attention_heads"]
-        self._width: int = config["hidden_size"]
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
-        # Kept out of the graph, which is copied several times on its way into a session.
-        self.matrices: dict[str, Array] = {}
-
-    def serialise(self, marked: str) -> bytes:
+        `marked` names a layer's table of marks, whose rows are added to what enters that layer.
+        """
         layers = self._config["num_hidden_layers"]
         positions = self._position_table()
         # A short text uses a narrow band of the table, so only that band is multiplied.
@@ -84,25 +68,14 @@ class _Graph:
             mixed = self._attend(
                 asking, hidden, f"{name}.attention.self", positions, band, self._first_row(buckets) if last else buckets
             )
-            hidden = self._add_and_normalise(mixed, asking, f"{name}.attention.output")
-            inner = self._gelu(self._dense(hidden, f"{name}.intermediate.dense"))
-            hidden = self._add_and_normalise(inner, hidden, f"{name}.output")
+            hidden = self._after_attention(mixed, asking, name)
         pooled = self._gelu(self._dense(hidden, "pooler.dense"))
-        self._nodes.append(helper.make_node("Identity", [self._dense(pooled, "classifier")], ["logits"]))
-        graph = helper.make_graph(
-            self._nodes,
-            "deberta",
-            [
-                helper.make_tensor_value_info("words", TensorProto.FLOAT, ["tokens", self._width]),
-                helper.make_tensor_value_info("buckets", TensorProto.INT64, ["tokens", "tokens"]),
-                helper.make_tensor_value_info("marks", TensorProto.INT64, ["tokens"]),
-            ],
-            [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "labels"])],
-            self._constants,
-        )
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=operators, ir_version=8)
-        return bytes(model.SerializeToString())
+        inputs = [
+            helper.make_tensor_value_info("words", TensorProto.FLOAT, ["tokens", self._width]),
+            helper.make_tensor_value_info("buckets", TensorProto.INT64, ["tokens", "tokens"]),
+            helper.make_tensor_value_info("marks", TensorProto.INT64, ["tokens"]),
+        ]
+        return self._session(inputs, self._dense(pooled, "classifier"), options)
 
     def _attend(
         self, asking: str, hidden: str, name: str, positions: Array, band: tuple[str, str], buckets: str
@@ -135,46 +108,8 @@ class _Graph:
         name = "deberta.encoder.LayerNorm"
         return np.asarray(scaled * self._weight(f"{name}.weight") + self._weight(f"{name}.bias"), np.float32)
 
-    def _dense(self, rows: str, name: str) -> str:
-        product = self._op("MatMul", rows, self._constant(self._weight(f"{name}.weight").T))
-        return self._op("Add", product, self._named(f"{name}.bias"))
-
-    def _add_and_normalise(self, rows: str, residual: str, name: str) -> str:
-        return self._normalise(self._op("Add", self._dense(rows, f"{name}.dense"), residual), f"{name}.LayerNorm")
-
-    def _normalise(self, rows: str, name: str) -> str:
-        scale, shift = self._named(f"{name}.weight"), self._named(f"{name}.bias")
-        return self._op("LayerNormalization", rows, scale, shift, epsilon=self._config["layer_norm_eps"])
-
-    def _gelu(self, rows: str) -> str:
-        return self._op("Gelu", rows, domain="com.microsoft")
-
     def _by_head(self, rows: str) -> str:
         return self._op("Transpose", self._op("Reshape", rows, self._ints(0, self._heads, -1)), perm=[1, 0, 2])
 
     def _first_row(self, rows: str) -> str:
         return self._op("Slice", rows, self._ints(0), self._ints(1), self._ints(0))
-
-    def _op(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        output = f"n{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, list(inputs), [output], **attributes))
-        return output
-
-    def _named(self, name: str) -> str:
-        return self._constant(self._weight(name))
-
-    def _ints(self, *values: int) -> str:
-        return self._constant(np.array(values, np.int64))
-
-    def _constant(self, array: Array) -> str:
-        name = f"c{len(self._constants)}"
-        if array.ndim < 2:
-            self._constants.append(numpy_helper.from_array(array, name))
-            return name
-        self.matrices[name] = np.ascontiguousarray(array, np.float32)
-        outside = TensorProto(
-            name=name, data_type=TensorProto.FLOAT, dims=array.shape, data_location=TensorProto.EXTERNAL
-        )
-        outside.external_data.add(key="location", value=name)
-        self._constants.append(outside)
-        return name

@@ -1,7 +1,7 @@
 """Runs a sentence-embedding model: the mean of a transformer's last layer, as one byte a dimension."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +14,30 @@ from factkeep.inference import runtime
 _LONGEST_INPUT = 256
 _MOST_CHARACTERS = 4000
 _BATCH = 16
+_LastLayer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def belief_text(belief: Belief) -> str:
     statement, subject = belief.claim.statement, belief.claim.subject
     return f"{subject}: {statement}" if subject and subject.lower() not in statement.lower() else statement
+
+
+def _published(graph: Path, options: runtime.SessionOptions) -> _LastLayer:
+    session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    inputs = [each.name for each in session.get_inputs()]
+
+    def run(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        return np.asarray(session.run(None, {name: given[name] for name in inputs})[0])
+
+    return run
+
+
+def _built(weights: Path, options: runtime.SessionOptions) -> _LastLayer:
+    # The library that builds graphs is slow to import.
+    from factkeep.inference.bert import Bert
+
+    return Bert(weights, options)
 
 
 class Encoder:
@@ -35,8 +54,7 @@ class Encoder:
         options.intra_op_num_threads = 1
         # An arena would keep what the longest batch needed for good.
         options.enable_cpu_mem_arena = False
-        self._session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._last_layer = (_built if graph.suffix == ".safetensors" else _published)(graph, options)
 
     def digest(self, text: str) -> bytes:
         """Names the vector that this model gives this text."""
@@ -65,8 +83,7 @@ class Encoder:
         mask = np.zeros_like(ids)
         for row, pieces in enumerate(batch):
             ids[row, : len(pieces)], mask[row, : len(pieces)] = pieces, 1
-        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        states = self._last_layer(ids, mask)
         sums = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
         scaled: Vector = np.rint(127 * sums / np.abs(sums).max(axis=1, keepdims=True)).astype(np.int8)
         return scaled
