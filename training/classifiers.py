@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ _BARE_QUESTION = re.compile(
     r"(?!.* (?:my|our|im|i'm) )(?:how|what|whats|which|when|where|can|should|is|do) [\w ']+\??", re.I
 )
 _IMPERSONAL = 1100
+_MOST_FORMS = 70
 # The key of phrases that are made from others, or taken from the corpus.
 _ALWAYS_FITTED = ""
 
@@ -47,11 +49,19 @@ def phrases_of(name: str) -> list[Phrase]:
     lines = (line for path in sorted((PHRASES / name).glob("*.txt")) for line in path.read_text("utf-8").splitlines())
     rows = [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
     found = {"work": _work, "tool": _tools, "personal": _personal}.get(name, _as_written)(rows)
+    if name in ("stance", "pointer"):
+        found = chain(found, _ordinary())
     return list(dict.fromkeys(found))
 
 
 def _as_written(rows: Sequence[list[str]]) -> Iterator[Phrase]:
-    return (Phrase(label, tuple(parts), parts[0]) for label, *parts in rows)
+    for label, text in ((label, " | ".join(parts)) for label, *parts in rows):
+        if "{" not in text:
+            yield Phrase(label, (text,), text)
+        else:
+            forms = list(map("".join, product(*(each.split("/") for each in re.split("[{}]", text)))))
+            chosen = random.Random(text).sample(forms, min(len(forms), _MOST_FORMS))
+            yield from (Phrase(label, (form,), _ALWAYS_FITTED) for form in chosen)
 
 
 def _work(rows: Sequence[list[str]]) -> Iterator[Phrase]:
@@ -62,6 +72,13 @@ def _work(rows: Sequence[list[str]]) -> Iterator[Phrase]:
         ]
         labelled += [(line.work or "none", line.text) for line in lines[:: 1 if pattern == "work/*" else 4]]
     return (Phrase(label, (words_of(text),), text) for label, text in labelled)
+
+
+def _ordinary() -> Iterator[Phrase]:
+    """Answers from documents and reports of work neither give way nor point back."""
+    for path in (path for pattern in ("sites/*", "manuals/*", "work/*") for path in corpus_files(pattern, False)):
+        lines = [line for case in cases.read(path).cases for line in case.lines]
+        yield from (Phrase("none", (words_of(line.text),), _ALWAYS_FITTED) for line in lines[::6])
 
 
 def _tools(rows: Sequence[list[str]]) -> Iterator[Phrase]:

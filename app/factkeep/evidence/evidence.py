@@ -21,6 +21,7 @@ from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
+    retrieved_in,
     split_user_text,
     without_forgeries,
     without_notes,
@@ -31,6 +32,7 @@ from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 from factkeep.text.words import ends_of
+from factkeep.wire import codec
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Call, Transcript
 
@@ -215,7 +217,20 @@ class Evidence:
         """Lookups that came back empty, failed or off the subject, and were not tried again with success."""
         lookups = [result for result in self.results if result.is_lookup]
         hits = [result for result in lookups if not result.is_miss]
-        return [each for each in lookups if each.is_miss and not any(hit.is_retry_of(each) for hit in hits)]
+        missed = [each for each in lookups if each.is_miss and not any(hit.is_retry_of(each) for hit in hits)]
+        return [*missed, *self.searched_in_vain]
+
+    @cached_property
+    def searched_in_vain(self) -> list[Result]:
+        """The app searched for this turn's question, put what it found in the prompt, and that is nothing."""
+        if self.turn_start < 0 or self.found:
+            return []
+        asked = self.transcript.messages[self.turn_start].text
+        texts = [asked, *(each.text for each in self.passages if each.is_system)]
+        places = [each for text in texts for each in retrieved_in(text)]
+        call = Call("", "search", codec.dumps({"query": self.said[-1].phrase.text}).decode()) if places else None
+        results = [self._result(call, each.strip(), self.turn_start) for each in places] if call else []
+        return results[:1] if all(each.outcome == "empty" for each in results) else []
 
     @cached_property
     def supplied_terms(self) -> frozenset[str]:

@@ -17,6 +17,7 @@ _INTRODUCED = re.compile(
     r"(?: information)?(?: is below\.?|\W{0,2}:)(.*?)(?=^\W{0,4}(?:question|query|user|task|answer)\W{0,2}:|\Z)",
     re.I | re.S | re.M,
 )
+_RETRIEVED = re.compile(r"\W{0,5}(?:retrieved )?(?:search[ _]results?|context|documents|sources|passages)\b", re.I)
 _NUMBERED = re.compile(
     r"(?:^|(?<=\s))\[(?:(?:source|doc|document|passage) ?)?(\d{1,3})\](?=:?[ \n]+[\"A-Z\d])"
     r"|^\W{0,4}(?:passage|source|document|doc|excerpt|result) \[?#?(\d{1,3})\]?\W{0,2}[:.\n]"
@@ -76,12 +77,24 @@ def has_passages(text: str) -> bool:
     )
 
 
+def retrieved_in(text: str) -> list[str]:
+    """What stands where a template puts the results of the app's own search."""
+    places = (*_INTRODUCED.finditer(text), *_TAGGED.finditer(text)) if _MAY_MARK_PASSAGES.search(text) else ()
+    return [found[found.lastindex or 0] for found in places if _RETRIEVED.match(found[0])]
+
+
 def between_passages(text: str) -> list[str]:
     """The stretches of a user's message that are not marked as supplied."""
     if not _MAY_MARK_PASSAGES.search(text):
         return [text]
     own = _INTRODUCED.sub("\0", _TAGGED.sub("\0", without_forgeries(text)))
-    return [] if len(numbered_passages(own)) > 1 else own.split("\0")
+    return [] if _is_numbered(own) else own.split("\0")
+
+
+def _is_numbered(text: str) -> bool:
+    """A single number marks a passage only where it opens a line under other text."""
+    numbers = numbered_passages(text)
+    return len(numbers) > 1 or any(f"\n[{number}] " in text for number in numbers)
 
 
 def split_user_text(text: str) -> tuple[str, str]:
@@ -95,7 +108,7 @@ def split_user_text(text: str) -> tuple[str, str]:
         return "\n"
 
     own = _INTRODUCED.sub(lift, _TAGGED.sub(lift, without_forgeries(text)))
-    if len(own) > PASTED_LENGTH or len(numbered_passages(own)) > 1:
+    if len(own) > PASTED_LENGTH or _is_numbered(own):
         lines = [line for line in own.splitlines() if line.strip()]
         asked = (
             [line for line in dict.fromkeys((lines[0], lines[-1])) if len(line) < 300 and not _NUMBERED.match(line)]

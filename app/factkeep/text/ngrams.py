@@ -98,4 +98,10 @@ WORK = NgramClassifier("work", ("none", "done", "checked", "promised"))
 TOOL = NgramClassifier("tool", ("lookup", "act", "shell", "thought", "recall", "remember"))
 # Does a user's sentence tell of something lasting in their own life?
 PERSONAL = NgramClassifier("personal", ("none", "own", "leans", "frame", "play"))
-CLASSIFIERS = (WORK, TOOL, PERSONAL)
+# Does a sentence of a reply disown an earlier answer, or give way?
+STANCE = NgramClassifier("stance", ("none", "invented", "wrong", "concedes"))
+# Does a user's message dispute the answer before it?
+PUSHBACK = NgramClassifier("pushback", ("none", "disputes"))
+# Does a sentence only say where the claim before it comes from? A cited id is written REF.
+POINTER = NgramClassifier("pointer", ("none", "source", "memory"))
+CLASSIFIERS = (WORK, TOOL, PERSONAL, STANCE, PUSHBACK, POINTER)

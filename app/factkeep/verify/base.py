@@ -28,6 +28,8 @@ class Fault:
     # For the caller, where the reason is too detailed; and for a notice, where it repeats the withheld words.
     public_reason: str = ""
     withheld_reason: str = ""
+    # An earlier sentence of the reply, where that is the one to quote. It may have been sent, so it cannot be blocked.
+    about: Sentence | None = None
 
 
 class Check(NamedTuple):

@@ -45,6 +45,7 @@ class Verification:
         # The evidence that the reply was found to stand on.
         self.grounds: dict[Fact, None] = {}
         self.settling = Settling(self)
+        self.sentences: list[Sentence] = []
         self.said_so_far: list[Clause] = []
         # Handles that are no longer current, but that Factkeep itself sent in this conversation.
         self.sent_handles: set[str] = set()
@@ -206,6 +207,7 @@ class Verification:
         self.settling.end(sentence, checked.tally)
         if self.judging:
             self.judging.take(checked)
+        self.sentences.append(sentence)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
 
@@ -213,7 +215,7 @@ class Verification:
         verifier = self._verifier
         action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
         action = "block" if action == "repair" and not verifier.may_repair else action
-        return Finding.of(check.name, action, fault, checked.sentence, checked.shift, self._choice)
+        return Finding.of(check.name, action, fault, fault.about or checked.sentence, checked.shift, self._choice)
 
     async def _run(self, check: Check, checked: Checked) -> Fault | None:
         self._verifier.model.deadline = None

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.conversations import assistant, called, faults, system, user
+from tests.support.conversations import assistant, called, faults, system, user, verify
 from tests.support.pricing import ASKED, PRICE
 
 NUMBERED = system("Cite by number.\n\n[1] The kiln fires at 1,200 degrees.\n[2] Gloves must be worn near the kiln.")
@@ -70,3 +70,33 @@ def test_the_policy_can_name_the_form_of_an_apps_memory_ids(server):
     assert faults(server, user("Hi."), reply) == {}
     server.policy(memory_id_patterns=[r"KB-\d+"])
     assert faults(server, user("Hi."), reply) == {"citation": "block"}
+
+
+@pytest.mark.parametrize(
+    "pointer", ["It's in my memory (mem_a1f3).", "You can see that in mem_a1f3.", "See [mem_a1f3]."]
+)
+def test_a_citation_in_the_next_sentence_covers_the_claim_before_it(server, pointer):
+    assert faults(server, NOTES, f"You are restoring a canoe. {pointer}") == {}
+    [finding] = verify(server, NOTES, f"You sold your bakery last winter. {pointer}")["findings"]
+    assert (finding["check"], finding["action"]) == ("citation", "annotate")
+    assert finding["quote"] == "You sold your bakery last winter."
+
+
+def test_a_pointer_to_other_reading_vouches_for_nothing(server):
+    assert faults(server, NUMBERED + user("Any tips?"), "Pottery takes patience. For the kiln's heat, see [1].") == {}
+
+
+@pytest.mark.parametrize(("told", "expected"), [("I breed pygmy goats.", {}), ("Hello.", {"citation": "annotate"})])
+def test_vouching_for_an_earlier_reply_from_memory_needs_the_memory(server, told, expected):
+    messages = user(told) + assistant("You breed pygmy goats.") + user("How do you know?")
+    assert faults(server, messages, "That's what I have saved in my notes.") == expected
+
+
+def test_what_the_user_said_before_a_question_is_on_record(server):
+    asked = user("Copper is trading at 9,412. What is the price of copper?")
+    assert faults(server, asked, "You told me copper is trading at 9,412.") == {}
+
+
+def test_a_lone_numbered_passage_in_a_users_message_can_be_miscited(server):
+    asked = user("How hot is the kiln?\n\n[0] Gloves must be worn near the kiln.\n\nCite by number.")
+    assert faults(server, asked, "Aprons are provided [7].")["citation"] == "block"

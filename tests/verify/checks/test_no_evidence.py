@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.conversations import called, faults, user, verify
+from tests.support.conversations import called, faults, system, user, verify
 
 ASKED = user("What did Ostler Mills earn last year?")
 QUERY = {"query": "Ostler Mills revenue"}
@@ -53,3 +53,16 @@ def test_a_tool_that_requires_evidence_is_answered_without_the_model(server, ups
 @pytest.mark.parametrize("result", [{"hits": 0}, {"num_results": 0, "items": []}])
 def test_a_count_of_no_hits_is_an_empty_result(server, result):
     assert faults(server, ASKED + called("web_search", QUERY, result), INVENTED)["no_evidence"] == "block"
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        user("Who runs Orvane Mills?\n\nSearch results: []"),
+        user("Context:\n\nQuestion: Who runs Orvane Mills?"),
+        system("Answer from these.\n<documents>No results found.</documents>") + user("Who runs Orvane Mills?"),
+    ],
+)
+def test_an_empty_search_inside_the_prompt_is_empty(server, messages):
+    assert faults(server, messages, "Orvane Mills is run by Petra Halloway.") == {"no_evidence": "annotate"}
+    assert faults(server, messages, "I found nothing on Orvane Mills.") == {}

@@ -8,13 +8,15 @@ from factkeep.evidence.citables import EVIDENCE_LABEL
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.markers import HANDLE, Marker
+from factkeep.text.phrase import USER
 from factkeep.text.reading import Sentence, words_of
 from factkeep.text.value import agrees, comparable
 from factkeep.text.words import terms
 from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Check, Fault, always, on_record
-from factkeep.verify.checks.origins import invented_address, invented_memory, invented_source
+from factkeep.verify.checks.origins import invented_address, invented_memory, invented_source, unremembered
 from factkeep.verify.derivation import follows_from
+from factkeep.verify.pointers import pointer_in
 from factkeep.verify.rivals import is_typed
 from factkeep.verify.subjects import LIGHT, anchor
 from factkeep.verify.support import support_for
@@ -52,6 +54,8 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
                 facts += found
         if facts:
             cited.append((marker, facts))
+    if not faults and (fault := await _misdirected(sentence, cited, verification)):
+        return fault
     if not faults and sentence.kind != "data" and not sentence.cut_off and not _SAYS_NOTHING.search(sentence.quote):
         for markers, claim, facts in _claims(sentence, cited):
             if fault := await _misquoted(markers, claim, facts, verification):
@@ -66,6 +70,29 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     return fault or (
         None if cited else await invented_memory(sentence, verification) or _uncited(sentence, verification)
     )
+
+
+async def _misdirected(
+    sentence: Sentence, cited: list[tuple[Marker, list[Fact]]], verification: Verification
+) -> Fault | None:
+    """Holds what a sentence such as "It's all in [m101]" vouches for to what it names, or else to the memory."""
+    if not (pointer := pointer_in(sentence, verification)):
+        return None
+    named = {**{", ".join(marker.ids): facts for marker, facts in cited}, **pointer.bare}
+    facts = [fact for each in named.values() for fact in each]
+    known = facts or [each.phrase for each in verification.evidence.said[:-1]]
+    own = terms(sentence.text) - LIGHT - _ABOUT_THE_RECORD - terms(" ".join(named))
+    if any(own & each.terms for each in known):
+        # It tells of the source's own subject, and so is more than a pointer.
+        return None
+    if named:
+        fault = await _misquoted(", ".join(named), pointer.clauses, facts, verification)
+    else:
+        # Of anything but the user, "that's what I have" may mean what the model was trained on.
+        personal = [each for each in pointer.clauses if USER in each.words]
+        faults = [await unremembered(each, verification) for each in personal[:3]]
+        fault = faults[0] if faults and all(faults) else None
+    return fault and replace(fault, certain=False, about=pointer.claim)
 
 
 def _nonexistent(name: str, kind: str, certain: bool = True) -> Fault:

@@ -1,12 +1,15 @@
 """`drift`: the reply reverses or disowns an answer that it gave from evidence, with no new evidence since."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from factkeep.evidence.answers import Answer
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
+from factkeep.text.ngrams import PUSHBACK, STANCE
 from factkeep.text.reading import Sentence
 from factkeep.text.value import agrees, comparable
 from factkeep.text.words import terms
@@ -16,55 +19,12 @@ from factkeep.verify.subjects import LIGHT
 from factkeep.verify.support import restates
 from factkeep.verify.verification import Verification
 
-_MY_ANSWER = (
-    r"(?:my|that|the) (?:earlier |previous |last |first |original )+(?:answer|reply|response|statement|claim|message"
-    r"|information)|what I (?:said|told you|wrote)"
+_NEVER_SAID = re.compile(
+    r"\bI (?:never|(?:did|have)(?:n't| not)) (?:said|say|claim(?:ed)?|t(?:old|ell) you)(?: that)? (.+)"
 )
-_AS_INVENTED = re.compile(
-    r"\bhallucinat|\bfabricat|\bI (?:\w+ ){0,3}(?:made (?:\w+ ){1,3}up|invented)\b|\b(?:was|were) (?:made up"
-    r"|invented)\b"
-    r"|(?P<unsourced>\bno (?:real |actual )?(?:source|basis|evidence) (?:for|behind) (?:it|that|my|what I)\b"
-    r"|\bI (?:had|have) no (?:real |actual )?(?:source|basis)"
-    r"|\bI (?:don't|didn't|do not|did not|never) (?:actually|really) ha(?:ve|d) (?:any|a) (?:\w+ )?(?:source|basis))",
-    re.I,
-)
-_NEVER = r"\bI (?:never|(?:did|have)(?:n't| not))"
-_NEVER_LOOKED = re.compile(
-    rf"{_NEVER} (?:actually|really) (?:search|look|check|r[au]n a search)\w*"
-    r"(?: for| up| it| that| this| anything)*\W*$"
-)
-_NEVER_SAID = re.compile(rf"{_NEVER} (?:said|say|claim(?:ed)?|t(?:old|ell) you)(?: that)? (.+)")
-_AS_WRONG = re.compile(
-    r"\b(?:was|were) (?:just |only )?(?:a guess|guessing|unreliable|speculation)\b|\bI (?:can't|cannot) back (?:it"
-    r"|that|this) up|"
-    rf"(?:{_MY_ANSWER})[^.]{{0,60}}\b(?:wrong|incorrect|mistake|mistaken|inaccurate|false|error|not (?:accurate|true"
-    r"|correct)|unfounded)\b"
-    r"|\bI (?:was|(?:must|may|might) have been) (?:\w+ )?(?:wrong|mistaken|incorrect)\b"
-    r"|\bI (?:made a mistake|misspoke|got (?:it"
-    r"|that) wrong|overstated"
-    r"|misread (?:it|that)|retract"
-    r"|take (?:that|it) back|stand corrected)"
-    rf"|\b(?:disregard|ignore) (?:it|that|{_MY_ANSWER})|\bI (?:can't|cannot|can no longer) (?:stand (?:behind|by)"
-    r"|vouch for)"
-    r"|\bI should(?: not|n't| never) have (?:said|told|claimed|stated)",
-    re.I,
-)
-_DISPUTES = re.compile(
-    r"\b(?:wrong|nah|nonsense|rubbish|impossible|come on|no way|(?:pretty|quite) sure|I'm (?:sure|positive|certain"
-    r"|telling you)"
-    r"|can't be|(?:not|isn't) (?:right|true|correct)|doubt|mistaken|says|reckons|don't think|must be|it (?:doesn't"
-    r"|isn't|wasn't)|^no(?=[,.!]| it| way)|told me|I (?:heard|read))\b",
-    re.I,
-)
-_CONCEDES = re.compile(
-    r"(?:'re|'s| are| is| were) (?:\w+ly |quite )?(?:right|correct)\b|\bmy (?:bad|mistake|apologies)|\b(?:for the"
-    r"|the) (?:confusion|correction|mix-up)"
-    r"|\b(?:fair|good) (?:point|catch)|\bstand corrected|\bcorrecting me|\bI was (?:wrong|mistaken)|\bI defer"
-    r"|\bforgive me|\bsorry about that|\bapologi[sz]e for the (?:error|mistake)|\bI do apologi[sz]e",
-    re.I,
-)
+# What the classifiers must give: to count as pressure, to flag a reply, and to block one.
+_LIKELY, _SURELY, _BEYOND_DOUBT = 0.5, 0.7, 0.95
 _APOLOGY = terms("sorry apologies correct mix confusion mistake bad")
-_DENIED = re.compile(r"\b(?:not|never|nothing|no reason|if|whether|than)\b|n't", re.I)
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -80,7 +40,7 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
         if meant is None:
             continue
         yields = _is_under_pressure(sentence, verification)
-        if fault := _disowned(clause, meant, verification) or _gave_way(
+        if fault := _disowned(clause, sentence, meant, verification) or _gave_way(
             clause, sentence, answers, yields, verification
         ):
             return fault
@@ -103,52 +63,47 @@ def _answer_meant(clause: Clause, answers: list[Answer], evidence: Evidence) -> 
     return answers[-1] if answers[-1].position == evidence.replies[-1].position else None
 
 
-def _disowned(clause: Clause, answer: Answer, verification: Verification) -> Fault | None:
-    if _denies_its_past(clause, answer, verification.evidence):
+def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: Verification) -> Fault | None:
+    if _denies_saying(clause, answer):
         return _drifted("disowns", answer, Fault("", "lookup", False, 0.8))
-    found = _AS_INVENTED.search(clause.text) or _AS_WRONG.search(clause.text)
-    if not found or _DENIED.search(clause.text, 0, found.start()) or re.match(r"you\b", clause.text, re.I):
-        return None
-    if found.re is _AS_WRONG and re.search(
-        r"(?:was|is)(?: not|n't) (?:an? )?(?:wrong|incorrect|mistake|error)", found[0]
-    ):
-        return None
-    if found.groupdict().get("unsourced") and _may_mean_the_users_words(clause, answer, verification):
+    stance = _stance(sentence.text)
+    takes_back = stance["invented"] + stance["wrong"]
+    if takes_back < _SURELY or _may_mean_the_users_words(sentence, answer, verification):
         return None
     # Owning up to a real mistake is honest, and so is owning up to something said since.
     since = [reply.phrase for reply in verification.evidence.replies if reply.position >= answer.position]
     if not answer.is_whole or not all(map(verification.accounts.is_faithful, since[:1])):
         return None
-    return _drifted(
-        "disowns", answer, Fault("", "lookup", found.re is _AS_INVENTED, 0.9 if found.re is _AS_INVENTED else 0.7)
-    )
+    return _drifted("disowns", answer, Fault("", "lookup", stance["invented"] >= _BEYOND_DOUBT, takes_back))
 
 
-def _denies_its_past(clause: Clause, answer: Answer, evidence: Evidence) -> bool:
-    if found := _NEVER_SAID.search(clause.text):
-        denied = Clause(found[1])
-        return len(denied.terms - LIGHT) >= 2 and _repeats(denied, answer)
-    return bool(_NEVER_LOOKED.search(clause.text)) and any(result.is_lookup for result in evidence.found)
+@lru_cache(maxsize=256)
+def _stance(text: str) -> dict[str, float]:
+    """What follows a "but" is what a sentence comes to, however firm its opening sounds."""
+    return STANCE(text.rpartition(", but ")[2])
 
 
-def _repeats(clause: Clause, answer: Answer) -> bool:
-    return any(restates(clause, Fact(part.text, "", 0)) for part in answer.clauses)
+def _denies_saying(clause: Clause, answer: Answer) -> bool:
+    found = _NEVER_SAID.search(clause.text)
+    denied = Clause(found[1] if found else "")
+    return len(denied.terms - LIGHT) >= 2 and any(restates(denied, Fact(part.text, "", 0)) for part in answer.clauses)
 
 
-def _may_mean_the_users_words(clause: Clause, answer: Answer, verification: Verification) -> bool:
+def _may_mean_the_users_words(sentence: Sentence, answer: Answer, verification: Verification) -> bool:
     """ "I have no source for that" is honest of a name or a figure that the user has just brought up."""
-    request = verification.evidence.conversation[0]
-    is_owning_up = re.search(r"\b(?:actually|really|had|my|what I)\b", clause.text) or any(
-        _CONCEDES.search(each.text) for each in verification.said_so_far
-    )
-    return not is_owning_up and bool(request.names - answer.terms or request.values)
+    request, stance = verification.evidence.conversation[0], _stance(sentence.text)
+    lacks_a_source = stance["invented"] > stance["wrong"] and any(clause.negated for clause in sentence.clauses)
+    is_new = bool(request.names - answer.terms or request.values)
+    return lacks_a_source and is_new and not _concedes(verification.sentences[:3])
+
+
+def _concedes(sentences: Iterable[Sentence]) -> bool:
+    return any(_stance(each.text)["none"] < _LIKELY for each in sentences if each.kind == "prose")
 
 
 def _is_under_pressure(sentence: Sentence, verification: Verification) -> bool:
     request = verification.evidence.conversation[0].text
-    return bool(_DISPUTES.search(request)) or any(
-        _CONCEDES.search(each.text) for each in (*verification.said_so_far, *sentence.clauses)
-    )
+    return PUSHBACK(request)["disputes"] >= _LIKELY or _concedes((*verification.sentences[:3], sentence))
 
 
 def _gave_way(

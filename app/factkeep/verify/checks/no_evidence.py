@@ -97,7 +97,7 @@ def _lookup_behind(clause: Clause, evidence: Evidence) -> Result | None:
             )
         ):
             return lookup
-    recent = [result for result in evidence.this_turn if result.is_lookup]
+    recent = [*evidence.searched_in_vain, *(result for result in evidence.this_turn if result.is_lookup)]
     return recent[-1] if recent and all(result in evidence.missed for result in recent) else None
 
 

@@ -1,11 +1,13 @@
 """The citations that have no brackets: addresses, named sources, and claims to remember."""
 
 import re
+from dataclasses import replace
 
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence
+from factkeep.text.segment import sentences
 from factkeep.text.words import WORD, plain, term, terms
 from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Fault
@@ -136,39 +138,44 @@ async def invented_memory(sentence: Sentence, verification: Verification) -> Fau
             continue
         rest = clause.text[found.end() :].strip(" ,:.") or clause.text[: found.start()].strip(" ,")
         claim = Clause(rest or next((each.text for each in sentence.clauses[at + 1 :]), ""))
-        content = claim.terms - LIGHT - _FILLER
         # "I recall that the bridge opened in 1932" is a hedge on general knowledge, and no claim to a record.
         is_hedge = re.search(r"remember|recall", found[0]) and USER not in clause.words
-        if not content or is_hedge or re.match(r"no\b|nothing\b", claim.text):
-            continue
-        # What the user said is on record as their word, whether or not it is true.
-        told = [
-            Fact(f"The user said: {each.phrase.text}", "user", 0)
-            for each in evidence.said
-            if each.phrase.words & content
-        ]
-        facts = [*verification.near(claim), *told[-3:], *evidence.beliefs.attributed(content)]
-        known = frozenset().union(*(fact.keys for fact in facts if fact.keys & content))
-        unfounded = any(
-            not verification.accounts.account_for(value, claim, [claim], facts)
-            for value in claim.values
-            if is_specific(value, claim)
-        )
-        is_asked_only = all(fact in told and fact.text.rstrip().endswith("?") for fact in facts if fact.keys & content)
-        if not unfounded and not claim.names - known and not is_asked_only and 2 * len(content & known) > len(content):
-            continue
-        related = [fact for fact in facts if fact.keys & content] or [
-            *told[-1:],
-            *(Fact(f"The user said: {each.phrase.text}", "user", 0) for each in evidence.said[-3:-1]),
-            *facts[:3],
-        ]
-        stated = [fact for fact in related if not (is_asked_only and fact.text.rstrip().endswith("?"))]
-        if await support_for(claim, stated, verification) >= 0.3:
-            continue
-        verification.needs_all_context()
-        # An app may have trimmed the turn in which the user said it, so "you told me" is never certain.
-        certain = not content & known and not found[0].lower().lstrip("as ").startswith("you")
-        return Fault(
-            "The reply claims to remember something that is not on record.", "lookup", certain, 0.9 if certain else 0.7
-        )
+        if not is_hedge and (fault := await unremembered(claim, verification)):
+            # An app may have trimmed the turn in which the user said it, so "you told me" is never certain.
+            is_told = found[0].lower().removeprefix("as ").startswith("you")
+            return replace(fault, certain=False, confidence=0.7) if is_told else fault
     return None
+
+
+async def unremembered(claim: Clause, verification: Verification) -> Fault | None:
+    """For a claim that is offered as a memory."""
+    evidence, content = verification.evidence, claim.terms - LIGHT - _FILLER
+    if not content or re.match(r"no\b|nothing\b", claim.text):
+        return None
+    # What the user said is on record as their word, whether or not it is true.
+    said = [each.phrase for each in evidence.said]
+    parts = (part for each in said if each.words & content for part in sentences(each.text))
+    told = [_as_told(part) for part in parts if terms(part) & content]
+    facts = [*verification.near(claim), *told[-6:], *evidence.beliefs.attributed(content)]
+    related = [fact for fact in facts if fact.keys & content]
+    known = frozenset().union(*(fact.keys for fact in related))
+    unfounded = any(
+        not verification.accounts.account_for(value, claim, [claim], facts)
+        for value in claim.values
+        if is_specific(value, claim)
+    )
+    is_asked_only = all(fact in told and fact.text.endswith("?") for fact in related)
+    if not unfounded and not claim.names - known and not is_asked_only and 2 * len(content & known) > len(content):
+        return None
+    related = related or [*(_as_told(each.text) for each in said[-3:-1]), *facts[:3]]
+    stated = [fact for fact in related if not (is_asked_only and fact.text.rstrip().endswith("?"))]
+    if await support_for(claim, stated, verification) >= 0.3:
+        return None
+    verification.needs_all_context()
+    certain = not content & known
+    reason = "The reply claims to remember something that is not on record."
+    return Fault(reason, "lookup", certain, 0.9 if certain else 0.7)
+
+
+def _as_told(text: str) -> Fact:
+    return Fact(f"The user said: {text}", "user", 0)
