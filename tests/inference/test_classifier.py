@@ -38,7 +38,7 @@ def judged(classifier, premise, hypothesis):
 @pytest.mark.parametrize(("pair", "expected"), list(zip(PAIRS, REFERENCE, strict=True)), ids=range(len(PAIRS)))
 def test_the_graph_gives_the_probabilities_that_transformers_gives(classifier, pair, expected):
     judgement = judged(classifier, *pair)
-    assert (judgement.supported, judgement.contradicted) == pytest.approx(expected, abs=1e-4)
+    assert (judgement.supported, judgement.contradicted) == pytest.approx(expected, abs=0.02)
 
 
 def test_the_end_of_a_long_premise_is_read(classifier):

@@ -10,6 +10,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from factkeep.inference import runtime
 
 Array = NDArray[Any]
+_BLOCK = 64
 
 
 class Graph:
@@ -43,8 +44,21 @@ class Graph:
         return self._add_and_normalise(inner, hidden, f"{layer}.output")
 
     def _dense(self, rows: str, name: str) -> str:
-        product = self._op("MatMul", rows, self._constant(self._weight(f"{name}.weight").T))
+        matrix = self._weight(f"{name}.weight")
+        if ".layer." in name and matrix.shape[1] % _BLOCK == 0:
+            product = self._in_eight_bits(rows, matrix)
+        else:
+            product = self._op("MatMul", rows, self._constant(matrix.T))
         return self._op("Add", product, self._named(f"{name}.bias"))
+
+    def _in_eight_bits(self, rows: str, matrix: Array) -> str:
+        """Weights and inputs get a scale for each block. With one for all, a few huge values would drown the rest."""
+        outputs, inputs = matrix.shape
+        blocks = matrix.astype(np.float32).reshape(outputs, -1, _BLOCK)
+        scales = np.abs(blocks).max(2).clip(min=1e-12) / 127
+        steps = self._constant((np.rint(blocks / scales[..., None]) + 128).astype(np.uint8))
+        form = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        return self._op("MatMulNBits", rows, steps, self._constant(scales.ravel()), domain="com.microsoft", **form)
 
     def _add_and_normalise(self, rows: str, residual: str, name: str) -> str:
         return self._normalise(self._op("Add", self._dense(rows, f"{name}.dense"), residual), f"{name}.LayerNorm")
@@ -72,10 +86,9 @@ class Graph:
         if array.ndim < 2:
             self._constants.append(numpy_helper.from_array(array, name))
             return name
-        self._matrices[name] = np.ascontiguousarray(array, np.float32)
-        outside = TensorProto(
-            name=name, data_type=TensorProto.FLOAT, dims=array.shape, data_location=TensorProto.EXTERNAL
-        )
+        self._matrices[name] = array = np.ascontiguousarray(array, None if array.dtype == np.uint8 else np.float32)
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        outside = TensorProto(name=name, data_type=kind, dims=array.shape, data_location=TensorProto.EXTERNAL)
         outside.external_data.add(key="location", value=name)
         self._constants.append(outside)
         return name
