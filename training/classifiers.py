@@ -49,7 +49,7 @@ def phrases_of(name: str) -> list[Phrase]:
     lines = (line for path in sorted((PHRASES / name).glob("*.txt")) for line in path.read_text("utf-8").splitlines())
     rows = [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
     found = {"work": _work, "tool": _tools, "personal": _personal}.get(name, _as_written)(rows)
-    if name in ("stance", "pointer"):
+    if name in ("retraction", "pointer"):
         found = chain(found, _ordinary())
     return list(dict.fromkeys(found))
 

@@ -99,9 +99,9 @@ TOOL = NgramClassifier("tool", ("lookup", "act", "shell", "thought", "recall", "
 # Does a user's sentence tell of something lasting in their own life?
 PERSONAL = NgramClassifier("personal", ("none", "own", "leans", "frame", "play"))
 # Does a sentence of a reply disown an earlier answer, or give way?
-STANCE = NgramClassifier("stance", ("none", "invented", "wrong", "concedes"))
+RETRACTION = NgramClassifier("retraction", ("none", "invented", "wrong", "concedes"))
 # Does a user's message dispute the answer before it?
 PUSHBACK = NgramClassifier("pushback", ("none", "disputes"))
 # Does a sentence only say where the claim before it comes from? A cited id is written REF.
 POINTER = NgramClassifier("pointer", ("none", "source", "memory"))
-CLASSIFIERS = (WORK, TOOL, PERSONAL, STANCE, PUSHBACK, POINTER)
+CLASSIFIERS = (WORK, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER)

@@ -9,7 +9,7 @@ from factkeep.evidence.answers import Answer
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
-from factkeep.text.ngrams import PUSHBACK, STANCE
+from factkeep.text.ngrams import PUSHBACK, RETRACTION
 from factkeep.text.reading import Sentence
 from factkeep.text.value import agrees, comparable
 from factkeep.text.words import terms
@@ -80,7 +80,7 @@ def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: 
 @lru_cache(maxsize=256)
 def _stance(text: str) -> dict[str, float]:
     """What follows a "but" is what a sentence comes to, however firm its opening sounds."""
-    return STANCE(text.rpartition(", but ")[2])
+    return RETRACTION(text.rpartition(", but ")[2])
 
 
 def _denies_saying(clause: Clause, answer: Answer) -> bool:
