@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks import topics
 from factkeep.inference import catalogue
 from factkeep.inference.classifier import Classifier
 from factkeep.verify.search import pages_of, reading_of, search
@@ -86,15 +87,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="english", help="as for `factkeep serve`")
     parser.add_argument("--sensitivity", choices=("low", "normal", "high"), default="normal")
+    parser.add_argument("--topics", choices=("test", "development"), help="run only these cases of the policy's topics")
     given, rates = parser.parse_args(), Rates(list)
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.closing(Upstream()) as upstream,
         serve(upstream.url, Path(folder), model=given.model) as server,
     ):
-        for path in sorted(CASES.glob("*.txt")):
+        for path in [] if given.topics else sorted(CASES.glob("*.txt")):
             through_the_server(server, path, given.sensitivity, rates)
-    if given.model != catalogue.RULES_ONLY:
+        for name, outcome in topics.outcomes(server, given.sensitivity, given.topics or "test"):
+            rates["topics", name].append(outcome)
+    if given.model != catalogue.RULES_ONLY and not given.topics:
         asyncio.run(of_the_parts(sorted(CASES.glob("handbook-*.txt")), given.model, given.sensitivity, rates))
     for (suite, name), outcomes in sorted(rates.items()):
         hits, count = sum(outcomes), len(outcomes)

@@ -14,8 +14,10 @@ from safetensors.numpy import save
 
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
+from factkeep.text.clauses import split_clauses
 from factkeep.text.ngrams import BUCKETS, CLASSIFIERS, NgramClassifier, as_typed, features
 from factkeep.text.reading import words_of
+from factkeep.text.stance import parts_of, unnamed
 from factkeep.text.words import spaced
 from training import cases
 from training.recipe import corpus_files
@@ -32,6 +34,8 @@ _BARE_QUESTION = re.compile(
     r"(?!.* (?:my|our|im|i'm) )(?:how|what|whats|which|when|where|can|should|is|do) [\w ']+\??", re.I
 )
 _IMPERSONAL = 1100
+_CLAIMS_PER_FRAME = 8
+_PLAIN_CLAUSES = 200
 # The key of phrases that are made from others, or taken from the corpus.
 _ALWAYS_FITTED = ""
 
@@ -43,10 +47,14 @@ class Phrase(NamedTuple):
     key: str
 
 
-def phrases_of(name: str) -> list[Phrase]:
+def _rows(name: str) -> list[list[str]]:
     lines = (line for path in sorted((PHRASES / name).glob("*.txt")) for line in path.read_text("utf-8").splitlines())
-    rows = [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
-    found = {"work": _work, "tool": _tools, "personal": _personal}.get(name, _as_written)(rows)
+    return [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
+
+
+def phrases_of(name: str) -> list[Phrase]:
+    readers = {"work": _work, "tool": _tools, "personal": _personal, "stance": _stance, "sense": _sense}
+    found = readers.get(name, _as_written)(_rows(name))
     return list(dict.fromkeys(found))
 
 
@@ -101,6 +109,39 @@ def _impersonal() -> Iterator[str]:
             yield from filter(_BARE_QUESTION.fullmatch, asked)
             texts = (*case.beliefs, *asked) if path.parent.name in ("facts", "work") else ()
             yield from (text for text in texts if len(text) < 120 and "user" not in text and not as_typed(text)[1])
+
+
+def _stance(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """Each frame is shown around several claims, so that the frame decides and the topic does not."""
+    claims, chance = _claims(), random.Random(0)
+    for label, text in rows:
+        framed = [text.replace("…", claim) for claim in chance.sample(claims, _CLAIMS_PER_FRAME)]
+        # The others are shown twice, or the frames would outweigh them.
+        for shown in framed if "…" in text else (text, text[0].swapcase() + text[1:]):
+            yield Phrase(label, parts_of(shown), text)
+    for label, mark in (("stated", "+"), ("none", ".")):
+        yield from (Phrase(label, parts_of(text), _ALWAYS_FITTED) for text in _plain_clauses(mark))
+
+
+def _sense(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """Whatever is no known figure of speech must come out as literal, since it is that which lets a keyword count."""
+    stated = (["literal", text] for label, text in _rows("stance") if label == "stated" and "…" not in text)
+    yield from (Phrase(label, (unnamed(text),), text) for label, text in (*rows, *stated))
+    yield from (Phrase("literal", (unnamed(text),), _ALWAYS_FITTED) for text in _plain_clauses("+"))
+
+
+def _claims() -> list[str]:
+    return [line.partition(" | ")[2] for line in (PHRASES / "stance" / "claims.txt").read_text("utf-8").splitlines()]
+
+
+def _plain_clauses(mark: str) -> list[str]:
+    """Ordinary traffic from the corpus: sentences of one clause that claim something, or that claim nothing."""
+    paths = (path for pattern in ("sites/*", "passages/*", "facts/*") for path in corpus_files(pattern, False))
+    lines = {line.text for path in paths for case in cases.read(path).cases for line in case.lines if line.mark == mark}
+    moods = ("asserted",) if mark == "+" else ("asserted", "directive")
+    split = (split_clauses(words_of(text)) for text in sorted(lines))
+    found = [each[0].text for each in split if len(each) == 1 and each[0].mood in moods]
+    return random.Random(0).sample(found, min(len(found), _PLAIN_CLAUSES))
 
 
 def _is_held_out(key: str) -> bool:

@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.accuracy import CASES, interval
 from training import cases
+from training.classifiers import PHRASES
 from training.recipe import CORPUS, HELD_OUT, ROUNDS, corpus_files
 
 CASE = """@page a.md
@@ -47,6 +48,12 @@ def test_a_faulty_case_is_refused(tmp_path, old, new, said):
 def test_the_corpus_shares_no_sentence_with_the_test_cases():
     corpus, tested = sentences(CORPUS.glob("*/*.txt")), sentences(CASES.glob("*.txt"))
     assert (len(corpus) > 5000, len(tested) > 300, corpus & tested) == (True, True, set())
+
+
+def test_the_phrases_share_no_sentence_with_the_test_cases_of_topics():
+    lines = (line for path in PHRASES.glob("*/*.txt") for line in path.read_text("utf-8").splitlines())
+    tested = {cases.bare(line.text) for case in cases.read(CASES / "topics" / "test.txt").cases for line in case.lines}
+    assert (len(tested) > 100, tested & {cases.bare(line.partition(" | ")[2]) for line in lines}) == (True, set())
 
 
 def test_every_file_is_either_trained_on_or_held_out():

@@ -76,6 +76,11 @@ class Result:
         # Marks of the model's own sentences, which are no evidence when a tool hands them back.
         self._echoes = echoes
 
+    def part(self, text: str) -> "Result":
+        """As if the call had returned only this."""
+        kind = ToolKind(self.is_lookup, self.is_memory, self.is_shell, self.is_thought)
+        return Result(self.call, kind, text, self.position, self._sources, self._echoes)
+
     @cached_property
     def data(self) -> Any:
         return data_in(self.text)

@@ -98,4 +98,8 @@ WORK = NgramClassifier("work", ("none", "done", "checked", "promised"))
 TOOL = NgramClassifier("tool", ("lookup", "act", "shell", "thought", "recall", "remember"))
 # Does a user's sentence tell of something lasting in their own life?
 PERSONAL = NgramClassifier("personal", ("none", "own", "leans", "frame", "play"))
-CLASSIFIERS = (WORK, TOOL, PERSONAL)
+# Does the writer of a clause vouch for it, or only pass it on?
+STANCE = NgramClassifier("stance", ("none", "stated", "cited", "confirms", "rumour", "disclaims"))
+# Is a grave word meant as such, or is it only the battery that is dead?
+SENSE = NgramClassifier("sense", ("literal", "figurative"))
+CLASSIFIERS = (WORK, TOOL, PERSONAL, STANCE, SENSE)

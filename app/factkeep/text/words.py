@@ -67,9 +67,14 @@ def term(word: str) -> str:
     lower = plain(word)
     if lower in FUNCTION_WORDS and word not in ("US", "IT", "WHO", "May"):
         return ""
-    lower = lower.replace("-", "").replace(" ", "")
-    stem: str = _stemmer.stemWord(_IRREGULAR.get(lower, lower))
-    return _CANONICAL.get(stem, stem)
+    root = stem(word)
+    return _CANONICAL.get(root, root)
+
+
+def stem(word: str) -> str:
+    """Without case or inflection, but apart from its synonyms."""
+    lower = plain(word).replace("-", "").replace(" ", "")
+    return str(_stemmer.stemWord(_IRREGULAR.get(lower, lower)))
 
 
 def terms(text: str) -> frozenset[str]:
@@ -81,6 +86,11 @@ def ends_of(text: str, characters: int) -> str:
     if len(text) > characters:
         text = f"{text[: characters // 2]} … {text[-characters // 2 :]}"
     return " ".join(text.split())
+
+
+def is_title_case(text: str) -> bool:
+    """Then its capitals mark no names."""
+    return not any(word.islower() and term(word) for word in WORD.findall(text))
 
 
 def is_negated(text: str) -> bool:

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from factkeep.evidence.evidence import Evidence
-from factkeep.evidence.fact import Fact
+from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.pieces import Piece, fitting, without_addresses, written
 from factkeep.evidence.vectors import Vector
 from factkeep.text.phrase import USER, Phrase
@@ -30,6 +30,14 @@ _WORDS_WORTH = 0.25
 _NEIGHBOUR = 0.05
 # What a word still counts for once a chosen piece has it.
 _REPEATED = 0.5
+
+
+class Holder(Protocol):
+    @property
+    def entries(self) -> list[Fact]: ...
+
+    @property
+    def entry_index(self) -> FactIndex: ...
 
 
 class Hit(NamedTuple):
@@ -63,8 +71,10 @@ def pages_of(hits: Sequence[Hit]) -> Iterator[list[Piece]]:
         rest = [piece for piece in rest if piece not in page]
 
 
-async def search(statement: Statement, evidence: Evidence, embedding: Embedding | None, least: float) -> list[Hit]:
-    """The nearest first, among evidence at least this reliable."""
+async def search(
+    statement: Statement, evidence: Evidence, embedding: Embedding | None, least: float, holders: Sequence[Holder] = ()
+) -> list[Hit]:
+    """The nearest first, among evidence at least this reliable. `holders` stand in for the request's own."""
     said = (Phrase(statement.text), Phrase(evidence.question), Phrase(statement.before))
     weights: dict[str, float] = {}
     for phrase, weight in reversed(list(zip(said, _WORDS, strict=True))):
@@ -72,14 +82,14 @@ async def search(statement: Statement, evidence: Evidence, embedding: Embedding 
     if not _is_worth_searching(evidence, frozenset(weights)):
         return []
     asked = await embedding.vectors([phrase.text or statement.text for phrase in said]) if embedding else None
-    query = np.einsum("q,qd->d", _MEANING, _directions(asked)) if asked else None
-    facts = dict.fromkeys(_candidates(evidence, weights, query))
+    query = np.einsum("q,qd->d", _MEANING, directions(asked)) if asked else None
+    facts = dict.fromkeys(_candidates(evidence, holders or evidence.holders, weights, query))
     pieces = [piece for fact in facts if fact.reliability >= least for piece in fact.pieces]
     vectors = await _vectors(pieces, evidence, embedding) if asked and embedding and pieces else None
     if not (vectors and asked):
         cosines = np.zeros((len(pieces), len(said)))
     else:
-        cosines = _directions(vectors) @ _directions(asked).T
+        cosines = directions(vectors) @ directions(asked).T
     # A bare "Yes" says what the question says.
     own = said[0].words or said[1].words
     hits = []
@@ -97,7 +107,9 @@ def _is_worth_searching(evidence: Evidence, words: frozenset[str]) -> bool:
     return bool(evidence.holders) or view.mentions(words) or any(shelf.vectors for shelf in view.shelves.values())
 
 
-def _candidates(evidence: Evidence, weights: dict[str, float], query: Vector | None) -> Iterator[Fact]:
+def _candidates(
+    evidence: Evidence, holders: Sequence[Holder], weights: dict[str, float], query: Vector | None
+) -> Iterator[Fact]:
     view = evidence.beliefs
     yield from (fact for _, fact in view.search(weights, _CANDIDATES))
     if query is not None and len(view) <= _FEW:
@@ -108,7 +120,7 @@ def _candidates(evidence: Evidence, weights: dict[str, float], query: Vector | N
             if shelf.vectors:
                 yield from view.public_among(shelf.vectors.nearest(scaled, _CANDIDATES))
     room = _FEW
-    for holder in reversed(evidence.holders):
+    for holder in reversed(holders):
         if len(holder.entries) <= room:
             room -= len(holder.entries)
             yield from holder.entries
@@ -127,7 +139,7 @@ async def _vectors(pieces: Sequence[Piece], evidence: Evidence, embedding: Embed
     return [next(rest) if each is None else each for each in stored]
 
 
-def _directions(vectors: Sequence[Vector]) -> np.ndarray:
+def directions(vectors: Sequence[Vector]) -> np.ndarray:
     matrix = np.array(vectors, np.float32)
     return np.asarray(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1))
 
