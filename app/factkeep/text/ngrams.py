@@ -104,4 +104,8 @@ RETRACTION = NgramClassifier("retraction", ("none", "invented", "wrong", "conced
 PUSHBACK = NgramClassifier("pushback", ("none", "disputes"))
 # Does a sentence only say where the claim before it comes from? A cited id is written REF.
 POINTER = NgramClassifier("pointer", ("none", "source", "memory"))
-CLASSIFIERS = (WORK, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER)
+# Does the writer of a clause vouch for it, or only pass it on?
+STANCE = NgramClassifier("stance", ("none", "stated", "cited", "confirms", "rumour", "disclaims"))
+# Is a grave word meant as such, or is it only the battery that is dead?
+SENSE = NgramClassifier("sense", ("literal", "figurative"))
+CLASSIFIERS = (WORK, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE)
