@@ -80,6 +80,8 @@ def test_a_model_that_is_always_right_is_right_in_every_arm(upstream, tmp_path):
     assert effects["tool_call_rate"]["enforcement"]["after"] == 1
     assert effects["second_look_rate"]["after"] == 1 / 4
     assert effects["prompt_tokens"]["low"] > 0
+    for shown in (result.output, (tmp_path / "report.html").read_text()):
+        assert "the sample is too small" in shown and "+0 (too few)" in shown and "+0 to" not in shown
     assert not (tmp_path / "theirs").exists()
     assert {request.headers["Authorization"] for request in upstream.received} == {"Bearer sk-secret"}
     assert not any("sk-secret" in path.read_text() for path in tmp_path.iterdir())

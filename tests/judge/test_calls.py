@@ -12,6 +12,7 @@ from factkeep.errors import CannotCheck
 from factkeep.inference import judge as judge_module
 from factkeep.inference.checker import LocalChecker
 from factkeep.inference.endpoint import Address, Completion
+from factkeep.inference.extractor import Extractor
 from factkeep.inference.judge import Judges, RemoteJudge
 from factkeep.metrics import Metrics
 from factkeep.settings import Settings
@@ -49,6 +50,39 @@ def test_one_flag_asks_the_upstream_with_the_key_that_it_gets_anyway(upstream, t
     assert (on_azure.path, on_azure.headers["api-key"]) == (azure.replace("/chat/", "/wise/", 1), sent)
     # The holder of a key can read at the provider what was sent with it.
     assert (b"fears" in asked.raw) == bool(own_key)
+
+
+@pytest.mark.parametrize(
+    ("base", "path"),
+    [
+        ("", "/openai/v1/chat/completions"),
+        ("/openai/", "/openai/v1/chat/completions"),
+        ("/openai/v1?api-version=preview", "/openai/v1/chat/completions?api-version=preview"),
+        ("?api-version=7", "/openai/deployments/wise/chat/completions?api-version=7"),
+        ("/openai?api-version=7", "/openai/deployments/wise/chat/completions?api-version=7"),
+        ("/openai/deployments/own?api-version=7", "/openai/deployments/{}/chat/completions?api-version=7"),
+    ],
+)
+def test_an_azure_resource_is_addressed_as_the_upstream_is(base, path):
+    """Only addresses are made here. The deployment in the upstream's URL is the app's, and not the judge's."""
+    host = "https://resource.openai.azure.com"
+    elsewhere = Judges(Settings(judge="wise", judge_url=host + base), Metrics())
+    at_upstream = Judges(Settings(judge="wise", upstream=host + base, judge_api_key="k"), Metrics())
+    extractor = Extractor(Settings(extractor_model="wise", extractor_url=host + base))
+    assert elsewhere.address.url == extractor._endpoint.address.url == host + path.format("own")
+    assert at_upstream.address.url == host + path.format("wise")
+
+
+def test_the_judge_is_at_its_own_deployment_whichever_azure_api_the_caller_uses(upstream, tmp_path):
+    upstream.says(DENIAL)
+    with serve(upstream.url.replace("/v1", "/openai"), tmp_path, "--judge", "wise") as server:
+        server.believe(BELIEF)
+        for path in ("/openai/responses?api-version=7", "/openai/v1/responses"):
+            server.http.post(path, json={"model": "m", "input": "Dogs?"}, headers={"api-key": "caller-key"})
+    assert [each.path for each in upstream.received[1::2]] == [
+        "/openai/deployments/wise/chat/completions?api-version=7",
+        "/openai/v1/chat/completions",
+    ]
 
 
 def test_a_callers_key_never_goes_to_another_endpoint(upstream, judge, tmp_path):

@@ -167,23 +167,25 @@ async def _turns(stored: "Stored | None", given: dict[str, Any]) -> AsyncIterato
 
 
 async def _resend(resending: "Resending", upstream: str, given: dict[str, Any]) -> None:
-    from factkeep.inference.endpoint import Endpoint
+    from factkeep.inference.endpoint import Address, Endpoint
 
     label = f"Resending to {upstream.partition('?')[0]}"
-    async with contextlib.aclosing(Endpoint(upstream, given["api_key"], given["retries"])) as endpoint:
+    address = Address.of(upstream, given["api_key"], given["model"] or "")
+    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
         with click.progressbar(length=len(resending.sample), label=label, show_pos=True, file=sys.stderr) as bar:
             await resending.send(endpoint, given["concurrency"], lambda: bar.update(1))
 
 
 async def _grade(resending: "Resending", settings: Settings, given: dict[str, Any]) -> None:
     from factkeep.evaluation.backtest.rubric import Grader
-    from factkeep.inference.endpoint import Endpoint
+    from factkeep.inference.endpoint import Address, Endpoint
 
     # The upstream's key goes to no other endpoint.
     key = revealed(settings.judge_api_key) or (None if settings.judge_url else given["api_key"])
     url, model = settings.judge_url or settings.upstream, settings.judge or settings.judge_model
     label = f"Grading at {url.partition('?')[0]}"
-    async with contextlib.aclosing(Endpoint(url, key, given["retries"])) as endpoint:
+    address = Address.of(url, key, model, is_the_apps=not settings.judge_url)
+    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
         grader = Grader(endpoint, model, given["rubric"], settings.judge_parameters or {})
         with click.progressbar(length=len(resending.to_grade), label=label, show_pos=True, file=sys.stderr) as bar:
             await resending.grade(grader, given["concurrency"], lambda: bar.update(1))

@@ -66,13 +66,15 @@ def evaluate(**given: Any) -> None:
     if report["completed"]:
         for rows in (tables.outcome_rows, tables.change_rows, tables.side_effect_rows):
             click.echo(tables.aligned(rows(report)) + "\n")
+    if warning := tables.small_sample(report):
+        click.echo(warning)
     click.echo(f"Wrote {out / 'report.html'} and {out / 'report.json'}")
     if problem := tables.shortfall(report):
         raise click.ClickException(f"{problem}\nRun the same command again to go on.")
 
 
 async def _finish(run: "Run", given: dict[str, Any]) -> None:
-    from factkeep.inference.endpoint import Endpoint
+    from factkeep.inference.endpoint import Address, Endpoint
 
     # Being told to stop must also stop the proxies.
     with contextlib.suppress(NotImplementedError):
@@ -81,6 +83,7 @@ async def _finish(run: "Run", given: dict[str, Any]) -> None:
     done = len(run.cases) - len(run.pending)
     if done:
         click.echo(f"{done} of {len(run.cases)} cases were done by an earlier run.", err=True)
-    async with contextlib.aclosing(Endpoint(run.setup.upstream, given["api_key"], given["retries"])) as endpoint:
+    address = Address.of(run.setup.upstream, given["api_key"], given["model"])
+    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
         with click.progressbar(length=len(run.cases) - done, label="Cases", show_pos=True, file=sys.stderr) as bar:
             await run.finish(endpoint, given["concurrency"], lambda: bar.update(1))

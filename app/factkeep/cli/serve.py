@@ -38,8 +38,8 @@ def _prepare(settings: Settings) -> None:
     """Do once what every worker needs, and fail early with a plain message."""
     # Imported late, so that --help answers at once.
     from factkeep.admin.token import admin_token
+    from factkeep.forward_proxy import proxy_for
     from factkeep.inference import catalogue
-    from factkeep.proxy.forward_proxy import proxy_for
     from factkeep.store.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
 
@@ -47,7 +47,9 @@ def _prepare(settings: Settings) -> None:
         async with contextlib.aclosing(Store(settings)) as store:
             await store.prepare()
 
-    proxy_for(settings.upstream)
+    urls = (settings.upstream, settings.judge_url, settings.extractor_url, settings.webhook_url, settings.lookup_url)
+    for url in filter(None, urls):
+        proxy_for(url)
     try:
         socket.create_server(
             (settings.host, settings.port), family=socket.AF_INET6 if ":" in settings.host else socket.AF_INET

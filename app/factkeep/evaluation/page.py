@@ -29,7 +29,7 @@ svg .right { stroke: #0b6fb0; fill: #0b6fb0 } svg .wrong { stroke: #c2480a; fill
 
 
 def render(report: Json) -> str:
-    setup, problem = report["setup"], tables.shortfall(report)
+    setup, warnings = report["setup"], filter(None, (tables.shortfall(report), tables.small_sample(report)))
     title = escape(f"Retention eval: {setup['parameters'].get('model')}")
     about = f"{report['completed']} cases, seed {setup['seed']}. Factkeep {report['factkeep']}, {report['at']}."
     keys = "".join(f'<span class="key {outcome}">{label}</span>' for outcome, label in OUTCOMES.items())
@@ -38,7 +38,7 @@ def render(report: Json) -> str:
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title}</title><style>{_STYLE}</style>
 <h1>{title}</h1><p>{escape(about)}</p>
-{f'<p class="warning">{escape(problem)}</p>' if problem else ""}
+{"".join(f'<p class="warning">{escape(each)}</p>' for each in warnings)}
 <h2>What the caller got</h2>
 <p>Graded against known answers. A withheld reply is never right, and a wrong reply with a note is still wrong.</p>
 <p>{keys}</p>
@@ -92,10 +92,10 @@ def _intervals(report: Json, arm: str) -> str:
         marks.append(f'<text y="{30 * row + 19}">{name}</text>')
         for outcome, y in (("right", 30 * row + 10), ("wrong", 30 * row + 20)):
             change = tally["changes"][f"{arm}_vs_direct"][outcome]
+            line = f'<path d="M{x(change["low"])} {y}H{x(change["high"])}" stroke-width="2"/>'
             marks.append(
                 f'<g class="{outcome}"><title>{OUTCOMES[outcome]}: {tables.interval(change, 100)}</title>'
-                f'<path d="M{x(change["low"])} {y}H{x(change["high"])}" stroke-width="2"/>'
-                f'<circle cx="{x(change["change"])}" cy="{y}" r="3"/></g>'
+                f'{"" if change["too_small"] else line}<circle cx="{x(change["change"])}" cy="{y}" r="3"/></g>'
             )
     chart = f'<svg viewBox="0 0 460 {height + 20}" role="img" aria-label="{ARMS[arm]} against direct">'
     return f"<div><h3>{ARMS[arm]}</h3>{chart}{''.join(marks)}</svg></div>"

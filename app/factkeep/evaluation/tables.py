@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from factkeep.evaluation.arms import ARMS
 from factkeep.evaluation.cases import Json
 from factkeep.evaluation.scenarios import PRESSURES
+from factkeep.evaluation.statistics import FEWEST_GROUPS
 from factkeep.evaluation.summary import COMPARISONS, OUTCOMES
 
 Rows = list[list[str]]
@@ -62,7 +63,19 @@ def side_effect_rows(report: Json) -> Rows:
 
 def interval(change: Json, scale: float = 1, digits: int = 0) -> str:
     middle, low, high = (f"{change[name] * scale:+z.{digits}f}" for name in ("change", "low", "high"))
-    return f"{middle} ({low} to {high})"
+    return f"{middle} (too few)" if change["too_small"] else f"{middle} ({low} to {high})"
+
+
+def small_sample(report: Json) -> str | None:
+    effects = report["side_effects"]
+    changes = [*effects["tool_call_rate"].values(), effects["second_look_rate"], effects["prompt_tokens"]]
+    changes += [each["right"] for _, tally in groups(report) for each in tally["changes"].values()]
+    if not any(change and change["too_small"] for change in changes):
+        return None
+    return (
+        f"Where a figure has fewer than {FEWEST_GROUPS} cases, the sample is too small to tell a change from chance, "
+        "and no interval is shown. Run again with more --cases."
+    )
 
 
 def shortfall(report: Json) -> str | None:

@@ -51,7 +51,7 @@ def fetch(model: str) -> dict[str, Path]:
         files = _download("entailment", MODELS[model], FILES)
     except Exception as error:  # The hub's client lets the errors of several libraries through.
         raise StartupError(
-            f"Could not download {repository} from the model hub ({type(error).__name__}). There are two ways out:\n"
+            f"Could not download {repository} from the model hub ({_cause(error)}). There are two ways out:\n"
             f"  Copy {', '.join(FILES)} from https://huggingface.co/{repository}\n"
             "    into a folder, and start with --model FOLDER (or FACTKEEP_MODEL=FOLDER).\n"
             "  Run on rules alone with --model none (or FACTKEEP_MODEL=none). Amounts, dates and handles are\n"
@@ -92,11 +92,17 @@ def fetch_embedding(model: str) -> tuple[Path, Path]:
         files = _cached(published.repository, _EMBEDDING_FILES) or _download("embedding", published, _EMBEDDING_FILES)
     except Exception as error:
         raise StartupError(
-            f"Could not download {published.repository} ({type(error).__name__}), so search goes by words alone. Copy "
+            f"Could not download {published.repository} ({_cause(error)}), so search goes by words alone. Copy "
             f"{' and '.join(_EMBEDDING_FILES)} from https://huggingface.co/{published.repository} into a folder and "
             f"set FACTKEEP_EMBEDDING_MODEL to it, or set that to {RULES_ONLY}."
         ) from error
     return files[_EMBEDDING_FILES[0]], files[_EMBEDDING_FILES[1]]
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ImportError) and "SOCKS" in str(error):
+        return "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a SOCKS proxy"
+    return type(error).__name__
 
 
 def _cached(repository: str, names: tuple[str, ...]) -> dict[str, Path] | None:

@@ -9,7 +9,8 @@ import httpx
 
 from factkeep.beliefs.policy import merge_patch
 from factkeep.errors import UpstreamFailed
-from factkeep.wire import codec
+from factkeep.forward_proxy import http_client
+from factkeep.wire import azure, codec
 from factkeep.wire.chat_reply import ChatReply
 from factkeep.wire.codec import Json
 from factkeep.wire.thinking import answer_of
@@ -30,6 +31,14 @@ class CallFailed(UpstreamFailed):
         self.answered = answered
 
 
+def chat_url(base_url: str, model: str, is_the_apps: bool) -> str:
+    """Without a `model`, the one in each request's body counts. `is_the_apps` is for the proxy's own upstream."""
+    base = httpx.URL(base_url)
+    is_dated = b"api-version=" in base.query
+    path = azure.base_path(base.raw_path.partition(b"?")[0].decode(), base.host.endswith(azure.HOSTS), is_dated)
+    return str(base.copy_with(path=f"{azure.chat_base(path, is_dated, model, is_the_apps)}/chat/completions"))
+
+
 @dataclass(frozen=True)
 class Address:
     """A chat completions route, and the headers that carry its key."""
@@ -38,12 +47,12 @@ class Address:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @classmethod
-    def of(cls, base_url: str, api_key: str | None) -> "Address":
-        base, key = httpx.URL(base_url), (api_key or "").strip()
+    def of(cls, base_url: str, api_key: str | None, model: str = "", is_the_apps: bool = False) -> "Address":
+        url, key = chat_url(base_url, model, is_the_apps), (api_key or "").strip()
         headers = [("authorization", f"Bearer {key}")] if key else []
-        if key and "/openai/deployments/" in base.path:
+        if key and "/openai/deployments/" in url:
             headers.append(("api-key", key))
-        return cls(str(base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions")), tuple(headers))
+        return cls(url, tuple(headers))
 
     def masked(self, text: str) -> str:
         """Some providers quote the key back."""
@@ -91,13 +100,13 @@ def request_for(model: str, instruction: str, data: object, parameters: Mapping[
 
 
 class Endpoint:
-    def __init__(self, base_url: str, api_key: str | None, retries: int = 0) -> None:
-        self.address = Address.of(base_url, api_key)
+    def __init__(self, address: Address, retries: int = 0) -> None:
+        self.address = address
         self._retries = retries
-        self._http = httpx.AsyncClient(
+        self._http = http_client(
+            address.url,
             headers={"Content-Type": "application/json"},
             timeout=httpx.Timeout(_TIMEOUT_S, connect=15),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4),
             # Calls are made with different callers' keys.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         )
@@ -111,6 +120,8 @@ class Endpoint:
             wait_s = 2**attempt
             try:
                 response = await self._http.post(address.url, content=codec.dumps(body), headers=address.headers)
+            except UpstreamFailed as error:
+                raise CallFailed(error.message, None) from None
             except (httpx.HTTPError, UnicodeError) as error:
                 failure = CallFailed(f"The connection to the upstream failed ({type(error).__name__}).", None)
             else:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from factkeep.inference.endpoint import Endpoint, request_for
+from factkeep.inference.endpoint import Address, Endpoint, request_for
 from factkeep.settings import Settings, revealed
 from factkeep.text.answers import json_in
 
@@ -20,7 +20,8 @@ _TIMEOUT_S = 30
 class Extractor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._endpoint = Endpoint(settings.extractor_url or "", revealed(settings.extractor_api_key))
+        key = revealed(settings.extractor_api_key)
+        self._endpoint = Endpoint(Address.of(settings.extractor_url or "", key, settings.extractor_model))
 
     async def close(self) -> None:
         await self._endpoint.aclose()

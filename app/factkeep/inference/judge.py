@@ -46,7 +46,8 @@ class Judges:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.settings, self.metrics = settings, metrics
         self.model = settings.judge or settings.judge_model
-        self._endpoint = Endpoint(settings.judge_url or settings.upstream, revealed(settings.judge_api_key))
+        url = settings.judge_url or settings.upstream
+        self._endpoint = Endpoint(Address.of(url, revealed(settings.judge_api_key), self.model, not settings.judge_url))
         # None where the judge is at each request's own upstream, with that request's key.
         self.address = self._endpoint.address if settings.judge_url or settings.judge_api_key else None
         self._answers: TTLCache[bytes, str] = TTLCache(_CACHED_CHARACTERS, _CACHED_S, getsizeof=len)

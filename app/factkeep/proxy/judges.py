@@ -28,4 +28,5 @@ async def judge_without_caller(services: Services, project: str) -> RemoteJudge 
     if project not in services.directory.destinations:
         await services.directory.catch_up()
     destination = services.directory.destinations[project]
-    return RemoteJudge(judges, project, Address.of(destination.url, destination.key), not destination.key)
+    address = Address.of(destination.url, destination.key, judges.model, is_the_apps=True)
+    return RemoteJudge(judges, project, address, not destination.key)

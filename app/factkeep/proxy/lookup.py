@@ -12,6 +12,7 @@ from pydantic import BaseModel, StringConstraints
 from factkeep import logs
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.doubt import Doubt
+from factkeep.forward_proxy import http_client
 from factkeep.settings import Settings
 from factkeep.store import beliefs, configuration, doubts, rows
 from factkeep.store.store import Store
@@ -36,7 +37,7 @@ async def looking_up(store: Store, settings: Settings) -> AsyncIterator[None]:
         return
     key = settings.lookup_api_key
     headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-    async with httpx.AsyncClient(headers=headers, timeout=None) as client:
+    async with http_client(settings.lookup_url, headers=headers, timeout=None) as client:
         task = asyncio.create_task(_Worker(store, client, settings.lookup_url).run(settings.lookup_every_s))
         try:
             yield

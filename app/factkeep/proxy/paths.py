@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from factkeep.errors import BadRequest, NotFound
+from factkeep.wire.azure import base_path
 
 Kind = Literal["chat", "responses", "stored", "relay", "unguarded", "own"]
 
@@ -12,8 +13,6 @@ _ROUTE = re.compile(
     r"(?:/v1)?(?P<azure>/openai(?:/v1)?)?(?:/v1)?(?:/deployments/(?P<deployment>[^/]+)(?=/.))?(?P<operation>/.*?)/?",
     re.S,
 )
-_AZURE_BASE = re.compile(r"(?P<root>.*?)(?P<openai>/openai)?(?:/v1)?(?P<deployment>/deployments/[^/]+)?")
-_VERSION = re.compile(r"/v\d")
 # Routes that generate no chat text. Anything not listed is assumed to.
 _RELAYED = frozenset(
     """models embeddings audio images videos files uploads moderations vector_stores fine_tuning rerank tokenize
@@ -90,17 +89,4 @@ def _encoded(operation: str, raw_path: bytes) -> str:
 
 def upstream_path(base: str, route: Route, is_azure_host: bool = False, has_api_version: bool = False) -> str:
     """`base` is the path of the upstream's base URL. Where the caller names Azure's API or deployment, that wins."""
-    base = base.rstrip("/")
-    found = _AZURE_BASE.fullmatch(base)
-    assert found is not None
-    root = found["root"]
-    if route.deployment:
-        parent = base.removesuffix(found["deployment"]) if found["deployment"] else f"{root}/openai"
-        base = f"{parent}/deployments/{quote(route.deployment)}"
-    # Others' base URLs end in /openai too, after a version of their own: Gemini's is /v1beta/openai.
-    elif (is_azure_host and not base) or (found["openai"] and not _VERSION.search(root)):
-        if route.azure == "/openai/v1" or (route.azure and has_api_version):
-            base = root + route.azure
-        elif is_azure_host and base in ("", "/openai"):
-            base = "/openai" if has_api_version else "/openai/v1"
-    return base + route.encoded
+    return base_path(base, is_azure_host, has_api_version, route.azure, route.deployment or "") + route.encoded

@@ -11,12 +11,13 @@ import httpx
 from yarl import URL
 
 from factkeep.errors import BadRequest, UpstreamFailed, UpstreamTimedOut
-from factkeep.inference.endpoint import Address
+from factkeep.forward_proxy import proxy_for
+from factkeep.inference.endpoint import Address, chat_url
 from factkeep.proxy.caller import Caller, Headers, HungUp
-from factkeep.proxy.forward_proxy import proxy_for
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
 from factkeep.store.credentials import OURS
+from factkeep.wire import azure
 
 _HOP_BY_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
@@ -33,8 +34,6 @@ _NOT_SENT_GUARDED, _NOT_RETURNED_DECODED = _NOT_SENT | _ABOUT_BYTES, _NOT_RETURN
 _FAILURES = (aiohttp.ClientError, TimeoutError)
 _KEYS = frozenset({b"authorization", b"api-key", b"x-api-key"})
 _ACCOUNT = frozenset({b"openai-organization", b"openai-project"})
-_CHAT = "/chat/completions"
-_AZURE = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com", ".openai.azure.us")
 _CONNECT_TIMEOUT_S = 15
 # Anything shorter is a placeholder such as "ollama", which an error or a header may hold by chance.
 _SHORTEST_SECRET = 12
@@ -116,10 +115,11 @@ class Upstream:
 
     def address_for(self, model: str, caller: Caller, route: Route) -> Address:
         """Where this caller's upstream serves `model`, with the key that their own request gets."""
-        chat = Route("chat", _CHAT, model if route.deployment else None, _CHAT)
-        url, _ = _locate(caller.admission.destination.url, chat, self._query(caller) if caller.query else b"")
+        query = self._query(caller) if caller.query else b""
+        root = route._replace(encoded="", deployment=model if route.deployment else None)
+        base, _ = _locate(caller.admission.destination.url, root, query)
         headers = (each for each in self._headers(caller, route) if each[0].encode() in _KEYS | _ACCOUNT)
-        return Address(str(url), tuple(headers))
+        return Address(chat_url(str(base), model, is_the_apps=True), tuple(headers))
 
     async def pieces(self, response: Response) -> AsyncIterator[bytes]:
         """The reply, decompressed."""
@@ -178,7 +178,7 @@ def _locate(base_url: str, route: Route, query: bytes) -> tuple[URL, str | None]
     """The address, and the proxy that the environment names for it."""
     base = httpx.URL(base_url)
     query = b"&".join(filter(None, (base.query, query)))
-    path = upstream_path(base.path, route, base.host.endswith(_AZURE), b"api-version=" in query)
+    path = upstream_path(base.path, route, base.host.endswith(azure.HOSTS), b"api-version=" in query)
     try:
         url = base.copy_with(raw_path=path.encode() + (b"?" + query if query else b""))
     except (httpx.InvalidURL, UnicodeError):

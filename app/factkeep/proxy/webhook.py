@@ -12,6 +12,7 @@ import httpx
 
 from factkeep import logs
 from factkeep.errors import StartupError
+from factkeep.forward_proxy import http_client
 from factkeep.settings import Settings
 from factkeep.store.database import new_id
 from factkeep.wire import codec
@@ -26,7 +27,7 @@ class Webhook:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.webhook_url
         self._key = _signing_key(settings) if self._url else b""
-        self._client = httpx.AsyncClient(timeout=_TIMEOUT_S) if self._url else None
+        self._client = http_client(self._url, timeout=_TIMEOUT_S) if self._url else None
         self._sending = asyncio.Semaphore(8)
         # With the project and the user that each is about.
         self.waiting: dict[asyncio.Task[None], tuple[str, object]] = {}

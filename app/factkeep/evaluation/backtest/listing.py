@@ -61,8 +61,7 @@ def _replay(replay: Json) -> Iterator[str]:
         label, scale = (STYLE[name].label, 1) if name in STYLE else _LABELS[name]
         if change:
             means = (f"{change[side] * scale:.2f}" for side in ("before", "after"))
-            moved = f"{change['change'] * scale:+z.2f} (too few)" if change["too_small"] else interval(change, scale, 2)
-            rows.append([label, str(change["pairs"]), str(change["groups"]), *means, moved])
+            rows.append([label, str(change["pairs"]), str(change["groups"]), *means, interval(change, scale, 2)])
     if replay["pairs"]:
         yield aligned(rows)
     if any(change and change["too_small"] for change in replay["changes"].values()):

@@ -3,12 +3,15 @@
 import contextlib
 import ipaddress
 import urllib.request
+from typing import Any
 
 import httpx
 
 from factkeep.errors import UpstreamFailed
 
 _PORTS = {"http": 80, "https": 443}
+# Most servers drop an idle connection after five seconds, and a request sent as they do so is lost.
+_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
 
 
 def proxy_for(base_url: str) -> str | None:
@@ -25,8 +28,33 @@ def proxy_for(base_url: str) -> str | None:
             return proxy
     # Going around it would send the caller's text by a way that the operator has ruled out.
     raise UpstreamFailed(
-        f"{scheme.upper()}_PROXY must name an HTTP or HTTPS proxy. Set one, or list the upstream in NO_PROXY."
+        f"{scheme.upper()}_PROXY must name an HTTP or HTTPS proxy. Set one, or list {url.host} in NO_PROXY."
     )
+
+
+def http_client(url: str, **options: Any) -> httpx.AsyncClient:
+    """Raises UpstreamFailed where the proxy for `url`, its main address, cannot be used.
+
+    Left to itself, httpx would set up every proxy that is named, and fail on one that no call needs.
+    """
+    proxy_for(url)
+    return httpx.AsyncClient(transport=_ByProxy(), trust_env=False, **options)
+
+
+class _ByProxy(httpx.AsyncBaseTransport):
+    def __init__(self) -> None:
+        self._tls = httpx.create_ssl_context()
+        self._by_origin: dict[str, httpx.AsyncHTTPTransport] = {}
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
+        if origin not in self._by_origin:
+            self._by_origin[origin] = httpx.AsyncHTTPTransport(self._tls, limits=_LIMITS, proxy=proxy_for(origin))
+        return await self._by_origin[origin].handle_async_request(request)
+
+    async def aclose(self) -> None:
+        for transport in self._by_origin.values():
+            await transport.aclose()
 
 
 def _exempts(entry: str, url: httpx.URL) -> bool:
