@@ -1,15 +1,18 @@
 """The judge on the request path, through a real server."""
 
 import json
+import os
 import threading
+from itertools import product
 
 import pytest
 
+from tests.proxy.test_unchecked import BROKEN_MODEL
 from tests.support.conversations import called, system, user, verify
 from tests.support.judge import ruling, rulings, shown
 from tests.support.metrics import samples
 from tests.support.responses import as_input
-from tests.support.server import events, streamed_text
+from tests.support.server import events, serve, streamed_text
 from tests.support.upstream import Answer, completion, plain
 
 BELIEF = "The Wick Inn does not allow dogs."
@@ -291,3 +294,23 @@ def test_a_caller_never_reads_what_the_judge_wrote_after_seeing_an_internal_beli
     own = server.http.get(f"/v1/factkeep/exchanges/{exchange['id']}", headers=server.headers())
     assert b"lawsuit" in judge.received[0].raw
     assert own.json()["verdict"] == "blocked" and "Judge's" not in own.text
+
+
+@pytest.mark.parametrize("when", ["unsure", "always"])
+def test_a_check_that_crashes_neither_hides_the_judges_block_nor_is_excused_by_it(
+    upstream, judge, tmp_path, monkeypatch, when
+):
+    (tmp_path / "sitecustomize.py").write_text(BROKEN_MODEL)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    upstream.says(f"Good morning! {DENIAL}")
+    with serve(upstream.url, tmp_path, judge_url=judge.url) as server:
+        server.believe(BELIEF)
+        server.policy(judge={"when": when})
+        for at, (send, stream) in enumerate(product((server.chat, server.respond), (False, True))):
+            judge.answers(ruling(CAUGHT))
+            reply = send(f"Are dogs allowed in room {at}?", stream=stream)
+            assert (reply.verdict, reply.exchange["unchecked"]) == ("blocked", ["crash"])
+            assert [each["stage"] for each in reply.exchange["findings"]] == ["judge"]
+            assert BELIEF in reply.text and "welcomes" not in heard(reply.response)
+            judge.answers(ruling())
+            assert send(f"Are dogs allowed in suite {at}?", stream=stream).verdict == "unchecked"

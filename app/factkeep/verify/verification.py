@@ -18,7 +18,7 @@ from factkeep.verify.accounting import Accounts
 from factkeep.verify.base import Check, Fault
 from factkeep.verify.echo import EchoFinder
 from factkeep.verify.finding import Finding, action_for
-from factkeep.verify.judging.checked import Checked
+from factkeep.verify.judging.checked import Checked, is_judged
 from factkeep.verify.judging.judging import Judging
 from factkeep.verify.plan_talk import is_excused
 from factkeep.verify.settling import Settling
@@ -226,6 +226,8 @@ class Verification:
         except Exception as error:
             logs.failure("check_crashed", error, check=check.name)
             cause = "crash"
+            # The judge may find what the check would have, though the reply cannot pass.
+            checked.tally.is_unsure |= is_judged(check)
         if self._awaits_judge and checked.may_wait(check, cause):
             checked.gaps.append((check.name, cause))
         else:
