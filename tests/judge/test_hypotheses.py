@@ -54,6 +54,18 @@ def test_a_user_who_may_know_something_newer_opens_an_item_to_verify(server, jud
     assert server.read("/doubts", user=server.user)["data"] == []
 
 
+def test_adopting_what_such_a_user_said_changes_the_belief_for_everyone(server, judge):
+    old, new = (f"The Max plan costs ${price} per month." for price in (80, 90))
+    server.admin("POST", "/beliefs", {"statement": old}).raise_for_status()
+    judge.answers(guessing("knows_newer"))
+    server.chat(new)
+    claim_with_hypothesis(server)
+    (doubt,) = server.read("/doubts", user=server.user)["data"]
+    server.admin("POST", f"/doubts/{doubt['id']}/adopt", {"reason": "Billing agrees."}).raise_for_status()
+    current = server.read("/beliefs", status="current", q="Max")["data"]
+    assert [(each["statement"], each["user"]) for each in current] == [(new, None)]
+
+
 @pytest.mark.parametrize("rules", [{"when": "off"}, {"send_personal": False}])
 def test_the_policy_can_keep_a_claim_from_the_judge(server, judge, rules):
     judge.answers(saying("No idea."))

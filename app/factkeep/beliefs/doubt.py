@@ -49,7 +49,7 @@ def challenge(
     belief: Belief, value_key: str, text: str, source: str, scope: Scope, seen_at: datetime, rival_id: str | None = None
 ) -> Doubt:
     reason = f'{source} is less reliable but newer ({seen_at:%Y-%m-%d}), and says: "{text[:500]}"'
-    key = key_for("challenged", belief.id, value_key)
+    key = key_for("challenged", belief.id, parted_key(value_key)[1])
     return Doubt(
         "challenged", key, scope, belief.claim.statement, belief.slot, reason, belief.id, rival_id, seen_at=seen_at
     )

@@ -68,7 +68,11 @@ class _Reading(NamedTuple):
 def filed_under(claim: Claim, slot: str, is_dated: bool = False) -> Identity:
     """`slot` is that of the belief which the claim replaces, or "" for the claim's own."""
     identity = identify(claim, is_dated)
-    return identity._replace(slot=slot) if slot else identity
+    if slot in ("", identity.slot):
+        return identity
+    # With no marked value, only its wording tells it from the belief that it replaces.
+    key = _digest(identity.slot + identity.value_key) if _is_unmarked(identity.value_key) else identity.value_key
+    return identity._replace(slot=slot, value_key=key)
 
 
 def identify(claim: Claim, is_dated: bool = False) -> Identity:
@@ -118,6 +122,11 @@ def joined_key(slot: str, value_key: str) -> str:
     return value_key if _JOINT in value_key else f"{slot}{_JOINT}{value_key}"
 
 
+def joined_to(identity: Identity, slot: str | None) -> Identity:
+    """`slot` is the one that the claim's own has been joined to, if any."""
+    return identity._replace(slot=slot, value_key=joined_key(identity.slot, identity.value_key)) if slot else identity
+
+
 def parted_key(value_key: str) -> tuple[str, str]:
     """Undoes `joined_key`. The slot is "" for a claim that is filed as it reads."""
     slot, _, own = value_key.rpartition(_JOINT)
@@ -125,10 +134,13 @@ def parted_key(value_key: str) -> tuple[str, str]:
 
 
 def is_same_value(one: str, other: str) -> bool:
-    """For two keys in one slot. The key of a claim with no marked value says only whether it is denied."""
-    own = parted_key(one)[1]
-    is_equal = own == parted_key(other)[1]
-    return one == other or (is_equal and own not in map(_digest, ("", "denied True", "denied False")))
+    """For two keys in one slot."""
+    return one == other or ((own := parted_key(one)[1]) == parted_key(other)[1] and not _is_unmarked(own))
+
+
+def _is_unmarked(value_key: str) -> bool:
+    """The key of a claim with no marked value says only whether it is denied."""
+    return value_key in map(_digest, ("", "denied True", "denied False"))
 
 
 def _identity(reading: _Reading, as_of: datetime | None) -> Identity:

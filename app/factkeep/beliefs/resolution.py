@@ -174,8 +174,9 @@ def _decide(belief: Belief, own: list[_Word], leaders: list[_Word], wider: list[
     word = max(leading or live, key=lambda word: (word.reliability, word.assertion.date))
     rivals = [rival for rival in leaders if rival.belief.id != belief.id]
     # What repeats one of two beliefs that are both true is not overruled by the other.
-    ruled = {each.assertion.both_true for each in wider if each.belief.value_key == belief.value_key} - {None}
-    shared = {belief.value_key, *(each.belief.value_key for each in wider if each.assertion.both_true in ruled)}
+    same = [each for each in wider if is_same_value(each.belief.value_key, belief.value_key)]
+    ruled = {each.assertion.both_true for each in same} - {None}
+    shared = {each.belief.value_key for each in wider if each in same or each.assertion.both_true in ruled}
     overruling = [rival for rival in wider if rival.belief.value_key not in shared and _overrules(rival, word)]
     if overruling or not leading:
         lost: Status = "superseded" if belief.standing.was_current else "declined"

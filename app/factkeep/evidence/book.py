@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from factkeep.beliefs.belief import Belief, Scope
+from factkeep.beliefs.identity import Identity, is_same_value, joined_to, parted_key
 from factkeep.beliefs.obligation import Owed
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER, Sources
@@ -33,6 +34,8 @@ class Book:
         # A shelf has outgrown its plain index, so the next change should come as a draft.
         self.is_crowded = False
         self._reviews: dict[str, datetime] = {}
+        # By slot, the one that it has been joined to. The keys of the beliefs that were moved tell.
+        self._joins: dict[str, str] = {}
 
     def put(self, belief: Belief) -> None:
         shelf = self._enter(belief)
@@ -44,9 +47,17 @@ class Book:
         self.by_handle[belief.handle] = belief
         self.to_embed.add(belief.scope)
         self._review(belief.id, belief.standing.review_at)
+        if origin := parted_key(belief.value_key)[0]:
+            self._joins[origin] = belief.slot
+        else:
+            self._joins.pop(belief.slot, None)
         shelf = self._shelf(belief.scope)
         shelf.put(belief)
         return shelf
+
+    def filed(self, identity: Identity) -> Identity:
+        """Where the store would file such a claim."""
+        return joined_to(identity, self._joins.get(identity.slot))
 
     def forget(self, users: Container[str]) -> None:
         """Drop these users' beliefs, with their terms and vectors. The open obligations must all be put again."""
@@ -84,7 +95,7 @@ class Book:
     def adopt(self, draft: "Draft") -> None:
         self.by_handle, self.shelves, self._reviews = draft.by_handle, draft.shelves, draft._reviews
         self.to_embed |= draft.to_embed
-        self.is_crowded = draft.is_crowded
+        self.is_crowded, self._joins = draft.is_crowded, draft._joins
         self.__dict__.pop("review_at", None)
 
     def view(self, scope: Scope) -> "View":
@@ -98,6 +109,7 @@ class Draft(Book):
     def __init__(self, book: Book) -> None:
         super().__init__(book.project)
         self.by_handle, self.shelves, self._reviews = book.by_handle.copy(), book.shelves.copy(), book._reviews.copy()
+        self._joins = book._joins.copy()
         # The shelves that are its own. They must be filed before the book adopts them.
         self.touched: dict[Scope, Shelf] = {}
         for scope in [scope for scope, shelf in book.shelves.items() if shelf.is_crowded] if book.is_crowded else ():
@@ -207,8 +219,17 @@ class View:
 
     def holds(self, belief: Belief) -> bool:
         """Whether it is current here: a user's own value for an attribute hides the project's."""
-        nearest = next((shelf.slots[belief.slot] for shelf in self._shelves if belief.slot in shelf.slots), ())
-        return belief.is_current and any(each.value_key == belief.value_key for each in nearest)
+        return belief.is_current and self.has_value(belief.slot, belief.value_key)
+
+    def has_value(self, slot: str, value_key: str) -> bool:
+        """Whether that value is current here, in any wording."""
+        nearest = next((shelf.slots[slot] for shelf in self._shelves if slot in shelf.slots), ())
+        return any(is_same_value(each.value_key, value_key) for each in nearest)
+
+    def displaced_by(self, identity: Identity) -> Fact | None:
+        """The current belief to which such a claim gives another value."""
+        slot, value_key, _ = self.book.filed(identity)
+        return None if self.has_value(slot, value_key) else self.current_for(slot)
 
     def _in_force(self, fact: Fact) -> bool:
         return len(self._shelves) == 1 or fact.belief is None or self.holds(fact.belief)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factkeep.beliefs.belief import Belief, Claim, Scope
+from factkeep.beliefs.identity import parted_key
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.beliefs.source import USER
@@ -82,12 +83,12 @@ class Filing:
         found: dict[str, list[Belief]] = {}
         former = (fact.belief for fact in self._shelf.attributed.values() if fact.belief)
         for belief in (*self._shelf.beliefs.values(), *former):
-            found.setdefault(belief.value_key, []).append(belief)
+            found.setdefault(parted_key(belief.value_key)[1], []).append(belief)
         return found
 
     async def _places(self, lesson: Lesson, is_old: bool, may_ask: bool) -> list[Lesson]:
         same = self._by_value.get(lesson.identity.value_key, [])
-        places = {belief.slot: replace(lesson, slot=belief.slot) for belief in same}
+        places = {each.slot: replace(lesson, slot=parted_key(each.value_key)[0] or each.slot) for each in same}
         if lesson.slot:
             places[lesson.slot] = lesson
         is_known = any(is_old or belief.is_current for belief in same)

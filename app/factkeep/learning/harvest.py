@@ -66,18 +66,18 @@ def unread_sentences(evidence: Evidence) -> tuple[str, ...]:
 
 def outdated_and_new(evidence: Evidence, teachings: Sequence[Teaching]) -> tuple[frozenset[str], list[Fact]]:
     """The beliefs that this turn replaces, and the user's new facts. Results are evidence already."""
-    outdated, new = set(), []
+    outdated, new, view = set(), [], evidence.beliefs
     adopted = {
-        lesson.identity.slot: (teaching.position, lesson)
+        view.book.filed(lesson.identity).slot: (teaching.position, lesson)
         for teaching in teachings
         for lesson in teaching.lessons
         if not teaching.is_old and not lesson.quarantine and evidence.sources.is_adopted(lesson.source)
     }
     for slot, (position, lesson) in adopted.items():
-        held, claim = evidence.beliefs.current_for(slot), lesson.claim
+        held, claim = view.current_for(slot), lesson.claim
         reliability = evidence.sources[lesson.source].reliability
         if held and held.belief:
-            if held.belief.value_key == lesson.identity.value_key or held.reliability > reliability:
+            if not view.displaced_by(lesson.identity) or held.reliability > reliability:
                 continue
             outdated.add(held.belief.id)
         if lesson.source == USER:

@@ -19,7 +19,7 @@ def ruled_out(view: View) -> list[tuple[Belief, Belief]]:
         and held.belief
         # A note that an internal belief brought about would give away that there is one.
         and not held.belief.internal
-        and held.belief.value_key != belief.value_key
+        and not view.has_value(belief.slot, belief.value_key)
         and held.reliability > belief.standing.reliability
     ]
 

@@ -181,11 +181,11 @@ class Learner:
 
     @staticmethod
     def _rivals(view: View, lessons: Sequence[Lesson]) -> list[str]:
-        held = ((lesson, view.current_for(lesson.identity.slot)) for lesson in lessons if lesson.source == USER)
+        held = (view.displaced_by(lesson.identity) for lesson in lessons if lesson.source == USER)
         return [
             f"{fact.belief.id} {fact.belief.standing.date}"
-            for lesson, fact in held
-            if fact and fact.belief and fact.source == USER and fact.belief.value_key != lesson.identity.value_key
+            for fact in held
+            if fact and fact.belief and fact.source == USER
         ]
 
     async def _write(self, evidence: Evidence, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:

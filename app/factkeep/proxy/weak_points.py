@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.doubt import Doubt, Kind, challenge, key_for
 from factkeep.beliefs.identity import identify, key_of
+from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
@@ -71,17 +72,17 @@ def _challenged(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Dou
                 each for each, subject in named if each.reliability > fact.reliability and subject <= fact.keys | asked
             ]
             if stronger and evidence.sources.is_adopted(fact.source):
-                for belief, value_key in _disagreements(fact, result, stronger):
+                for belief, value_key in _disagreements(fact, result, stronger, evidence.beliefs):
                     if belief.standing.date < now:
                         yield challenge(belief, value_key, fact.premise, fact.source, scope, now)
 
 
-def _disagreements(fact: Fact, result: Result, stronger: Sequence[Fact]) -> Iterator[tuple[Belief, str]]:
+def _disagreements(fact: Fact, result: Result, stronger: Sequence[Fact], view: View) -> Iterator[tuple[Belief, str]]:
     if not any(map(is_typed, fact.values)):
         said = identify(Claim(fact.text))
-        for belief in (each.belief for each in stronger):
-            if belief and said.as_of is None and belief.slot == said.slot and belief.value_key != said.value_key:
-                yield belief, said.value_key
+        held = view.displaced_by(said) if said.as_of is None else None
+        if held and held.belief and any(each.belief == held.belief for each in stronger):
+            yield held.belief, said.value_key
         return
     for clause in [Clause(f"{fact.about} {fact.text}".strip())] if fact.attribute else split_clauses(fact.text):
         clause.context = tuple(result.argument_phrases)

@@ -1,12 +1,13 @@
 """An operator's answer to a thing to verify: the belief is right, or its rival is."""
 
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Row
 
-from factkeep.beliefs.belief import Belief, Claim
-from factkeep.beliefs.identity import identify
-from factkeep.beliefs.source import OPERATOR
+from factkeep.beliefs.belief import Belief, Claim, Scope
+from factkeep.beliefs.identity import identify, is_same_value
+from factkeep.beliefs.source import HEARSAY, OPERATOR
 from factkeep.errors import Conflict, Invalid
 from factkeep.store import beliefs, configuration, doubts, joined, plans, reports, rivalries, rows
 from factkeep.store.change import Change
@@ -25,8 +26,11 @@ async def adopt(change: Change, doubt_id: str, statement: str | None, reason: st
     """`statement` words a rival that is not stored. Without it, what most users reported is taken."""
     row = await doubts.require_open(change, doubt_id)
     belief = await _belief(change, row.belief_id)
-    if row.rival_id and not statement:
-        rival = await _belief(change, row.rival_id)
+    rival = await _belief(change, row.rival_id) if row.rival_id and not statement else None
+    if rival and rival.scope != belief.scope and rival.standing.source == HEARSAY:
+        # It is about the world, and is filed under a user only because they said it.
+        rival, statement = None, rival.claim.statement
+    if rival:
         await doubts.settle(change, row, f"{rival.handle} was adopted in place of {belief.handle}. {reason}")
     else:
         statement = statement or await _most_reported(change, row)
@@ -44,12 +48,15 @@ async def _most_reported(change: Change, row: Row[Any]) -> str:
 
 async def _stated(change: Change, belief: Belief, statement: str, reason: str) -> Belief:
     claim = Claim(statement, None if belief.claim.attribute else belief.claim.subject)
-    identity = await joined.filed(change.connection, change.project, identify(claim))
-    if statement == belief.claim.statement or identity[:2] == (belief.slot, belief.value_key):
+    slot, value_key, _ = await joined.filed(change.connection, change.project, identify(claim))
+    if statement == belief.claim.statement or (slot == belief.slot and is_same_value(value_key, belief.value_key)):
         raise Invalid(f"statement: that is what {belief.handle} says. Confirm it instead.", param="statement")
     sources = await configuration.read_sources(change.connection, change.project)
     # As a ruling, so that the next word of the belief's own source can replace it.
     said = beliefs.Testimony(claim, OPERATOR, belief.scope, internal=belief.internal or None, is_ruling=True)
+    if belief.scope != Scope() and slot != belief.slot:
+        # It replaces this one belief, and says nothing of how the two wordings go together for others.
+        said = replace(said, slot=belief.slot)
     rival_id, _ = await beliefs.assert_claim(change, sources, said, reason)
     return await _belief(change, rival_id)
 

@@ -11,7 +11,7 @@ from factkeep.beliefs.belief import Assertion, Belief, Scope
 from factkeep.beliefs.doubt import IN_USE, Doubt, answer_to, challenges
 from factkeep.beliefs.source import Sources
 from factkeep.errors import Conflict, NotFound
-from factkeep.store import rows, tables
+from factkeep.store import joined, rows, tables
 from factkeep.store.change import Change
 from factkeep.store.database import Database, new_id
 from factkeep.store.followup_tables import doubts
@@ -51,6 +51,7 @@ async def add(change: Change, doubt: Doubt) -> str | None:
     del row["scope"], row["report"]
     row |= {"id": new_id("dbt"), "project": change.project, "raised_at": change.tick(), "status": "open", "lookups": 0}
     row |= {"user_name": doubt.scope.user, "conversation": doubt.scope.conversation}
+    row["slot"] = await joined.target_of(change.connection, change.project, doubt.slot) or doubt.slot
     adding = change.database.upsert(doubts).values(row).on_conflict_do_nothing().returning(_DOUBTS.id)
     if await change.connection.scalar(adding):
         data = {"id": row["id"], "kind": doubt.kind, "exchange_id": doubt.exchange_id, "rival_id": doubt.rival_id}

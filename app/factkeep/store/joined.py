@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.beliefs.identity import Identity, joined_key
+from factkeep.beliefs.identity import Identity, joined_to
 from factkeep.store.rival_tables import joined_slots
 
 _JOINED = joined_slots.c
@@ -14,8 +14,9 @@ async def all_of(connection: AsyncConnection, project: str) -> dict[str, str]:
     return {row.slot: row.joined_to for row in found}
 
 
+async def target_of(connection: AsyncConnection, project: str, slot: str) -> str | None:
+    return await connection.scalar(select(_JOINED.joined_to).filter_by(project=project, slot=slot))
+
+
 async def filed(connection: AsyncConnection, project: str, identity: Identity) -> Identity:
-    target = await connection.scalar(select(_JOINED.joined_to).filter_by(project=project, slot=identity.slot))
-    if target is None:
-        return identity
-    return identity._replace(slot=target, value_key=joined_key(identity.slot, identity.value_key))
+    return joined_to(identity, await target_of(connection, project, identity.slot))

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.beliefs.identity import filed_under
 from factkeep.beliefs.policy import Learning
 from factkeep.beliefs.source import Sources
-from factkeep.store import rows, tables
+from factkeep.store import joined, rows, tables
 from factkeep.store.beliefs import Testimony, assert_claim
 from factkeep.store.change import Change
 from factkeep.store.database import time_of
@@ -83,8 +83,8 @@ async def without_overtaken(change: Change, batches: Sequence[Batch]) -> list[Ba
 async def _is_overtaken(change: Change, said: Testimony) -> bool:
     if said.as_of or not said.exchange_id:
         return False
-    columns = tables.beliefs.c
-    rivals = (columns.project == change.project, columns.slot == _slot_of(said), rows.in_scope(said.scope))
+    columns, slot = tables.beliefs.c, await _slot_of(change.connection, change.project, said)
+    rivals = (columns.project == change.project, columns.slot == slot, rows.in_scope(said.scope))
     found = await rows.assertions_where(change.connection, *rivals)
     # An assertion may itself have been stored late, so its exchange tells when it was made.
     return any(
@@ -95,13 +95,11 @@ async def _is_overtaken(change: Change, said: Testimony) -> bool:
     )
 
 
-def _slot_of(said: Testimony) -> str:
-    return filed_under(said.claim, said.slot).slot
+async def _slot_of(connection: AsyncConnection, project: str, said: Testimony) -> str:
+    return (await joined.filed(connection, project, filed_under(said.claim, said.slot))).slot
 
 
 async def _is_on_file(connection: AsyncConnection, project: str, said: Testimony) -> bool:
-    columns = tables.beliefs.c
-    found = await rows.beliefs_where(
-        connection, project, columns.slot == _slot_of(said), columns.user_name == said.scope.user
-    )
+    columns, slot = tables.beliefs.c, await _slot_of(connection, project, said)
+    found = await rows.beliefs_where(connection, project, columns.slot == slot, columns.user_name == said.scope.user)
     return any(said.quarantine or belief.standing.status != "quarantined" for belief in found)

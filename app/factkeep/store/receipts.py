@@ -7,6 +7,7 @@ from sqlalchemy import insert, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Belief, Scope
+from factkeep.beliefs.identity import is_same_value
 from factkeep.beliefs.plan import Plan
 from factkeep.errors import NotFound
 from factkeep.store import rows, tables
@@ -74,9 +75,9 @@ async def find(connection: AsyncConnection, project: str | None, plan_id: str) -
 
 async def _recalled_as(connection: AsyncConnection, project: str, belief: Belief) -> list[str]:
     """The beliefs through which this claim can still reach a model: itself, or its twin in an overlapping scope."""
-    is_same = (_BELIEFS.slot == belief.slot) & (_BELIEFS.value_key == belief.value_key)
-    conditions = [is_same, _BELIEFS.status == "current", ~_BELIEFS.internal]
+    conditions = [_BELIEFS.slot == belief.slot, _BELIEFS.status == "current", ~_BELIEFS.internal]
     if belief.scope != Scope():
         narrower = [] if belief.scope.conversation else [_BELIEFS.user_name == belief.scope.user]
         conditions.append(or_(*map(rows.in_scope, belief.scope.and_wider()), *narrower))
-    return [twin.handle for twin in await rows.beliefs_where(connection, project, *conditions)]
+    found = await rows.beliefs_where(connection, project, *conditions)
+    return [each.handle for each in found if is_same_value(each.value_key, belief.value_key)]

@@ -109,11 +109,13 @@ async def record(change: Change, one: Belief, other: Belief, reason: str, is_sur
 
 
 async def join(change: Change, kept: Belief, other: Belief, reason: str) -> None:
-    """From now on the two wordings are values of one thing."""
-    if kept.slot == other.slot:
+    """From now on the two wordings are values of one thing, for everyone. So no one user's belief can join them."""
+    if kept.slot == other.slot or {kept.scope, other.scope} != {Scope()}:
         return
     for belief in await rows.beliefs_where(change.connection, change.project, _BELIEFS.slot == other.slot):
         await _move(change, belief, kept.slot, joined_key(other.slot, belief.value_key), reason)
+    waiting = update(followup_tables.doubts).filter_by(project=change.project, slot=other.slot)
+    await change.connection.execute(waiting.values(slot=kept.slot))
     following = update(joined_slots).filter_by(project=change.project, joined_to=other.slot)
     await change.connection.execute(following.values(joined_to=kept.slot))
     await change.connection.execute(

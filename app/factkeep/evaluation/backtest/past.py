@@ -33,6 +33,9 @@ class Past:
         """Moments must not go back. Only what changed since the last one is weighed again."""
         stale: set[tuple[str, str]] = set()
         while entry := await self._entry_before(chain.timestamp(moment)):
+            if entry["kind"] == "belief.refiled" and (moved := self._replay.beliefs.get(entry["belief_id"])):
+                self._rivals[moved.slot][moved.scope.user].discard(moved.id)
+                stale.add((moved.slot, moved.scope.user))
             self._replay.add(entry)
             if entry["kind"] == "source.changed":
                 self.book.sources = Sources(dict(self._replay.registered))
