@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from factkeep.beliefs.belief import Claim
 from factkeep.evidence.pieces import HEADING_JOINT
@@ -12,6 +13,7 @@ from factkeep.importing.docs_site import UNKNOWN
 from factkeep.importing.entry import Entry, Format, Reading, quoted
 from factkeep.importing.grid import Row, Table, figure_in, with_groups
 from factkeep.importing.plain_table import cell_entries
+from factkeep.importing.sheet import parts_of_sheet
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
@@ -91,7 +93,8 @@ class _Section:
         twins = prose.twins_in(block.text for block in body)
         for part in _nested(body):
             if isinstance(part, Block):
-                yield from self._table(part)
+                for table, is_unclear in _tables_in(part):
+                    yield from self._table(table, is_unclear)
                 continue
             for text, page in prose.statements(part, twins):
                 if _OF_THE_MOMENT.match(text):
@@ -103,10 +106,13 @@ class _Section:
                 elif re.search(r"\w", text) and not text.endswith("?"):
                     yield self._entry(Claim(text, self.subject), page)
 
-    def _table(self, block: Block) -> Iterator[Entry]:
-        rows = [row for row in block.rows if any(row)]
+    def _table(self, block: Block, is_unclear: bool) -> Iterator[Entry]:
+        rows, captions = [row for row in block.rows if any(row)], [block.text]
+        while len(rows) > 2 and len(set(rows[0])) == 1:
+            # One cell across the top is a title, and no header.
+            captions.append(rows.pop(0)[0])
         rows[1:] = (row for row in rows[1:] if row != rows[0])
-        lead = f"{block.text.rstrip(':.')}: " if block.text else ""
+        lead = "".join(f"{each.rstrip(':.')}: " for each in captions if each)
         if not _has_header(rows, block.is_headed and any(block.rows[0])):
             for label, *cells in rows:
                 text = f"{label.rstrip(':')}: {', '.join(filter(None, cells))}".strip(": ").rstrip(".")
@@ -116,7 +122,7 @@ class _Section:
         # A table that runs over pages repeats its header on each.
         repeated = rows[: len(rows) - len(body)]
         for band, lines in _bands([row.cells for row in body if row.cells not in repeated]):
-            table = Table(header, [Row(self._place(block.page), cells) for cells in lines])
+            table = Table(header, [Row(self._place(block.page), cells) for cells in lines], is_unclear=is_unclear)
             for entry in cell_entries(table, self._reading, "", in_document=True):
                 claim = entry.claim
                 worded = Claim(
@@ -136,6 +142,21 @@ class _Section:
 
     def _place(self, page: int) -> str:
         return ", ".join(filter(None, (f"page {page}" if page else "", self._path and f"section {self._path}")))
+
+
+def _tables_in(block: Block) -> Iterator[tuple[Block, bool]]:
+    """A sheet that was saved as a page is one table with all of its own in it. Each, and whether it is unclear."""
+    rows = [Row("", [row[0], *[""] * len(row[1:])] if len(set(row)) == 1 else row) for row in block.rows]
+    parts = [] if block.is_headed else parts_of_sheet(rows)
+    if len(parts) < 2:
+        yield block, any(part.is_unclear for part in parts)
+        return
+    for part in parts:
+        used = sorted({at for row in part.rows for at, cell in enumerate(row.cells) if cell})
+        cells = [[row.cells[at] for at in used] for row in part.rows]
+        # A cell that is alone in its row is a title, and goes across again.
+        cells = [[max(row)] * len(row) if sum(map(bool, row)) == 1 else row for row in cells if any(row)]
+        yield replace(block, rows=cells, is_headed=True), part.is_unclear
 
 
 def _has_header(rows: Sequence[list[str]], is_marked: bool) -> bool:

@@ -74,6 +74,11 @@ def blocks_of(lines: Sequence[Line | Block], by_wording: bool) -> Iterator[Block
         yield block
 
 
+def is_marker(text: str) -> bool:
+    """A list's bullet or a clause's number, with nothing after it."""
+    return bool(_BULLET.fullmatch(f"{text} ") or (_SECTION_NUMBER.match(f"{text} A") and "." in text))
+
+
 def _opened_by(line: Line, level: float | None, indents: list[float] | None) -> Block:
     if level is not None:
         return Block("heading", tidy(line.text), level, line.page)
@@ -109,6 +114,10 @@ def _aligned(lines: Sequence[Line | Block], start: int) -> list[list[str]]:
         ):
             break
         cells = list(map(tidy, line.text.split("\t")))
+        has_digits = [any(map(str.isdigit, "".join(each[1:]))) for each in (*rows[-1:], cells)]
+        if line.page != lines[start].page and has_digits == [True, False]:
+            # It may be another table's header.
+            break
         if len(rows) == 1 and len(cells) == len(rows[0]) + 1:
             rows[0].insert(0, "")
         if rows and len(cells) != len(rows[0]):

@@ -167,7 +167,7 @@ def _table(tag: Tag) -> Block | None:
     if width < 2:
         return None
     rows = [[row.get(at, "") for at in range(width)] for row in grid]
-    if len(lines) > 2 and all(line.find("th") and not line.find("td") for line in lines[:2]):
+    if len(lines) > 2 and len(set(rows[0])) > 1 and all(line.find("th") and not line.find("td") for line in lines[:2]):
         rows[:2] = [[" ".join(dict.fromkeys(filter(None, pair))) for pair in zip(*rows[:2], strict=True)]]
     elif width == 2 and all(line.find("th") and line.find("td") for line in lines):
         rows.insert(0, ["", ""])

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
@@ -15,15 +14,15 @@ from pdfplumber.page import Page
 from pdfplumber.utils.exceptions import PdfminerException
 
 from factkeep.importing.blocks import Block
-from factkeep.importing.cells import tidy
 from factkeep.importing.entry import Reading, unreadable
 from factkeep.importing.grid import Row, with_groups
 from factkeep.importing.layout import Line, blocks_of
+from factkeep.importing.pdf_tables import COLUMN_GAP, Word, is_all_bold, is_in_margin, tables_on
 from factkeep.importing.spelling import is_blank, is_figure
 
-_Word = dict[str, Any]
-_MARGIN = 0.1
 _PAGE_NUMBER = re.compile(r"(?:page )?[-– ]*\d+[-– ]*(?:(?:of|/) ?\d+)?", re.I)
+# What a browser prints above and below a page: the time and the title, the address and the page's number.
+_PRINTED = re.compile(r"[\d/.-]{6,10},? \d\d?:\d\d(?:\s?[AP]M)?\t[^\t]+|\w+://\S+\t\d+/\d+")
 _GOES_WITH_PAGE = re.compile(r"\b(?:page|p\.) ?\d+|^\d+\b|(?<=[\t|·•–—-]) ?\d+$|\b\d+ ?(?:of|/) ?\d+$", re.I)
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -64,23 +63,24 @@ def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
 
 
 def _page(page: Page) -> list[_Set | Block]:
-    tables = [table for table in page.find_tables() if len(table.columns) > 1]
+    # The order in which words were drawn is their reading order, also where a page has two columns.
+    words = page.extract_words(
+        use_text_flow=True, extra_attrs=["size", "fontname"], x_tolerance_ratio=0.15, return_chars=True
+    )
+    shapes = [each for each in (*page.curves, *page.rects) if abs(each["width"] - each["height"]) < 1]
     parts: list[_Set | Block] = []
-    lines: list[list[_Word]] = []
+    lines: list[list[Word]] = []
 
     def end_lines() -> None:
-        parts.extend(_set(words, page) for words in lines)
+        parts.extend(_set(line, page, shapes) for line in lines)
         lines.clear()
 
-    # The order in which words were drawn is their reading order, also where a page has two columns.
-    unplaced = list(tables)
-    for word in page.extract_words(use_text_flow=True, extra_attrs=["size", "fontname"], x_tolerance_ratio=0.15):
-        x, y = (word["x0"] + word["x1"]) / 2, (word["top"] + word["bottom"]) / 2
-        table = next((t for t in tables if t.bbox[0] <= x <= t.bbox[2] and t.bbox[1] <= y <= t.bbox[3]), None)
-        if table in unplaced and table:
+    table_of = {id(word): table for table in tables_on(page, words) for word in table.words}
+    for word in words:
+        table = table_of.get(id(word))
+        if table and word is table.words[0]:
             end_lines()
-            unplaced.remove(table)
-            parts.append(Block("table", "", page=page.page_number, rows=_filled(table.extract())))
+            parts.append(Block("table", "", page=page.page_number, rows=table.rows))
         elif table is None and word["upright"]:
             if lines and abs(word["bottom"] - lines[-1][0]["bottom"]) < 0.6 * max(word["size"], lines[-1][0]["size"]):
                 lines[-1].append(word)
@@ -94,32 +94,26 @@ def _page(page: Page) -> list[_Set | Block]:
     return parts
 
 
-def _filled(rows: list[list[str | None]]) -> list[list[str]]:
-    """None is a cell that is merged with the one above it or, failing that, beside it."""
-    filled: list[list[str]] = []
-    for row in rows:
-        cells: list[str] = []
-        for at, cell in enumerate(row):
-            merged = filled[-1][at] if filled and not any(row[:at]) else cells[-1] if cells else ""
-            cells.append(merged if cell is None else tidy(cell))
-        filled.append(cells)
-    return filled
-
-
-def _set(words: list[_Word], page: Page) -> _Set:
+def _set(words: list[Word], page: Page, shapes: list[Word]) -> _Set:
     words.sort(key=lambda word: word["x0"])
     size = max(words, key=lambda word: len(word["text"]))["size"]
-    text = words[0]["text"]
+    text = "• " * any(_is_bullet(shape, words[0]) for shape in shapes) + words[0]["text"]
     for before, word in pairwise(words):
         gap = (word["x0"] - before["x1"]) / (size or 1)
         is_raised = word["size"] < 0.85 * size and word["bottom"] < before["bottom"] - 1
-        text += ("\t" if gap > 1.1 else " " if gap > 0.12 else "") + word["text"].translate(
+        text += ("\t" if gap > COLUMN_GAP else " " if gap > 0.12 else "") + word["text"].translate(
             _RAISED if is_raised else {}
         )
-    is_bold = all(re.search("bold|black|heavy|CMBX", word["fontname"], re.I) for word in words)
-    top = words[0]["top"]
+    is_bold, top = is_all_bold(words), words[0]["top"]
     line = Line(unicodedata.normalize("NFC", text), words[0]["x0"] / 4, page=page.page_number)
-    return _Set(line, round(size, 1), is_bold, top, words[-1]["x1"], not _MARGIN < top / page.height < 1 - _MARGIN)
+    return _Set(line, round(size, 1), is_bold, top, words[-1]["x1"], is_in_margin(top, page))
+
+
+def _is_bullet(shape: Word, word: Word) -> bool:
+    """A browser draws a list's dots as shapes."""
+    is_level = word["top"] < shape["top"] < shape["bottom"] < word["bottom"]
+    is_dot = 0.15 * word["size"] < shape["width"] < 0.5 * word["size"]
+    return bool(is_level and is_dot and 0 < word["x0"] - shape["x1"] < word["size"])
 
 
 def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
@@ -128,12 +122,12 @@ def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set |
         return re.sub(_GOES_WITH_PAGE, "#", part.line.text), round(part.top / 3)
 
     seen = Counter(mark(part) for part in parts if isinstance(part, _Set) and part.in_margin)
-    return [
-        part
-        for part in parts
-        if not (isinstance(part, _Set) and part.in_margin)
-        or not (seen[mark(part)] >= max(2, pages / 3) or _PAGE_NUMBER.fullmatch(part.line.text))
-    ]
+
+    def is_running(part: _Set) -> bool:
+        text = part.line.text
+        return seen[mark(part)] >= max(2, pages / 3) or bool(_PAGE_NUMBER.fullmatch(text) or _PRINTED.fullmatch(text))
+
+    return [part for part in parts if not (isinstance(part, _Set) and part.in_margin) or not is_running(part)]
 
 
 def _without_chapter_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
