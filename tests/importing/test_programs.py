@@ -85,3 +85,8 @@ def test_a_table_with_no_rules_on_the_next_page_keeps_its_own_header():
     first, second = [(600, "Part", "Price"), (585, "Bolt", "$2"), (570, "Nut", "$1")], [(820, "Service", "Fee")]
     second += [(805, "Fitting", "$7"), (790, "Paint", "$8")]
     assert statements("p.pdf", drawn(first, second))[1:3] == ["The price of Nut is $1.", "The fee of Fitting is $7."]
+
+
+def test_a_last_row_alone_on_the_next_page_keeps_the_header():
+    first = [(600, "Part", "Price"), (585, "Bolt", "$2"), (570, "Nut", "$1")]
+    assert statements("p.pdf", drawn(first, [(700, "Pin", "$3")]))[-1] == "The price of Pin is $3."

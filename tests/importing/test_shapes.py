@@ -73,6 +73,10 @@ def test_a_header_on_two_rows_is_one_header(filename, content):
             ["price of the Pro plan is $9", "price of the Max plan is $19", "tax of EU is 20%", "days of EU are 3"],
         ),
         (
+            "Plan,Price,Seats\nPro,$9,5\n\nShipping,,,draft\nRegion,Tax,Days\nEU,20%,3",
+            ["price of the Pro plan is $9", "Pro plan has 5 seats", "tax of EU is 20%", "days of EU are 3"],
+        ),
+        (
             "EU\nPlan,Price\nPro,$9\n\nUS\nPlan,Price\nPro,$7",
             ["EU: The price of the Pro plan is $9", "US: The price of the Pro plan is $7"],
         ),

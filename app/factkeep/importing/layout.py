@@ -51,7 +51,7 @@ def blocks_of(lines: Sequence[Line | Block], by_wording: bool) -> Iterator[Block
     block: Block | None = None
     last, indents, at = Line(""), [0.0], 0
     while at < len(lines):
-        line, rows = lines[at], _aligned(lines, at)
+        line, rows = lines[at], _aligned(lines, at) or _last_row(block, lines[at])
         at += len(rows) or 1
         if isinstance(line, Block) or rows:
             new = line if isinstance(line, Block) else Block("table", "", page=line.page, rows=rows)
@@ -124,6 +124,13 @@ def _aligned(lines: Sequence[Line | Block], start: int) -> list[list[str]]:
             break
         rows.append(cells)
     return rows if len(rows) > 1 else []
+
+
+def _last_row(table: Block | None, line: Line | Block) -> list[list[str]]:
+    """A table's last row may be alone on the next page."""
+    is_next = table and table.rows and isinstance(line, Line) and line.page == table.page + 1
+    cells = list(map(tidy, line.text.split("\t")))
+    return [cells] if table and is_next and len(cells) == len(table.rows[0]) and not is_marker(cells[0]) else []
 
 
 def _level_by_wording(line: Line, following: Line | Block | None) -> float | None:

@@ -180,6 +180,8 @@ def _with_tables_joined(blocks: Iterator[Block]) -> Iterator[Block]:
             header = last.rows[: len(last.rows) - len(body)]
             if block.rows[0] != header[0] and not _opens_with_header(block.rows, body):
                 block.rows[:0] = header
+            if block.rows[0] == header[0]:
+                block.is_headed = last.is_headed or (len(body) > 1 and _opens_with_header(last.rows, body))
         yield (last := block)
 
 

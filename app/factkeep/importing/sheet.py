@@ -71,6 +71,9 @@ def _is_preamble(first: Sequence[Row], block: Sequence[Row]) -> bool:
 def _starts_table(block: Sequence[Row], above: Sequence[Row]) -> bool:
     """Empty rows also stand between the groups of one table, so a new one must open with a header."""
     header, *body = _lines(block)
+    if len(body) > 1 and len(_filled(header)) == 2 < len(_filled(body[0])) and not figure_in(body[0]):
+        # A title with a remark beside it.
+        header, *body = body
     if not body or figure_in(header):
         return False
     earlier = _lines(above)
