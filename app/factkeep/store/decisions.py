@@ -29,7 +29,7 @@ async def adopt(change: Change, doubt_id: str, statement: str | None, reason: st
     rival = await _belief(change, row.rival_id) if row.rival_id and not statement else None
     if rival and rival.scope != belief.scope and rival.standing.source == HEARSAY:
         # It is about the world, and is filed under a user only because they said it.
-        rival, statement = None, rival.claim.statement
+        statement, rival = rival.claim.statement, None
     if rival:
         await doubts.settle(change, row, f"{rival.handle} was adopted in place of {belief.handle}. {reason}")
     else:

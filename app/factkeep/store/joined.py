@@ -15,7 +15,8 @@ async def all_of(connection: AsyncConnection, project: str) -> dict[str, str]:
 
 
 async def target_of(connection: AsyncConnection, project: str, slot: str) -> str | None:
-    return await connection.scalar(select(_JOINED.joined_to).filter_by(project=project, slot=slot))
+    target: str | None = await connection.scalar(select(_JOINED.joined_to).filter_by(project=project, slot=slot))
+    return target
 
 
 async def filed(connection: AsyncConnection, project: str, identity: Identity) -> Identity:
