@@ -1,7 +1,6 @@
 """Once two wordings are values of one thing, every part of Factkeep takes them so."""
 
 import asyncio
-import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -17,17 +16,11 @@ from factkeep.store.database import Database, database_url
 from factkeep.store.followup_retention import forget_old_follow_ups
 from tests.books.test_rivals import SHEET, TYPED, WHY, doubts, imported, say, starter
 from tests.support import control
-from tests.support.project import Project
 from tests.support.services import eventually
 from tests.support.talk import last_block, looked_up, user
 from tests.support.talk import model as reply
 
 QUESTION, TEAM = user("How much is the Starter plan?"), "The Team plan costs ${} per month."
-
-
-@pytest.fixture
-def project(node):
-    return Project(node, f"project-{uuid.uuid4().hex[:8]}")
 
 
 @pytest.fixture

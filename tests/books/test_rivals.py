@@ -1,7 +1,5 @@
 """One value for each fact, whatever the wording and the way in."""
 
-import uuid
-
 import pytest
 from alembic import command
 from alembic.config import Config
@@ -13,7 +11,6 @@ from factkeep.verify import rivalry
 from factkeep.verify.checker import Judgement, Thresholds
 from tests.store.conftest import sqlite_site  # noqa: F401
 from tests.support import control
-from tests.support.project import Project
 from tests.support.services import eventually
 from tests.support.talk import model as reply
 from tests.support.talk import user
@@ -21,11 +18,6 @@ from tests.support.talk import user
 SHEET, TYPED = "Plan,Monthly price (USD)\nStarter,{}\nBusiness,99\n", "The Starter plan costs ${} per month."
 PHONE = "The support phone number is 555-{}."
 WHY = {"reason": "I asked billing."}
-
-
-@pytest.fixture
-def project(node):
-    return Project(node, f"project-{uuid.uuid4().hex[:8]}")
 
 
 def starter(project):
