@@ -1,9 +1,9 @@
 """Routes for held tool calls."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Admin, Paging
@@ -27,6 +27,7 @@ class ApprovalOut(BaseModel):
     expires_at: datetime
     decided_at: datetime | None
     decided_by: str | None
+    decided_why: str | None = Field(description="The reason for the latest decision.")
 
 
 class Decision(Request):
@@ -34,9 +35,14 @@ class Decision(Request):
 
 
 @router.get("", response_model=Paged[ApprovalOut])
-async def list_approvals(admin: Acting, page: Paging, status: Status | None = None) -> Any:
+async def list_approvals(
+    admin: Acting,
+    page: Paging,
+    status: Status | None = None,
+    past: Annotated[bool, Query(description="Only those that no longer wait for a decision.")] = False,
+) -> Any:
     async with admin.store.reading(admin.project) as connection:
-        return await approvals.listed(connection, admin.project, page, status)
+        return await approvals.listed(connection, admin.project, page, status, past)
 
 
 @router.get("/{approval_id}", response_model=ApprovalOut)

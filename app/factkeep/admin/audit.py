@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.exchange_csv import csv_pieces
@@ -13,21 +13,29 @@ from factkeep.admin.marks import MarkOut
 from factkeep.admin.schemas import BeliefOut, ExchangeOut, Key, LedgerEntry, Paged, read_moment
 from factkeep.errors import Invalid
 from factkeep.store import queries
-from factkeep.verify.finding import Verdict
+from factkeep.verify.finding import Taken, Verdict
 
 router = APIRouter(tags=["audit"])
 # Few enough that writing one page of an export does not hold up the requests being proxied.
 _EXPORTED_AT_ONCE = 250
+_MOST_COUNTED = 100_000
 
 
 class MarkedExchange(ExchangeOut):
     marks: list[MarkOut] = Field(description="Which findings an operator marked right or wrong.")
 
 
+class Count(BaseModel):
+    count: int
+    has_more: bool = Field(description=f"Counting stopped at {_MOST_COUNTED:,}.")
+
+
 async def _filters(
     verdict: Verdict | None = None,
     flagged: Annotated[bool, Query(description="Any verdict but `passed`.")] = False,
     check: Annotated[Key | None, Query(description="It has a finding of this check.")] = None,
+    action: Annotated[Taken | None, Query(description="A finding did this: with `check`, one of that check.")] = None,
+    q: Annotated[Key | None, Query(description="Words in its user, quotes, model, key or error; or its id.")] = None,
     mark: Annotated[Literal["right", "wrong", "none"] | None, Query(description="It has a finding so marked.")] = None,
     user: Key | None = None,
     conversation: Key | None = None,
@@ -35,7 +43,7 @@ async def _filters(
     since: Annotated[Key | None, Query(description="An ISO date or time.")] = None,
     until: Annotated[Key | None, Query(description="Likewise. A date includes that whole day, in UTC.")] = None,
 ) -> dict[str, Any]:
-    found = {"verdict": verdict, "flagged": flagged, "check": check, "mark": mark}
+    found = {"verdict": verdict, "flagged": flagged, "check": check, "action": action, "q": q, "mark": mark}
     about = {"user": user, "conversation": conversation, "belief_id": belief_id}
     return found | about | {"since": _moment(since, "since"), "until": _moment(until, "until")}
 
@@ -55,6 +63,14 @@ async def list_exchanges(admin: Acting, page: Paging, wanted: Filters) -> querie
     await admin.store.recorder.flush()
     async with admin.store.reading(admin.project) as connection:
         return await queries.list_exchanges(connection, admin.project, page, **wanted)
+
+
+@router.get("/exchanges/count", response_model=Count)
+async def count_exchanges(admin: Acting, wanted: Filters) -> Any:
+    await admin.store.recorder.flush()
+    async with admin.store.reading(admin.project) as connection:
+        found = await queries.count_exchanges(connection, admin.project, _MOST_COUNTED + 1, **wanted)
+    return {"count": min(found, _MOST_COUNTED), "has_more": found > _MOST_COUNTED}
 
 
 @router.get("/exchanges/export", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})

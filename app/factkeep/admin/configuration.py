@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Header, Response
+from fastapi import APIRouter, Body, Header, Query, Response
+from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.schemas import Paged, PolicyVersion, SourceOut
@@ -10,7 +11,7 @@ from factkeep.beliefs.overlay import patched
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
 from factkeep.errors import Conflict, Invalid, NotFound
-from factkeep.store import configuration, queries
+from factkeep.store import configuration, followup_retention, queries
 from factkeep.store.change import Change
 
 router = APIRouter(tags=["configuration"])
@@ -92,6 +93,21 @@ async def _current_policy(change: Change, if_match: str | None) -> Policy:
     if if_match is not None and if_match.strip('"') not in (str(version), "*"):
         raise Conflict(f"The policy has changed, and is now at version {version}. Read it again.", code="stale_policy")
     return policy
+
+
+class Outlived(BaseModel):
+    exchanges: int
+    approvals: int
+    obligations: int
+    doubts: int
+    threads: int = Field(description="Turns kept for `previous_response_id`.")
+
+
+@router.get("/policy/retention", response_model=Outlived)
+async def count_outlived(admin: Acting, days: Annotated[int, Query(ge=1, le=36_500)]) -> Any:
+    """What setting `retention_days` to `days` would delete. It deletes nothing."""
+    async with admin.store.reading(admin.project) as connection:
+        return await followup_retention.count_older(connection, admin.project, days)
 
 
 @router.get("/policy/versions", response_model=Paged[PolicyVersion])

@@ -1,4 +1,4 @@
-"""The route that erases a user."""
+"""Routes that count what is stored of a user, and erase it."""
 
 import re
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from factkeep.admin.context import Acting, Why
 from factkeep.admin.schemas import Key
 from factkeep.errors import Invalid
 from factkeep.proxy import forgetting
+from factkeep.store import erasure
 
 router = APIRouter(tags=["erasure"])
 
@@ -21,6 +22,18 @@ class Erasure(BaseModel):
     files_clean: bool = Field(
         description="Whether the database's files were rewritten without the deleted rows. Never on PostgreSQL."
     )
+
+
+class Stored(BaseModel):
+    stored: dict[str, int] = Field(description="Their rows, by table, apart from the ledger's payloads.")
+
+
+@router.get("/users/{user:path}", response_model=Stored)
+async def count_stored(admin: Acting, user: Annotated[Key, Path(min_length=1)]) -> Any:
+    """What erasing them would remove."""
+    await admin.store.recorder.flush()
+    async with admin.store.reading(admin.project) as connection:
+        return {"stored": await erasure.stored_of(connection, admin.project, user)}
 
 
 @router.delete("/users/{user:path}", response_model=Erasure)

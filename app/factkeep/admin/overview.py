@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import BeliefOut
 from factkeep.store.overview import TIMED_PER_STEP, Overviews
-from factkeep.verify.finding import Verdict
+from factkeep.verify.finding import Taken, Verdict
 
 router = APIRouter(tags=["audit"])
 
@@ -35,6 +35,12 @@ class CheckRecord(BaseModel):
     precision: float | None = Field(description="The share of its marked findings that were marked right.")
 
 
+class ActionRecord(BaseModel):
+    check: str
+    action: Taken
+    exchanges: int = Field(description="Those that `GET /exchanges?check=&action=` lists for the period.")
+
+
 class Contradicted(BaseModel):
     belief: BeliefOut
     findings: int
@@ -50,6 +56,7 @@ class Overview(BaseModel):
     added_ms: AddedTime | None = Field(description="Time added apart from the upstream's, estimated from a sample.")
     steps: list[Step]
     checks: list[CheckRecord]
+    actions: list[ActionRecord]
     contradicted: list[Contradicted] = Field(description="The beliefs that replies contradicted most often.")
 
 

@@ -183,6 +183,7 @@ class ExchangeOut(BaseModel):
     route: str
     status: int | None
     error: str | None
+    error_message: str | None = Field(None, description="The cause that the caller was told, shortened.")
     user: str | None
     conversation: str | None
     key_id: str | None = None

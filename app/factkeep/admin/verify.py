@@ -41,6 +41,9 @@ class Trial(Request):
     conversation: Key | None = Field(None, description="Whose kept evidence and approvals apply.")
     key_id: Key | None = Field(None, description="The key whose policy applies, and its user if it is tied to one.")
     task: bool = Field(False, description="As if a header marked the request as a chat UI's own call.")
+    first_reply: bool = Field(
+        False, description="As the model's first reply, so that `repair` does not become `block`."
+    )
 
 
 class TrialOut(BaseModel):
@@ -49,6 +52,7 @@ class TrialOut(BaseModel):
     findings: list[FindingOut]
     unchecked: list[str]
     message: str | None = Field(description="The notice or note that a caller would get.")
+    asks_again: bool = Field(description="For a `first_reply`: it would be withheld, and the model asked again.")
 
 
 @router.post("/verify", response_model=TrialOut)
@@ -74,9 +78,11 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
     desk = TrialDesk(admin.store.database, Asker(book.project, named, scope, transcript, trial.key_id))
     judge = await judge_without_caller(services, book.project)
-    verifier = verifier_for(vetting, services.model, blocks, may_repair=False, judge=judge)
+    verifier = verifier_for(vetting, services.model, blocks, may_repair=trial.first_reply, judge=judge)
     outcome = await vetting.outcome(verifier, {0: draft}, desk)
+    actions = {finding.action for finding in outcome.findings}
     return {
+        "asks_again": "repair" in actions and "block" not in actions,
         "verdict": outcome.verdict,
         "grounded": outcome.grounded,
         "findings": [finding.describe() for finding in outcome.findings],

@@ -63,6 +63,15 @@ class Review(BaseModel):
     reason: str
 
 
+class Decided(BaseModel):
+    seq: int
+    at: str
+    actor: str
+    event: Literal["restored", "adopted", "rival_adopted", "both_true"]
+    reason: str
+    belief_id: str = Field(description="For `rival_adopted`, the rival.")
+
+
 class Use(BaseModel):
     id: str
     at: datetime
@@ -79,6 +88,7 @@ class Explanation(BaseModel):
     exchanges: list[Use] = Field(description="The latest 100. `GET /exchanges?belief_id=` has the rest.")
     doubts: list[str] = Field(description="Open things to verify about it.")
     reviews: list[Review] = Field(description="Things to verify opening and closing, and joins: the latest 100.")
+    decisions: list[Decided] = Field(description="What operators ruled, and why: the latest 100.")
     is_joined: bool = Field(description="It is weighed against beliefs in other words. `/separate` undoes that.")
     then: Brief | None = Field(description="How it stood at `at`.")
 

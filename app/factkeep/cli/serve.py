@@ -145,7 +145,7 @@ def _welcome(settings: Settings) -> str:
             "or start with --open-access."
         )
     lines += [
-        "Next, put a fact on record:",
+        "Next, sign in to the console and import your documents. Or put a fact on record from here:",
         f"  curl {address}/admin/v1/projects/default/beliefs \\",
         f'    -H "Authorization: Bearer {token}" \\',
         """    -d '{"statement": "The Pro plan costs $49 per month."}'""",

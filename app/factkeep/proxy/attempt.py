@@ -13,6 +13,7 @@ from factkeep.verify.core import Verifier
 from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.api import Reply, Request, Stream
+from factkeep.wire.failures import cause_in
 from factkeep.wire.transcript import Call, Draft
 
 _EVENTS = (b"content-type", b"text/event-stream")
@@ -41,6 +42,11 @@ class Attempt:
     def drafts(self) -> dict[int, Draft]:
         read = self.stream or self._reply
         return read.drafts if read else {}
+
+    @property
+    def cause(self) -> str:
+        """What the caller is told of a failure."""
+        return cause_in(self._error or (self._reply.as_received(bool(self.verifier.blocks)) if self._reply else b""))
 
     def without_upstream(self, calls: Sequence[Call] = ()) -> None:
         """A reply of our own: these calls, or nothing, for a notice to replace."""

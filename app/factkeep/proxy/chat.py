@@ -175,7 +175,7 @@ class Chat:
         self._exchange.detail["model_sentences"] = attempt.verifier.model_sentences
         self._record.take(outcome)
         if attempt.failure:
-            self._record.fail(attempt.failure)
+            self._record.fail(attempt.failure, message=attempt.cause)
         if self._policy.keep_text:
             self._record.keep_text(self._transcript, list(drafts.values()))
         if attempt.is_accepted:

@@ -10,17 +10,21 @@ from factkeep.beliefs.belief import Scope
 from factkeep.inference.judge import Cost, RemoteJudge
 from factkeep.metrics import Timings
 from factkeep.proxy.caller import Caller, Headers
+from factkeep.proxy.door import KEY_HEADERS
 from factkeep.proxy.identify import key_digest
 from factkeep.proxy.paths import Route
 from factkeep.proxy.services import Services
 from factkeep.store.database import new_id
 from factkeep.store.exchanges import Exchange
+from factkeep.verify.base import shortened
 from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec
 from factkeep.wire.chat_request import as_chat_message
 from factkeep.wire.codec import storable
 from factkeep.wire.functions import functions_in
 from factkeep.wire.transcript import Draft, Transcript
+
+_SHORTEST_KEY = 8
 
 
 class Record:
@@ -36,7 +40,7 @@ class Record:
             "unchecked": [],
             **caller.admission.recorded,
         }
-        self._services = services
+        self._services, self._caller = services, caller
         self._api = route.kind if route.is_guarded else "other"
         self._started = time.perf_counter()
         self._filed = False
@@ -85,9 +89,13 @@ class Record:
             "calls": [[{"name": call.name, "arguments": call.arguments} for call in draft.calls] for draft in drafts],
         }
 
-    def fail(self, code: str, status: int | None = None) -> None:
+    def fail(self, code: str, status: int | None = None, message: str = "") -> None:
         self.exchange.verdict = "failed"
         self.exchange.detail |= {"error": code, "status": status or self.exchange.detail["status"]}
+        # An upstream may quote the key that it refuses.
+        for key in (self._caller.header(name).rpartition(" ")[2] for name in KEY_HEADERS):
+            message = message.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else message
+        self.exchange.detail["error_message"] = storable(shortened(message)) or None
 
     async def file(self) -> None:
         """Call before the end of the reply is sent. Only a passed exchange may wait for the next batch."""

@@ -97,7 +97,7 @@ class Proxy:
         if isinstance(error, BadRequest):
             self._services.metrics.refused.labels(error.code).inc()
         if record:
-            record.fail(error.code, error.status)
+            record.fail(error.code, error.status, error.message)
             await record.file()
         if caller.answered:
             await caller.write(caller.error_frame(error), last=True)

@@ -63,7 +63,7 @@ async def decide(
         return found, False
     now = change.tick()
     changed = {"status": status, "decided_at": now, "decided_by": change.actor}
-    changed["expires_at"] = now + timedelta(minutes=minutes)
+    changed |= {"expires_at": now + timedelta(minutes=minutes), "detail": {**found["detail"], "decided_why": reason}}
     await change.connection.execute(update(approvals).where(_columns.id == approval_id).values(changed))
     _log(change, status, found, reason)
     return {**found, **changed}, True
@@ -83,8 +83,11 @@ async def get(connection: AsyncConnection, project: str, approval_id: str) -> Ap
     return _as_of_now(row._asdict())
 
 
-async def listed(connection: AsyncConnection, project: str, page: Page, status: Status | None) -> Listing:
+async def listed(
+    connection: AsyncConnection, project: str, page: Page, status: Status | None, past: bool = False
+) -> Listing:
     query = select(approvals).where(_columns.project == project, _with_status(status))
+    query = query.where(~_with_status("pending")) if past else query
     found, cursor = await paged(connection, query, _columns.id, page)
     return Listing([described(_as_of_now(row._asdict())) for row in found], cursor)
 
@@ -93,6 +96,7 @@ def described(approval: Approval) -> dict[str, Any]:
     """For operators and the webhook."""
     shown = ("id", "status", "tool", "arguments", "conversation", "exchange_id", "created_at", "expires_at")
     decision = {name: approval.get(name) for name in ("decided_at", "decided_by")}
+    decision["decided_why"] = approval["detail"].get("decided_why")
     about = {"user": approval["user_name"] or None, "reasons": approval["detail"]["reasons"]}
     return {**{name: approval[name] for name in shown}, **about, **decision}
 

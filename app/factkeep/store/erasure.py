@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Delete, delete, func, or_, select
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.store import erased, personal_data, tables
 from factkeep.store.change import Change
@@ -14,6 +15,17 @@ from factkeep.store.queries import Json
 KIND = "user.erased"
 # A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.
 _MARKS_KEPT = timedelta(days=31)
+
+
+async def stored_of(connection: AsyncConnection, project: str, user: str) -> dict[str, int]:
+    """How many rows are the user's, for each table that has any."""
+    counts = {
+        table.name: await connection.scalar(
+            select(func.count()).select_from(table).where(personal_data.rows_of(table, project, user))
+        )
+        for table in personal_data.personal()
+    }
+    return {name: count for name, count in sorted(counts.items()) if count}
 
 
 async def erase(change: Change, user: str, reason: str) -> Json:

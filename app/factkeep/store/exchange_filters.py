@@ -10,6 +10,7 @@ from sqlalchemy.sql.selectable import TableValuedAlias
 
 from factkeep.store import tables
 from factkeep.store.mark_tables import marks
+from factkeep.store.searching import contains
 from factkeep.verify.finding import Verdict
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
@@ -40,6 +41,8 @@ class Findings(NamedTuple):
     rows: TableValuedAlias
     check: ColumnElement[str]
     belief_id: ColumnElement[str]
+    action: ColumnElement[str]
+    quote: ColumnElement[str]
 
 
 def findings(connection: AsyncConnection) -> Findings:
@@ -48,7 +51,19 @@ def findings(connection: AsyncConnection) -> Findings:
     else:
         listed = func.json_array_elements(detail(connection)["findings"])
     rows = listed.table_valued(column("value", JSON), name="finding", joins_implicitly=True)
-    return Findings(rows, rows.c.value["check"].as_string(), rows.c.value["belief_id"].as_string())
+    return Findings(rows, *(rows.c.value[name].as_string() for name in Findings._fields[1:]))
+
+
+def _any(each: Findings, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(each.check).select_from(each.rows).where(*conditions).correlate(tables.exchanges).exists()
+
+
+def _mentions(connection: AsyncConnection, word: str) -> ColumnElement[bool]:
+    each = findings(connection)
+    labels = (detail(connection)[name].as_string() for name in ("model", "key_label", "error_message"))
+    named = (contains(text, word) for text in (_EXCHANGES.user_name, *labels))
+    is_quoted = _EXCHANGES.verdict.in_(NOT_PASSED) & _any(each, contains(each.quote, word))
+    return or_(_EXCHANGES.id == word, _EXCHANGES.conversation == word, *named, is_quoted)
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,8 @@ class Wanted:
     verdict: str | None = None
     flagged: bool = False
     check: str | None = None
+    action: str | None = None
+    q: str | None = None
     mark: Literal["right", "wrong", "none"] | None = None
     user: str | None = None
     conversation: str | None = None
@@ -67,6 +84,11 @@ class Wanted:
         equal = {"verdict": self.verdict, "user_name": self.user, "conversation": self.conversation}
         conditions = [_EXCHANGES[name] == value for name, value in equal.items() if value]
         conditions += during(self.since, self.until)
+        conditions += [_mentions(connection, word) for word in (self.q or "").split()]
+        if self.action:
+            each = findings(connection)
+            is_it = [each.action == self.action, *([each.check == self.check] if self.check else [])]
+            conditions += [_EXCHANGES.verdict.in_(NOT_PASSED), _any(each, *is_it)]
         if self.belief_id:
             holding = select(tables.belief_sets.c.digest).where(tables.belief_sets.c.belief_id == self.belief_id)
             conditions.append(or_(_EXCHANGES.injected_set.in_(holding), _EXCHANGES.weighed_set.in_(holding)))

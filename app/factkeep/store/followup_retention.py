@@ -2,25 +2,42 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import delete
+from sqlalchemy import ColumnElement, Table, delete, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.evidence.book import Book
 from factkeep.store.database import Database
 from factkeep.store.followup_tables import doubts, obligations
 from factkeep.store.gate_tables import approvals
+from factkeep.store.tables import exchanges
 from factkeep.store.thread_tables import threads
+
+
+def outlived(project: str, cutoff: datetime) -> dict[Table, ColumnElement[bool]]:
+    # A doubt between two stored beliefs holds no text of an exchange, and lasts while they disagree.
+    from_traffic = doubts.c.rival_id.is_(None) | (doubts.c.conversation != "") | (doubts.c.status == "settled")
+    old = {
+        doubts: (doubts.c.raised_at < cutoff) & from_traffic,
+        obligations: obligations.c.raised_at < cutoff,
+        approvals: approvals.c.expires_at < cutoff,
+        threads: threads.c.at < cutoff,
+    }
+    return {table: (table.c.project == project) & condition for table, condition in old.items()}
 
 
 async def forget_old_follow_ups(database: Database, book: Book) -> None:
     cutoff = datetime.now(UTC) - timedelta(days=book.policy.retention_days)
     book.owed.forget_before(cutoff)
     async with database.writing() as connection:
-        # A doubt between two stored beliefs holds no text of an exchange, and lasts while they disagree.
-        from_traffic = doubts.c.rival_id.is_(None) | (doubts.c.conversation != "") | (doubts.c.status == "settled")
-        for table, conditions in ((doubts, [from_traffic]), (obligations, [])):
-            old = delete(table).where(table.c.project == book.project, table.c.raised_at < cutoff, *conditions)
-            await connection.execute(old)
-        for moment in (approvals.c.expires_at, threads.c.at):
-            await connection.execute(
-                delete(moment.table).where(moment.table.c.project == book.project, moment < cutoff)
-            )
+        for table, condition in outlived(book.project, cutoff).items():
+            await connection.execute(delete(table).where(condition))
+
+
+async def count_older(connection: AsyncConnection, project: str, days: int) -> dict[str, int]:
+    """What keeping only so many days would delete, the exchanges included, by table."""
+    cutoff = datetime.now(UTC) - timedelta(days=days)
+    old = {exchanges: (exchanges.c.project == project) & (exchanges.c.at < cutoff), **outlived(project, cutoff)}
+    return {
+        table.name: await connection.scalar(select(func.count()).select_from(table).where(condition)) or 0
+        for table, condition in old.items()
+    }

@@ -69,6 +69,16 @@ async def require_overlays_fit(change: Change, policy: Policy) -> None:
             raise Conflict(f"The overlay of the key {row.id} would no longer fit ({error.message})") from None
 
 
+async def modes(connection: AsyncConnection, project: str, usual: str) -> dict[str, int]:
+    """How many keys in force have each mode. `usual` is the project's."""
+    counts = {"enforce": 0, "observe": 0}
+    in_force = select(_keys.policy).where(_keys.project == project, _keys.revoked_at.is_(None))
+    for overlay in await connection.scalars(in_force):
+        # A null in an overlay puts the default back.
+        counts[overlay.get("mode", usual) or Policy.model_fields["mode"].default] += 1
+    return counts
+
+
 async def get_key(connection: AsyncConnection, project: str, key_id: str) -> Json:
     return _describe(await _row(connection, project, key_id))
 

@@ -7,7 +7,7 @@ each step of the period, and again only when that step's counts change: by new t
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cachetools import LRUCache
 from sqlalchemy import func, select, true
@@ -30,6 +30,7 @@ TIMED_PER_STEP = 100
 _MOST_CONTRADICTED = 8
 _PERCENTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
 _EXCHANGES = tables.exchanges.c
+_Key = TypeVar("_Key")
 
 
 class _Timing(NamedTuple):
@@ -44,6 +45,8 @@ class _Step(NamedTuple):
     findings: Counter[str]
     contradicted: Counter[str]
     timings: list[_Timing]
+    # Exchanges, by check and action.
+    actions: Counter[tuple[str, str]]
 
 
 class Overviews:
@@ -72,6 +75,10 @@ class Overviews:
                 {"at": each.at, "verdicts": each.verdicts, "added_ms": _percentiles(each.timings)} for each in steps
             ],
             "checks": await _checks(connection, project, _summed(step.findings for step in steps), since),
+            "actions": [
+                {"check": check, "action": action, "exchanges": exchanges}
+                for (check, action), exchanges in _summed(step.actions for step in steps).most_common()
+            ],
             "contradicted": await _contradicted(connection, project, _summed(step.contradicted for step in steps)),
         }
 
@@ -83,7 +90,7 @@ class Overviews:
         known = self._steps.get((project, since, until))
         if known and known.verdicts == verdicts:
             return known
-        step = _Step(since, verdicts, Counter(), Counter(), [])
+        step = _Step(since, verdicts, Counter(), Counter(), [], Counter())
         if verdicts.keys() - {"passed"}:
             each = exchange_filters.findings(connection)
             found = select(each.check.label("name"), each.belief_id.label("belief"), func.count())
@@ -93,6 +100,10 @@ class Overviews:
                 step.findings[check] += count
                 if belief_id and check == "contradiction":
                     step.contradicted[belief_id] += count
+            did = select(each.check.label("name"), each.action.label("deed"), func.count(_EXCHANGES.id.distinct()))
+            did = did.select_from(tables.exchanges.join(each.rows, true()))
+            did = did.where(*inside, _EXCHANGES.verdict.in_(NOT_PASSED)).group_by("name", "deed")
+            step.actions.update({(check, action): count for check, action, count in await connection.execute(did)})
         # By verdict, since a flagged reply takes longer than most, and should count for its true share.
         for verdict in verdicts.keys() - {"failed"}:
             latest = select(exchange_filters.detail(connection)["added_ms"].as_float())
@@ -103,8 +114,8 @@ class Overviews:
         return step
 
 
-def _summed(counts: Iterable[dict[str, int]]) -> Counter[str]:
-    total: Counter[str] = Counter()
+def _summed(counts: Iterable[dict[_Key, int]]) -> Counter[_Key]:
+    total: Counter[_Key] = Counter()
     for each in counts:
         total.update(each)
     return total

@@ -1,19 +1,18 @@
 """What the admin API reads. Each list is paged by a cursor on an indexed column."""
 
 import json
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, Table, or_, select
+from sqlalchemy import ColumnElement, Row, Select, Table, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Invalid, NotFound
 from factkeep.store import hypotheses, rows, tables
 from factkeep.store.exchange_filters import Wanted
 from factkeep.store.mark_tables import marks
+from factkeep.store.searching import contains
 
 Json = dict[str, Any]
 _IDS_AT_ONCE = 1000
@@ -56,20 +55,10 @@ async def list_beliefs(
     beliefs = tables.beliefs.c
     conditions = _equal(tables.beliefs, project=project, user_name=user, status=status)
     for word in (text or "").split():
-        holding = [_contains(column, word) for column in (beliefs.statement, beliefs.subject)]
-        conditions.append(or_(*holding, rows.named(word.lower())))
+        holding = [contains(column, word) for column in (beliefs.statement, beliefs.subject)]
+        conditions.append(or_(*holding, rows.named(word.lower().strip("[]"))))
     found, cursor = await paged(connection, select(tables.beliefs).where(*conditions), beliefs.number, page)
     return Listing(await _describe_beliefs(connection, found), cursor)
-
-
-def _contains(column: Any, word: str) -> Any:
-    """SQLite knows the cases of ASCII only, and PostgreSQL those of its locale."""
-    if word.isascii():
-        return column.icontains(word, autoescape=True)
-    letters = unicodedata.normalize("NFC", word)
-    return column.regexp_match(
-        "".join(f"(?:{re.escape(c.lower())}|{re.escape(c.upper())}|{re.escape(c)})" for c in letters)
-    )
 
 
 async def get_belief(connection: AsyncConnection, project: str, name: str) -> Json:
@@ -168,6 +157,12 @@ async def list_exchanges(connection: AsyncConnection, project: str, page: Page, 
     query = select(tables.exchanges).where(exchanges.project == project, *Wanted(**wanted).conditions(connection))
     found, cursor = await paged(connection, query, exchanges.id, page)
     return Listing(await _describe_exchanges(connection, found), cursor)
+
+
+async def count_exchanges(connection: AsyncConnection, project: str, most: int, **wanted: Any) -> int:
+    exchanges = tables.exchanges.c
+    query = select(exchanges.id).where(exchanges.project == project, *Wanted(**wanted).conditions(connection))
+    return await connection.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
 
 
 async def get_exchange(connection: AsyncConnection, project: str, exchange_id: str, caller: str | None = None) -> Json:

@@ -1,9 +1,10 @@
 """Explains a belief, and says what was believed at a past time."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from itertools import groupby
 
 from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -18,6 +19,8 @@ from factkeep.store.queries import Json, Listing, Page
 
 _BELIEFS, _SAID = tables.beliefs.c, tables.assertions.c
 _MOST = 100
+_MOST_SEARCHED = 1000
+_MARKINGS = {"belief.restored": "restored", "dispute.both_true": "both_true"}
 
 
 async def explain(connection: AsyncConnection, project: str, name: str, at: datetime | None) -> Json:
@@ -45,6 +48,7 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
         "exchanges": [_use(exchange, belief.id) for exchange in exchanges.data],
         "doubts": (await connection.execute(open_doubts.order_by(doubts.c.id))).scalars().all(),
         "reviews": await _reviews(connection, project, belief.id),
+        "decisions": await _decisions(connection, project, belief, rivals, described["created_at"]),
         "is_joined": any(parted_key(each.value_key)[0] for each in (belief, *rivals)),
         "then": await _then(connection, project, belief, at) if at else None,
     }
@@ -113,7 +117,31 @@ async def _reviews(connection: AsyncConnection, project: str, belief_id: str) ->
     ]
 
 
-async def _entries(connection: AsyncConnection, project: str, *conditions: ColumnElement[bool]) -> list[Json]:
+async def _decisions(
+    connection: AsyncConnection, project: str, belief: Belief, rivals: Sequence[Belief], since: datetime
+) -> list[Json]:
+    """An operator's own words, which the reasons for a status leave out."""
+    ledger = tables.ledger.c
+    is_marking = (ledger.belief_id == belief.id) & ledger.kind.in_(_MARKINGS)
+    found = [(_MARKINGS[each["kind"]], each) for each in await _entries(connection, project, is_marking, last=_MOST)]
+    weighed = [belief.id, *(rival.id for rival in rivals[-_MOST:] if rival.scope == belief.scope)]
+    ruled = select(_SAID.belief_id).where(_SAID.belief_id.in_(weighed), _SAID.is_ruling)
+    said = (ledger.belief_id.in_(ruled), ledger.kind == "belief.asserted", ledger.at >= chain.timestamp(since))
+    for entry in await _entries(connection, project, *said, last=_MOST_SEARCHED):
+        if entry["data"]["assertion"].get("is_ruling"):
+            found.append(("adopted" if entry["belief_id"] == belief.id else "rival_adopted", entry))
+    found.sort(key=lambda each: each[1]["seq"])
+    # Adopting a value that was not on record first states it, and then upholds it.
+    once = (next(run) for _, run in groupby(found, lambda each: (each[0], each[1]["actor"], each[1]["reason"])))
+    return [
+        {"event": event} | {name: entry[name] for name in ("seq", "at", "actor", "reason", "belief_id")}
+        for event, entry in once
+    ][-_MOST:]
+
+
+async def _entries(
+    connection: AsyncConnection, project: str, *conditions: ColumnElement[bool], last: int | None = None
+) -> list[Json]:
     """Oldest first, and only those that still have their payloads."""
     ledger, payloads = tables.ledger.c, tables.payloads.c
     query = (
@@ -121,8 +149,8 @@ async def _entries(connection: AsyncConnection, project: str, *conditions: Colum
         .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
         .where(ledger.project == project, *conditions)
     )
-    found = await connection.execute(query.order_by(ledger.seq))
-    return [row._asdict() | json.loads(row.payload) for row in found]
+    found = (await connection.execute(query.order_by(ledger.seq.desc()).limit(last))).all()
+    return [row._asdict() | json.loads(row.payload) for row in reversed(found)]
 
 
 def _brief(belief: Belief) -> Json:

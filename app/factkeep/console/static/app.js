@@ -1,16 +1,19 @@
 // Signs in, and shows the page that the address names.
 
-import { Refusal, callAdmin } from "./lib/api.js";
+import { Refusal, callAdmin, everyProject } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { words } from "./lib/format.js";
 import { button, card, empty, heading } from "./lib/parts.js";
+import { arrive, returnToPlace } from "./lib/places.js";
 import { currentRoute, link, rememberList } from "./lib/route.js";
-import { forgetToken, keepToken, session } from "./lib/session.js";
+import { forgetToken, keepToken, session, wasSignedOutElsewhere } from "./lib/session.js";
 import { markSection, onShortcut, shell, useTheme } from "./lib/shell.js";
 import { beliefPage } from "./pages/belief.js";
 import { beliefsPage } from "./pages/beliefs.js";
 import { exchangePage } from "./pages/exchange.js";
 import { exchangesPage } from "./pages/exchanges.js";
+import { ledgerPage } from "./pages/ledger.js";
+import { managePage } from "./pages/manage.js";
 import { overviewPage } from "./pages/overview.js";
 import { policyPage } from "./pages/policy.js";
 import { reviewPage, showWaiting } from "./pages/review.js";
@@ -22,21 +25,18 @@ const PAGES = new Map([
   ["beliefs", (route) => (route.id ? beliefPage : beliefsPage)(route)],
   ["review", reviewPage],
   ["policy", policyPage],
+  ["ledger", ledgerPage],
+  ["manage", managePage],
 ]);
 const root = document.getElementById("app");
 let latestTurn = 0;
 let shown = {};
 
-async function signIn(token, lasting) {
-  session.token = token;
-  const { read_only } = await (await callAdmin("GET", "/token")).json();
-  const projects = [];
-  for (let cursor = ""; cursor != null;) {
-    const page = await (await callAdmin("GET", "/projects", { query: { cursor } })).json();
-    projects.push(...page.data.map(({ name }) => name));
-    cursor = page.next;
-  }
-  Object.assign(session, { projects, readOnly: read_only });
+async function signIn(token, lasting, name = "") {
+  Object.assign(session, { token, memory: new Map() });
+  const { id, label, project, read_only } = await (await callAdmin("GET", "/token")).json();
+  const grant = { tokenId: id, readOnly: read_only, isLimited: project != null };
+  Object.assign(session, { projects: await everyProject(), name: name || (label ?? ""), ...grant });
   keepToken(lasting);
   fill(root);
   await show();
@@ -49,8 +49,11 @@ function askForToken(problem) {
   fill(root, signInPage(signIn, problem)).querySelector("input").focus();
 }
 
-function signOut(problem) {
-  forgetToken();
+function signOut(problem, everywhere) {
+  forgetToken({ everywhere });
+  fill(document.getElementById("toasts"));
+  // Its filters may name a user.
+  history.replaceState(null, "", location.pathname + location.hash.split("?")[0]);
   askForToken(problem);
 }
 
@@ -66,7 +69,9 @@ async function navigate() {
   // A token may hold a "+", which a query would turn into a space.
   const token = given ? new URLSearchParams(`token=${given.replaceAll("+", "%2B")}`).get("token") : session.token;
   if (!token) return askForToken();
-  await signIn(token).catch((error) => (error.status === 401 ? signOut : askForToken)(error));
+  await signIn(token, false, given ? "" : session.name).catch((error) =>
+    (error.status === 401 ? signOut : askForToken)(error),
+  );
 }
 
 async function show() {
@@ -77,10 +82,11 @@ async function show() {
   }
   const route = currentRoute();
   session.project = route.project;
+  arrive();
   if (root.firstChild?.dataset.project !== route.project)
     fill(
       root,
-      shell(() => signOut()),
+      shell(() => signOut(null, true)),
     );
   const main = root.querySelector("main");
   markSection(route.page);
@@ -93,9 +99,9 @@ async function show() {
   if (!route.id) rememberList(route);
   fill(main, content).ariaBusy = null;
   document.title = `${words(route.page)} · ${route.project} · Factkeep`;
-  if (hasMoved) scrollTo(0, 0);
+  const row = returnToPlace(main);
   const again = !hasMoved && focused && main.querySelector(`[name="${CSS.escape(focused)}"]`);
-  (again || main.querySelector("h1")).focus({ preventScroll: true });
+  (again || row || main.querySelector("h1")).focus({ preventScroll: true });
   showWaiting(root.querySelector(".waiting"));
 }
 
@@ -123,5 +129,6 @@ addEventListener("refresh", () => session.projects.length && show());
 addEventListener("unauthorized", () => {
   if (root.querySelector(".shell")) signOut(new Refusal("The token is no longer accepted. Sign in again."));
 });
+for (const name of ["storage", "pageshow"]) addEventListener(name, () => wasSignedOutElsewhere() && signOut());
 addEventListener("keydown", onShortcut);
 navigate();

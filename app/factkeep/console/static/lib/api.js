@@ -1,7 +1,7 @@
 // Calls to the admin API.
 
 import { h } from "./dom.js";
-import { session } from "./session.js";
+import { session, wasSignedOutElsewhere } from "./session.js";
 
 export class Refusal extends Error {
   constructor(message, { status = 0, code, param } = {}) {
@@ -18,12 +18,17 @@ export function queryString(query = {}) {
   return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 
+// A header holds bytes, and the server reads them as UTF-8.
+const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
+
 export async function callAdmin(method, path, { query, body, headers } = {}) {
-  // A header holds bytes, and the server reads them as UTF-8.
-  const token = String.fromCharCode(...new TextEncoder().encode(session.token));
+  // A tab that was asleep may not have heard of it yet.
+  if (wasSignedOutElsewhere()) dispatchEvent(new Event("storage"));
+  if (!session.token) throw new Refusal("You are signed out.");
+  const actor = session.name ? `${session.name} (console)` : "console";
   const response = await fetch(`admin/v1${path}${queryString(query)}`, {
     method,
-    headers: { Authorization: `Bearer ${token}`, "X-Factkeep-Actor": "console", ...headers },
+    headers: { Authorization: asBytes(`Bearer ${session.token}`), "X-Factkeep-Actor": asBytes(actor), ...headers },
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
     cache: "no-store",
   }).catch(() => {
@@ -43,6 +48,16 @@ export function call(method, path, { project = session.project, ...options } = {
 
 export const get = async (path, query) => (await call("GET", path, { query })).json();
 export const post = async (path, body, query) => (await call("POST", path, { body, query })).json();
+
+export async function everyProject() {
+  const names = [];
+  for (let cursor = ""; cursor != null;) {
+    const page = await (await callAdmin("GET", "/projects", { query: { cursor } })).json();
+    names.push(...page.data.map(({ name }) => name));
+    cursor = page.next;
+  }
+  return names;
+}
 
 export async function download(path, query, filename) {
   const address = URL.createObjectURL(await (await call("GET", path, { query })).blob());

@@ -32,6 +32,8 @@ const ICONS = {
   beliefs: "M6 3h12v18l-6-4-6 4z",
   review: "M3 13l3-8h12l3 8v6H3zm0 0h5l1 3h6l1-3h5",
   policy: "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6",
+  ledger: "M6 3h13v18H6zM4 8h4m-4 8h4m3-8h5m-5 4h5",
+  manage: "M11 13l9-9m-3 3l3 3M12 16a4 4 0 1 1-8 0a4 4 0 0 1 8 0z",
   right: "M5 12.5l4.5 4.5L19 7.5",
   wrong: "M6 6l12 12M18 6L6 18",
   back: "M14 6l-6 6 6 6",

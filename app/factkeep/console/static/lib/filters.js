@@ -31,3 +31,22 @@ export function filterBar(page, query, controls, chips = {}) {
 
 export const searchBox = (name, label, query) =>
   h("input", { name, type: "search", placeholder: label, "aria-label": label, value: query[name] });
+
+/** A moment, shown and typed in the browser's own zone. The address has it in UTC. */
+export function timeBox(name, label, query) {
+  const given = new Date(query[name]);
+  const inZone = isNaN(given) ? "" : new Date(given - 60_000 * given.getTimezoneOffset()).toISOString().slice(0, 16);
+  const inUtc = h("input", { type: "hidden", name, value: query[name] });
+  const oninput = ({ target }) => (inUtc.value = target.value && new Date(target.value).toISOString());
+  const box = h("input", { type: "datetime-local", value: inZone, max: "9999-12-31T00:00", oninput });
+  return h("label.time", h("span.muted", label), box, inUtc);
+}
+
+/** Links that choose one value of a filter. The first is the one without it. */
+export function segments(label, { page, id, query }, name, choices) {
+  const choice = ([value, text]) => {
+    const href = link(page, { id, query: { ...query, [name]: value } });
+    return h("a", { href, "aria-current": (query[name] ?? "") === value && "page" }, text);
+  };
+  return h("nav.segments", { "aria-label": label }, choices.map(choice));
+}

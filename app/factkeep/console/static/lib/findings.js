@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { h, icon } from "./dom.js";
-import { CHECKS, percent, words } from "./format.js";
+import { ACTIONS, CHECKS, percent, words } from "./format.js";
 import { badge, button, meta, provenance, said, writes } from "./parts.js";
 import { link } from "./route.js";
 
@@ -14,6 +14,10 @@ const STAGES = {
   error: "the rule for checks that cannot run",
 };
 const FIGURE = /([$€£¥]?\d(?:[\d.,:/-]*\d)?%?)/;
+
+const weight = ({ action }) => Object.keys(ACTIONS).indexOf(action);
+/** The finding that decided the verdict comes first. */
+export const weightiestFirst = (findings) => findings.toSorted((one, other) => weight(one) - weight(other));
 
 /** `belief` is the one that it names, as it stands now. */
 export function findingView(finding, belief, controls) {

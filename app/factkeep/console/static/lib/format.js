@@ -13,6 +13,9 @@ export const VERDICTS = {
   failed: "The exchange ended in an error.",
 };
 
+// What a finding did, the weightiest first.
+export const ACTIONS = { block: "Blocked", hold: "Held", annotate: "Annotated", repair: "Repaired", log: "Logged" };
+
 export const CHECKS = {
   contradiction: "Says what a belief or the evidence rules out.",
   citation: "Cites something that does not exist, or does not say that.",
@@ -28,6 +31,18 @@ export const causes = (unchecked) => unchecked.join(", ").replaceAll("_", " ");
 export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+const FAILURES = {
+  caller_hung_up: "The caller hung up before the reply was finished.",
+  upstream_failed: "The connection to the upstream failed, or its reply broke off.",
+  upstream_error: "The upstream reported an error.",
+};
+
+/** Why an exchange failed. A status below 400 only says that its reply had begun. */
+export function causeOf({ error, error_message, status }) {
+  const cause = error_message ?? FAILURES[error ?? "upstream_error"] ?? `${words(error)}.`;
+  return status >= 400 ? `${cause} (${status})` : cause;
+}
 
 export function percent(share) {
   if (share == null) return "–";

@@ -2,6 +2,7 @@
 
 import { fill, h, icon } from "./dom.js";
 import { day, words } from "./format.js";
+import { currentPlace, goingBack } from "./places.js";
 import { link, linkBack } from "./route.js";
 import { session } from "./session.js";
 
@@ -13,7 +14,7 @@ export function heading(title, about, ...actions) {
   );
 }
 
-export const backTo = (page) => h("a.back", { href: linkBack(page) }, icon("back"), words(page));
+export const backTo = (page) => h("a.back", { href: linkBack(page), onclick: goingBack }, icon("back"), words(page));
 
 export function card(title, ...content) {
   const [name, aside] = Array.isArray(title) ? title : [title];
@@ -33,6 +34,9 @@ export const meta = (...items) =>
 /** Text that came from a user, a model or a file. Its own direction marks cannot reorder the words around it. */
 export const said = (...text) => h("bdi.said", ...text);
 
+/** The ledger puts the token before the name that its holder gave. */
+export const by = (actor) => h("span", { title: actor }, "by ", said(actor.replace(/^admin[^:]*:/, "")));
+
 export function facts(entries) {
   const given = Object.entries(entries).filter(([, value]) => value != null && value !== false && value !== "");
   return h(
@@ -42,6 +46,7 @@ export function facts(entries) {
 }
 
 export function toast(message, tone = "done") {
+  if (!session.token) return;
   const shown = h(".toast", { "data-tone": tone }, message);
   document.getElementById("toasts").append(shown);
   setTimeout(() => shown.remove(), tone === "error" ? 10_000 : 4000);
@@ -70,7 +75,13 @@ export function writes(control) {
   return Object.assign(control, session.readOnly && { disabled: true, title: "This token is read-only." });
 }
 
-export const field = (label, control, help) => h("label.field", h("span", label), control, help && h("small", help));
+let fields = 0;
+
+export function field(label, control, help) {
+  const id = (control.id = `field-${++fields}`);
+  if (help) control.setAttribute("aria-describedby", `${id}-help`);
+  return h(".field", h("label", { for: id }, label), control, help && h("small", { id: `${id}-help` }, help));
+}
 
 export function select(attributes, options, chosen) {
   const choices = options.map((each) => (Array.isArray(each) ? each : [each, words(each)]));
@@ -89,21 +100,31 @@ export function tabs(label, choices) {
   return h("nav.tabs", { "aria-label": label }, each);
 }
 
-/** A list that grows a page at a time. `load` takes a cursor. */
+// How far to look for the row that was opened, when newer rows have pushed it down.
+const SPARE_PAGES = 3;
+
+/** A list that grows a page at a time, and is as long again on the way back to it. `load` takes a cursor. */
 export async function pagedList(load, render, whenEmpty, style = ".rows") {
-  let page = await load();
-  if (!page.data.length && !page.next) return whenEmpty;
-  const items = () => page.data.map((item) => h("li", render(item)));
-  const list = h(`ul${style}`, items());
-  const more = h(".more");
-  const showMore = async () => {
-    page = await load(page.next);
-    const added = items();
+  const [place, list, more] = [currentPlace(), h(`ul${style}`), h(".more")];
+  let [next, pages] = [undefined, 0];
+  const grow = async () => {
+    let page = await load(next);
+    while (!page.data.length && page.next) page = await load(page.next);
+    const added = page.data.map((item) => h("li", render(item)));
     list.append(...added);
-    added[0]?.querySelector("a, button")?.focus();
-    if (!page.next) more.remove();
+    [next, pages] = [page.next, pages + 1];
+    return added;
   };
-  return [list, page.next && fill(more, button("Show more", showMore))];
+  const lacksRow = () => place.row && ![...list.querySelectorAll("a.row")].some(({ hash }) => hash === place.row);
+  do await grow();
+  while (next && pages < place.pages + (lacksRow() ? SPARE_PAGES : 0));
+  if (!list.childElementCount) return whenEmpty;
+  const showMore = async () => {
+    (await grow())[0]?.querySelector("a, button")?.focus();
+    place.pages = pages;
+    if (!next) more.remove();
+  };
+  return [list, next && fill(more, button("Show more", showMore))];
 }
 
 export function beliefRow(belief, ...aside) {

@@ -1,7 +1,7 @@
 // Addresses look like #/project/page/id?filters, so that any view can be bookmarked or sent to a colleague.
 
 import { queryString } from "./api.js";
-import { session } from "./session.js";
+import { remembered, session } from "./session.js";
 
 export function currentRoute() {
   const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
@@ -28,8 +28,7 @@ export function go(page, options) {
 }
 
 // The filters that each list last had, so that the way back from one of its items finds it as it was left.
-const lastQueries = new Map();
-export const rememberList = ({ project, page, query }) => lastQueries.set(`${project}/${page}`, query);
-export const linkBack = (page) => link(page, { query: lastQueries.get(`${session.project}/${page}`) });
+export const rememberList = ({ project, page, query }) => remembered("filters").set(`${project}/${page}`, query);
+export const linkBack = (page) => link(page, { query: remembered("filters").get(`${session.project}/${page}`) });
 
 export const refresh = () => dispatchEvent(new Event("refresh"));

@@ -7,7 +7,7 @@ import { button, facts, field, select } from "./parts.js";
 import { currentRoute, go, link } from "./route.js";
 import { session } from "./session.js";
 
-const SECTIONS = ["overview", "exchanges", "beliefs", "review", "policy"];
+const SECTIONS = ["overview", "exchanges", "beliefs", "review", "policy", "ledger", "manage"];
 const THEME = "factkeep.theme";
 
 export const brand = () => h(".brand", h("img", { src: "console/icon.svg", alt: "" }), "Factkeep");

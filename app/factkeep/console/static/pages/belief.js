@@ -10,6 +10,7 @@ import {
   banner,
   beliefRow,
   button,
+  by,
   card,
   facts,
   heading,
@@ -20,6 +21,7 @@ import {
   writes,
 } from "../lib/parts.js";
 import { link } from "../lib/route.js";
+import { previewPlan } from "./review/plan.js";
 
 const STATUSES = {
   current: "Adopted and in force.",
@@ -43,6 +45,13 @@ const REVIEWS = {
   dismissed: "Review dismissed",
   refiled: "Its rivals changed",
 };
+const DECISIONS = {
+  restored: "Restored",
+  adopted: "Adopted",
+  rival_adopted: "A rival was adopted",
+  both_true: "Ruled true beside its rival",
+};
+const NOT_ADOPTABLE = ["current", "scheduled", "retracted"];
 const USES_SHOWN = 5;
 const RIVALS_DATED = 5;
 
@@ -65,10 +74,11 @@ export async function beliefPage({ id }) {
       [badge(belief.status), " ", belief.reason ? said(belief.reason) : STATUSES[belief.status]],
       belief.status === "disputed" &&
         h("a.button", { href: link("review", { id: "disputes" }) }, "Resolve the dispute"),
+      !NOT_ADOPTABLE.includes(belief.status) && writes(button("Adopt", () => adopt(belief))),
       writes(
         belief.status === "retracted"
-          ? button("Restore", () => restore(belief))
-          : button("Retract", () => retract(why)),
+          ? button("Restore", () => restore(belief, rivals))
+          : button("Retract", () => retract(belief)),
       ),
     ),
     doubts.length > 0 &&
@@ -82,7 +92,9 @@ export async function beliefPage({ id }) {
       timeline(why, latestRivals),
       h(
         ".stack",
-        rivals.length ? others(["Rivals", why.is_joined && writes(button("Not a rival", () => separate(belief)))], rivals) : card("Rivals", h("p.muted", "No other value is on record.")),
+        rivals.length
+          ? others(["Rivals", why.is_joined && writes(button("Not a rival", () => separate(belief)))], rivals)
+          : card("Rivals", h("p.muted", "No other value is on record.")),
         belief.hypothesis && hypothesisCard(belief.hypothesis),
         derived.length > 0 && others("Derived from it", derived),
         details(belief),
@@ -100,14 +112,15 @@ function hypothesisCard({ choice, reason, candidates, model }) {
   );
 }
 
-function timeline({ belief, assertions, changes, reviews, exchanges }, rivals) {
+function timeline({ belief, assertions, changes, reviews, decisions, exchanges }, rivals) {
   // Most uses only inject it. Those in which it decided something say more, so they are chosen first.
   const isTelling = ({ used }) => used.some((name) => name !== "injected");
   const uses = exchanges.toSorted((one, other) => isTelling(other) - isTelling(one)).slice(0, USES_SHOWN);
   const events = [
-    ...assertions.map((each) => [each.asserted_at, "asserted", assertion(each)]),
-    ...changes.map((each) => [each.at, each.status, statusChange(each)]),
-    ...reviews.map((each) => [each.at, each.event, review(each)]),
+    ...assertions.filter(({ is_ruling }) => !is_ruling).map((each) => [each.asserted_at, "asserted", assertion(each)]),
+    ...decisions.map((each) => [each.at, "asserted", decision(each)]),
+    ...changes.map((each) => [each.at, each.status, explained(`Became ${each.status}`, each)]),
+    ...reviews.map((each) => [each.at, each.event, explained(REVIEWS[each.event], each)]),
     ...rivals.map((each) => [each.created_at, "rival", rival(each)]),
     ...uses.map((each) => [each.at, isTelling(each) ? each.verdict : "injected", use(each)]),
   ];
@@ -115,19 +128,24 @@ function timeline({ belief, assertions, changes, reviews, exchanges }, rivals) {
   events.reverse().sort(([one], [other]) => new Date(other) - new Date(one));
   const item = ([when, tone, content]) => h("li", { "data-tone": tone }, h(".grow", content), h("small", ago(when)));
   const all = h("a", { href: link("exchanges", { query: { belief_id: belief.id } }) }, "All its exchanges");
+  const entries = h("a", { href: link("ledger", { query: { belief_id: belief.id } }) }, "Its ledger entries");
   return card(
-    ["Timeline", uses.length > 0 && all],
+    ["Timeline", h(".actions.links", uses.length > 0 && all, entries)],
     h("ol.timeline", events.map(item)),
     exchanges.length > USES_SHOWN && h("small", `Only ${USES_SHOWN} recent uses are shown.`),
   );
 }
 
-function statusChange({ status, reason, actor }) {
-  return [h("strong", `Became ${status}`), h("p", said(reason)), meta(["by ", said(actor)])];
-}
+const explained = (title, { reason, actor }, ...more) => [
+  h("strong", title),
+  h("p", said(reason)),
+  meta(by(actor), ...more),
+];
 
-function review({ event, reason, actor }) {
-  return [h("strong", REVIEWS[event]), h("p", said(reason)), meta(["by ", said(actor)])];
+function decision(each) {
+  const rival =
+    each.event === "rival_adopted" && h("a", { href: link("beliefs", { id: each.belief_id }) }, "The rival");
+  return explained(DECISIONS[each.event], each, rival);
 }
 
 function separate({ id, statement }) {
@@ -155,7 +173,7 @@ function assertion(each) {
   return [
     h("strong", "Asserted by ", provenance(each)),
     meta(
-      each.speaker && said(each.speaker),
+      each.speaker && by(each.speaker),
       each.as_of && `as of ${day(each.as_of)}`,
       each.valid_until && `until ${day(each.valid_until)}`,
       each.reference && reference(each.reference),
@@ -197,25 +215,31 @@ function details(belief) {
   );
 }
 
-function retract({ belief, derived }) {
-  const fallout = derived.length ? ` What was derived from it (${count(derived.length, "belief")}) falls with it.` : "";
-  askReason({
-    title: `Retract ${belief.handle}`,
-    about: [
-      h("blockquote", said(belief.statement)),
-      h("p.muted", `The best remaining rival then stands.${fallout} You can restore it later.`),
-    ],
+function retract({ id, handle }) {
+  return previewPlan([{ belief_id: id, do: "retract" }], {
+    title: `Retract ${handle}`,
+    about: "You can restore it later.",
     action: "Retract",
     danger: true,
-    send: (body) => post(at`/beliefs/${belief.id}/retract`, body),
-    done: `${belief.handle} is retracted.`,
+    required: true,
+    done: `${handle} is retracted.`,
   });
 }
 
-function restore(belief) {
+function adopt({ id, handle }) {
+  const options = { title: `Adopt ${handle}`, action: "Adopt", required: true, done: `${handle} is current.` };
+  return previewPlan([{ belief_id: id, do: "adopt" }], options);
+}
+
+function restore(belief, rivals) {
+  const standing = rivals.filter(({ status }) => status === "current");
   askReason({
     title: `Restore ${belief.handle}`,
-    about: [h("blockquote", said(belief.statement)), h("p.muted", "It is weighed against its rivals again.")],
+    about: [
+      h("blockquote", said(belief.statement)),
+      h("p.muted", `It is weighed against its rivals again${standing.length ? ", and may replace:" : "."}`),
+      standing.map(({ statement }) => h("blockquote", said(statement))),
+    ],
     action: "Restore",
     send: (body) => post(at`/beliefs/${belief.id}/restore`, body),
     done: `${belief.handle} is restored.`,

@@ -2,8 +2,8 @@
 
 import { at, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { findingView, markedText, marker } from "../lib/findings.js";
-import { VERDICTS, causes, count, duration, moment, number, words } from "../lib/format.js";
+import { findingView, markedText, marker, weightiestFirst } from "../lib/findings.js";
+import { VERDICTS, causeOf, causes, count, duration, moment, number, words } from "../lib/format.js";
 import { backTo, badge, banner, beliefRow, card, facts, heading, said } from "../lib/parts.js";
 import { link } from "../lib/route.js";
 
@@ -14,8 +14,10 @@ const MESSAGES_SHOWN = 3;
 export async function exchangePage({ id }) {
   const [exchange, { data }] = await Promise.all([get(at`/exchanges/${id}`), get(at`/exchanges/${id}/beliefs`)]);
   const beliefs = new Map(data.map((belief) => [belief.id, belief]));
-  const { verdict, findings, unchecked, error } = exchange;
-  const views = findings.map((each, place) => findingView(each, beliefs.get(each.belief_id), markerFor(exchange, place)));
+  const { verdict, findings, unchecked } = exchange;
+  const views = weightiestFirst(findings).map((each) =>
+    findingView(each, beliefs.get(each.belief_id), markerFor(exchange, findings.indexOf(each))),
+  );
   return [
     backTo("exchanges"),
     heading(
@@ -23,7 +25,7 @@ export async function exchangePage({ id }) {
       VERDICTS[verdict],
       verdict === "held" && h("a.button", { href: link("review", { id: "approvals" }) }, "Review held calls"),
     ),
-    error && banner("error", words(error), exchange.status ? `, with status ${exchange.status}.` : "."),
+    verdict === "failed" && banner("error", exchange.error_message && "The caller was told: ", said(causeOf(exchange))),
     unchecked.length > 0 && banner("note", `A check could not run: ${causes(unchecked)}.`),
     exchange.learning_failed && banner("note", "Some of what this exchange taught could not be stored."),
     h(

@@ -3,15 +3,15 @@
 import { get } from "../lib/api.js";
 import { columnChart, key } from "../lib/chart.js";
 import { fill, h } from "../lib/dom.js";
-import { CHECKS, VERDICTS, count, duration, number, percent, withCode, words } from "../lib/format.js";
-import { banner, beliefRow, button, card, empty, heading } from "../lib/parts.js";
+import { ACTIONS, CHECKS, VERDICTS, count, duration, number, percent, words } from "../lib/format.js";
+import { beliefRow, button, card, empty, heading } from "../lib/parts.js";
 import { link, refresh } from "../lib/route.js";
-import { session } from "../lib/session.js";
+import { firstSteps, modeBanner } from "./overview/first-steps.js";
 
 const PERIODS = { "1h": "hour", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
 
 export async function overviewPage({ query }) {
-  const [[period, stats], policy] = await Promise.all([load(query.period), get("/policy")]);
+  const [[period, stats], connection] = await Promise.all([load(query.period), get("/connection")]);
   const choice = (name) =>
     h("a", { href: link("overview", { query: { period: name } }), "aria-current": name === period && "page" }, name);
   const exchanges = (filters) => link("exchanges", { query: { since: stats.since, ...filters } });
@@ -22,19 +22,14 @@ export async function overviewPage({ query }) {
       h("nav.segments", { "aria-label": "Period" }, Object.keys(PERIODS).map(choice)),
       button("Refresh", refresh),
     ),
-    policy.mode === "observe" &&
-      banner(
-        "note",
-        "This project only observes: findings are recorded, and no reply is changed. ",
-        h("a", { href: link("policy") }, "Open the policy"),
-      ),
+    modeBanner(connection),
     stats.exchanges
       ? [
           tiles(stats, exchanges),
           h(".columns.leaning", verdictsCard(stats, exchanges), latencyCard(stats)),
           h(".columns.leaning", checksCard(stats, exchanges), contradictedCard(stats)),
         ]
-      : await nothingYet(period),
+      : await nothingYet(period, connection),
   ];
 }
 
@@ -132,14 +127,20 @@ function latencyCard({ steps, added_ms }) {
   );
 }
 
-function checksCard({ checks }, exchanges) {
-  if (!checks.length) return card("Findings by check", empty("No findings", "No check fired in this period."));
-  const row = ({ check, findings, right, wrong, precision }) =>
+function checksCard({ checks, actions }, exchanges) {
+  if (!checks.length) return card("What each check did", empty("No findings", "No check fired in this period."));
+  const taken = Object.keys(ACTIONS).filter((name) => actions.some(({ action }) => action === name));
+  const cell = (check, action) => {
+    const found = actions.find((each) => each.check === check && each.action === action)?.exchanges;
+    if (!found) return h("td.muted", "–");
+    const label = `${words(check)} ${ACTIONS[action].toLowerCase()} ${count(found, "exchange")}`;
+    return h("td", h("a", { href: exchanges({ check, action }), "aria-label": label }, h("strong", number(found))));
+  };
+  const row = ({ check, right, wrong, precision }) =>
     h(
       "tr",
       h("th", { scope: "row" }, h("a", { href: exchanges({ check }), title: CHECKS[check] }, words(check))),
-      h("td.bar", h("span", { style: { width: `${(100 * findings) / checks[0].findings}%` } })),
-      h("td", number(findings)),
+      taken.map((action) => cell(check, action)),
       h(
         "td",
         precision == null
@@ -147,11 +148,19 @@ function checksCard({ checks }, exchanges) {
           : [h("small", `${right} of ${right + wrong}`), " ", h("strong", percent(precision))],
       ),
     );
-  const head = h("tr", h("th", "Check"), h("td.bar"), h("th", "Findings"), h("th", "Precision"));
+  const head = h(
+    "tr",
+    h("th", "Check"),
+    taken.map((action) => h("th", key(action, ACTIONS[action]))),
+    h("th", "Precision"),
+  );
   return card(
-    ["Findings by check", h("a", { href: exchanges({ mark: "none" }) }, "Mark findings")],
-    h("table.checks", h("thead", head), h("tbody", checks.map(row))),
-    h("small", "Precision is the share of marked findings that were marked right."),
+    ["What each check did", h("a", { href: exchanges({ mark: "none" }) }, "Mark findings")],
+    h(".sideways", h("table.checks", h("thead", head), h("tbody", checks.map(row)))),
+    h(
+      "small",
+      "In exchanges; one may count under several. Precision is the share of marked findings that were marked right.",
+    ),
   );
 }
 
@@ -166,25 +175,10 @@ function contradictedCard({ contradicted }) {
   );
 }
 
-async function nothingYet(period) {
+async function nothingYet(period, connection) {
   if ((await get("/exchanges", { limit: 1 })).data.length) {
     const earlier = h("a.button", { href: link("exchanges") }, "See earlier exchanges");
     return card(null, empty(`No exchanges in the last ${PERIODS[period]}`, "Choose a longer period.", earlier));
   }
-  const withKey = "and give it a key of this project, from `POST /keys` in the admin API";
-  const connecting = `Change the base URL of its OpenAI client${session.project === "default" ? "" : `, ${withKey}`}.`;
-  const step = (title, advice, action) => h("li", h("h3", title), h("p.muted", withCode(advice)), action);
-  return card(
-    "No traffic yet",
-    h(
-      "ol.steps",
-      step(
-        "Record what is true",
-        "Add a price, a policy or any fact that replies must not contradict.",
-        h("a.button", { href: link("beliefs") }, "Go to beliefs"),
-      ),
-      step("Point your app at Factkeep", connecting, h("pre", `OPENAI_BASE_URL=${new URL("v1", location.href)}`)),
-      step("Come back here", "Every reply gets a verdict. To see a scripted example first, run `factkeep demo`."),
-    ),
-  );
+  return firstSteps(connection);
 }

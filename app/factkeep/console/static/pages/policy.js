@@ -13,6 +13,11 @@ export async function policyPage({ id }) {
       ["Settings", link("policy"), !isHistory],
       ["History", link("policy", { id: "history" }), isHistory],
     ]),
-    isHistory ? await policyHistory() : h(".columns.aside", await policyForm(), trialCard()),
+    await (isHistory ? policyHistory() : settings()),
   ];
+}
+
+async function settings() {
+  const [form, trial] = await Promise.all([policyForm(() => trial.again()), trialCard(() => form.catchUp())]);
+  return h(".columns.aside", form.node, trial.node);
 }

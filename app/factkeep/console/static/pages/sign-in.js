@@ -11,8 +11,8 @@ export function signInPage(signIn, earlierProblem) {
     fill(problem, banner("error", error.status === 401 ? "That token was not accepted." : error.message));
   const onsubmit = (event) => {
     event.preventDefault();
-    const { token, lasting } = filledIn(form);
-    busy(form, () => signIn(token.trim(), Boolean(lasting)), report);
+    const { token, lasting, name } = filledIn(form);
+    busy(form, () => signIn(token.trim(), Boolean(lasting), name?.trim()), report);
   };
   const form = h(
     "form.card.stack",
@@ -22,6 +22,11 @@ export function signInPage(signIn, earlierProblem) {
       "Admin token",
       h("input", { name: "token", type: "password", required: true, autocomplete: "off" }),
       withCode(WHERE),
+    ),
+    field(
+      "Your name (optional)",
+      h("input", { name: "name", maxlength: 100, autocomplete: "name" }),
+      "Recorded beside the changes that you make.",
     ),
     h("label.choice", h("input", { name: "lasting", type: "checkbox" }), "Stay signed in on this browser"),
     problem,

@@ -1,5 +1,5 @@
 import { get, post } from "../../lib/api.js";
-import { dialog } from "../../lib/dialog.js";
+import { dialog, reasonField } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { field, select, toast } from "../../lib/parts.js";
 import { go } from "../../lib/route.js";
@@ -16,6 +16,9 @@ export async function provenanceFields() {
     field("True until", input("valid_until", "date")),
   );
 }
+
+export const internalChoice = () =>
+  h("label.choice", input("internal", "checkbox"), "Internal: enforced, but never injected or quoted to a caller");
 
 export async function addBelief() {
   const statement = h("textarea", {
@@ -43,11 +46,9 @@ export async function addBelief() {
             field("Attribute", input("attribute")),
             field("Value", input("value")),
           ),
-          h(
-            "label.choice",
-            input("internal", "checkbox"),
-            "Internal: enforced, but never injected or quoted to a caller",
-          ),
+          field("Derived from", input("derived_from"), "Handles such as m101. It is retracted with any of them."),
+          internalChoice(),
+          reasonField({ required: false }),
         ),
       ),
     ],
@@ -55,6 +56,7 @@ export async function addBelief() {
       const { id, handle, status, times_asserted } = await post("/beliefs", {
         ...given,
         internal: given.internal && true,
+        derived_from: given.derived_from?.match(/\w+/g) ?? [],
       });
       toast(`${times_asserted > 1 ? "Already on record" : "Recorded"} as ${handle}, which is ${status}.`);
       go("beliefs", { id });

@@ -142,6 +142,11 @@ function namedEntries({ entries: schema }, value, path) {
   for (const [name, given] of Object.entries(value)) if (given != null) add(name, given);
   return {
     node: [list, h(".actions", newName, button("Add", addNamed))],
-    read: () => Object.fromEntries([...editors].map(([name, { read }]) => [name, read()])),
+    read() {
+      // A name that is typed counts, whether or not Add was pressed.
+      const typed = newName.value.trim();
+      const unadded = typed && !editors.has(typed) ? [[typed, editor(schema, null, [...path, typed])]] : [];
+      return Object.fromEntries([...editors, ...unadded].map(([name, { read }]) => [name, read()]));
+    },
   };
 }

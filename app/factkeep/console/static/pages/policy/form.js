@@ -1,13 +1,17 @@
 // The policy as a form, built from its schema. Saving sends only what was edited.
 
 import { call, get } from "../../lib/api.js";
+import { dialog } from "../../lib/dialog.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, withCode } from "../../lib/format.js";
 import { banner, busy, button, card, toast } from "../../lib/parts.js";
-import { session } from "../../lib/session.js";
+import { showProblem } from "../../lib/problems.js";
+import { remembered, session } from "../../lib/session.js";
 import { editor, isSection, resolved, section, title } from "./editors.js";
 import { changeList } from "./history.js";
+import { livePolicy, versioned } from "./live.js";
 import { applied, changes, clash } from "./patches.js";
+import { retentionWarning } from "./retention.js";
 
 // Only an arrangement. A field that is not named here still appears: a section in a card of its own, others under "Other".
 const GROUPS = {
@@ -27,85 +31,130 @@ const GROUPS = {
 };
 const FIRST = ["Enforcement", "Checks", "Delivery", "Records", "Tools"];
 
-// Edits that are not saved yet, by project, so that a look at another page does not lose them.
-const drafts = new Map();
-addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+const CHANGED = "A setting that you edited has been changed since. Save to replace that change, or discard yours.";
 
-const versioned = async (response) => ({
-  version: response.headers.get("X-Factkeep-Policy-Version"),
-  policy: await response.json(),
-});
+// Edits that are not saved yet are kept by project, so that a look at another page does not lose them.
+addEventListener("beforeunload", (event) => remembered("policies").size && event.preventDefault());
 
-export async function policyForm() {
-  const { project } = session;
-  const readPolicy = async () => versioned(await call("GET", "/policy", { project }));
-  const [described, latest] = await Promise.all([get("/policy/schema"), readPolicy()]);
+/** `onVersion` is called when another version turns out to be in force. `catchUp` looks for one. */
+export async function policyForm(onVersion) {
+  const [{ project }, drafts] = [session, remembered("policies")];
+  const [described, latest] = await Promise.all([get("/policy/schema"), livePolicy(project)]);
   const schema = resolved(described, described.$defs);
-  const holder = h("div");
+  // `base` is the version that `edits` are made to.
+  let { base, edits, why } = drafts.get(project) ?? { base: latest, edits: [], why: "" };
+  let cards;
 
-  function show(base, edits = [], notice) {
-    const cards = arranged(schema, applied(base.policy, edits));
-    const [status, problem] = [h("span.grow"), h(".problem", notice)];
-    const reason = h("input", { placeholder: "Reason (optional)", "aria-label": "Reason" });
-    const pending = h(
-      ".actions",
-      reason,
-      button("Discard", async () => show(await readPolicy())),
-      h("button.primary", "Save"),
+  const [settings, status, problem] = [
+    h("fieldset.stack", { disabled: session.readOnly }),
+    h("span.grow"),
+    h(".problem"),
+  ];
+  const reason = h("input", { placeholder: "Reason (optional)", "aria-label": "Reason", value: why });
+  const discard = async () => restart(await livePolicy(project));
+  const pending = h(".actions", reason, button("Discard", discard), h("button.primary", "Save"));
+  const form = h(
+    "form.stack",
+    { oninput, onsubmit, "aria-label": "Policy" },
+    settings,
+    h(".save-bar", problem, status, pending),
+  );
+
+  function show() {
+    const focused = settings.contains(document.activeElement) && document.activeElement.name;
+    cards = arranged(schema, applied(base.policy, edits));
+    fill(
+      settings,
+      cards.map(({ node }) => node),
     );
-    const oninput = () => {
-      edits = changes(base.policy, Object.assign({}, ...cards.map(({ read }) => read())));
-      if (edits.length) drafts.set(project, [base, edits]);
-      else drafts.delete(project);
-      pending.hidden = !edits.length;
-      fill(status, edits.length ? count(edits.length, "unsaved change") : `Version ${base.version} is in force.`);
-    };
-    const onsubmit = (event) => {
-      event.preventDefault();
-      busy(
-        form,
-        () => save(base, edits, reason.value.trim()),
-        (error) => {
-          fill(problem, banner("error", error.message));
-          if (error.param) form.elements.namedItem(error.param)?.focus();
-        },
-      );
-    };
-    const form = h(
-      "form.stack",
-      { oninput, onsubmit, "aria-label": "Policy" },
-      h(
-        "fieldset.stack",
-        { disabled: session.readOnly },
-        cards.map(({ node }) => node),
-      ),
-      h(".save-bar", problem, status, pending),
-    );
-    fill(holder, form);
-    oninput();
+    if (focused) form.elements.namedItem(focused)?.focus({ preventScroll: true });
+    readEdits();
   }
 
-  async function save(base, edits, reason) {
-    const now = await readPolicy();
+  function readEdits() {
+    edits = changes(base.policy, Object.assign({}, ...cards.map(({ read }) => read())));
+    if (edits.length) drafts.set(project, { base, edits, why: reason.value });
+    else drafts.delete(project);
+    pending.hidden = !edits.length;
+    const unsaved = edits.length > 0 && `${count(edits.length, "unsaved change")} to version ${base.version}`;
+    fill(status, unsaved || `Version ${base.version} is in force.`);
+  }
+
+  function oninput() {
+    readEdits();
+    if (!edits.length) catchUp();
+  }
+
+  /** Lays the edits over the live policy. False where that has changed one of the same settings. */
+  function moveTo(now) {
     const theirs = changes(base.policy, now.policy).filter((other) => edits.some((edit) => clash(edit, other)));
-    if (theirs.length) {
-      const advice =
-        "Nothing was saved, because someone else has just changed the same setting. Save again to replace their change, or discard yours.";
-      return show(now, edits, banner("error", advice, changeList(theirs)));
-    }
-    const options = {
+    base = now;
+    show();
+    fill(problem, theirs.length > 0 && banner("error", CHANGED, changeList(theirs)));
+    return !theirs.length;
+  }
+
+  function restart(now) {
+    const isNew = now.version !== base.version;
+    [edits, reason.value] = [[], ""];
+    moveTo(now);
+    if (isNew) onVersion();
+  }
+
+  async function catchUp() {
+    const now = await livePolicy(project).catch(() => base);
+    if (+now.version <= +base.version) return true;
+    onVersion();
+    return moveTo(now);
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    busy(form, save, refused);
+  }
+
+  async function save() {
+    if (!(await catchUp()) || !edits.length) return;
+    const warning = await retentionWarning(project, base.policy, applied(base.policy, edits));
+    // As they are now, which is what the warning is about.
+    const patch = {
       project,
       body: applied({}, edits),
-      query: { reason },
-      headers: { "If-Match": `"${now.version}"` },
+      query: { reason: reason.value.trim() },
+      headers: { "If-Match": `"${base.version}"` },
     };
-    const saved = await versioned(await call("PATCH", "/policy", options));
-    toast(`Saved as version ${saved.version}.`);
-    show(saved);
+    const send = async () => {
+      const saved = await versioned(await call("PATCH", "/policy", patch));
+      toast(`Saved as version ${saved.version}.`);
+      restart(saved);
+    };
+    if (!warning) return send();
+    let refusal;
+    dialog({
+      title: "Shorten the retention period",
+      content: warning,
+      action: "Save and delete",
+      danger: true,
+      submit: () => send().catch((error) => (refusal = error)),
+      onClose: () => refusal && refused(refusal),
+    });
   }
 
-  show(...(drafts.get(project) ?? [latest]));
-  return holder;
+  async function refused(error) {
+    if (error.code === "stale_policy") {
+      if (await catchUp())
+        fill(problem, banner("error", "Another change got in first, so yours is not saved. Save again."));
+      return;
+    }
+    // A name that was typed but not added gets its controls, since the problem may be with one of them.
+    show();
+    showProblem(form, problem, error);
+  }
+
+  const onReturn = () => (form.isConnected ? catchUp() : removeEventListener("focus", onReturn));
+  addEventListener("focus", onReturn);
+  moveTo(latest);
+  return { node: form, catchUp };
 }
 
 function arranged({ properties }, policy) {

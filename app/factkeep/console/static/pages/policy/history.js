@@ -1,12 +1,15 @@
 // Every version of the policy, with what it changed.
 
 import { call, get } from "../../lib/api.js";
-import { dialog } from "../../lib/dialog.js";
+import { dialog, reasonField } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { ago } from "../../lib/format.js";
-import { badge, button, card, meta, pagedList, said, toast, writes } from "../../lib/parts.js";
+import { badge, banner, button, by, card, meta, pagedList, said, toast, writes } from "../../lib/parts.js";
 import { refresh } from "../../lib/route.js";
+import { session } from "../../lib/session.js";
+import { livePolicy } from "./live.js";
 import { changes } from "./patches.js";
+import { retentionWarning } from "./retention.js";
 
 export function changeList(made) {
   const shown = (value) => (value == null ? "not set" : typeof value === "string" ? value : JSON.stringify(value));
@@ -30,26 +33,45 @@ export async function policyHistory() {
       h(
         ".grow",
         h("strong", `Version ${each.version}`),
-        meta(said(each.reason), ["by ", said(each.actor)], ago(each.created_at)),
+        meta(said(each.reason), by(each.actor), ago(each.created_at)),
         each.before && changeList(changes(each.before, each.policy)),
       ),
-      each.version === latest.version ? badge("current") : writes(button("Restore", () => restore(each, latest))),
+      each.version === latest.version ? badge("current") : writes(button("Restore", () => restore(each))),
     );
   return card(null, await pagedList(load, row));
 }
 
-function restore({ version, policy }, latest) {
-  const made = changes(latest.policy, policy);
-  if (!made.length) return toast(`Version ${version} is the same as the one in force.`);
+/** Against the policy now in force, which may be newer than the list. */
+async function restore(wanted, stale = null) {
+  const [{ project }, { version, policy }] = [session, wanted];
+  const live = await livePolicy(project);
+  const made = changes(live.policy, policy);
+  if (!made.length) {
+    toast(`Version ${version} is the same as the one in force.`);
+    return refresh();
+  }
+  const warning = await retentionWarning(project, live.policy, policy);
   dialog({
     title: `Restore version ${version}`,
     action: "Restore",
-    content: [h("p.muted", "This makes a new version, with these changes:"), changeList(made)],
-    async submit() {
-      const query = { reason: `Restored version ${version}.` };
-      await call("PUT", "/policy", { body: policy, query, headers: { "If-Match": `"${latest.version}"` } });
-      toast(`Version ${version} is restored.`);
-      refresh();
+    danger: Boolean(warning),
+    content: [
+      stale && banner("note", "The policy has just changed, so nothing was restored. This is the difference now."),
+      h("p.muted", `Version ${live.version} is in force. This makes a new version, with these changes:`),
+      changeList(made),
+      warning,
+      reasonField({ required: false, value: stale?.reason }),
+    ],
+    async submit({ reason }) {
+      const query = { reason: `Restored version ${version}. ${reason ?? ""}` };
+      try {
+        await call("PUT", "/policy", { project, body: policy, query, headers: { "If-Match": `"${live.version}"` } });
+        toast(`Version ${version} is restored.`);
+      } catch (error) {
+        if (error.code !== "stale_policy") throw error;
+        await restore(wanted, { reason });
+      }
     },
+    onClose: refresh,
   });
 }

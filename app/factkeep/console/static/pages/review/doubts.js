@@ -1,24 +1,43 @@
 // Things to verify: what was relied on, but is weak.
 
 import { at, get, post } from "../../lib/api.js";
-import { askReason, dialog } from "../../lib/dialog.js";
-import { h } from "../../lib/dom.js";
+import { askReason, dialog, reasonField } from "../../lib/dialog.js";
+import { fill, h } from "../../lib/dom.js";
+import { segments } from "../../lib/filters.js";
 import { ago, count, words } from "../../lib/format.js";
 import { banner, button, card, empty, field, meta, pagedList, said, toast, writes } from "../../lib/parts.js";
 import { link, refresh } from "../../lib/route.js";
 
-export async function doubtsPanel() {
+const STATUSES = [
+  ["", "Open"],
+  ["settled", "Settled"],
+  ["dismissed", "Dismissed"],
+];
+const POLL_MS = 2000;
+
+export async function doubtsPanel(route) {
+  const { status } = route.query;
   const advice =
     "A belief appears here when users, newer evidence or another belief disagree with it, or when it is old or weak.";
   const { pending } = await get("/rival-search");
-  return h(
-    ".stack",
-    pending > 0 && banner("note", `Still searching ${count(pending, "belief")} for rivals in other words.`),
-    card(
-      null,
-      await pagedList((cursor) => get("/doubts", { cursor, limit: 50 }), doubt, empty("Nothing to verify", advice)),
-    ),
-  );
+  const load = (cursor) => get("/doubts", { ...route.query, cursor, limit: 50, order: status && "newest" });
+  return [
+    pending > 0 && searchProgress(pending),
+    segments("Status", route, "status", STATUSES),
+    card(null, await pagedList(load, doubt, empty(status ? `None ${status}` : "Nothing to verify", advice))),
+  ];
+}
+
+function searchProgress(first) {
+  const shown = banner("note");
+  const show = (pending) => {
+    if (!pending) return fill(shown, "The search for rivals has ended. ", button("Show what it found", refresh));
+    fill(shown, `Still searching ${count(pending, "belief")} for rivals in other words.`);
+    const look = () => get("/rival-search").catch(() => ({ pending }));
+    setTimeout(async () => shown.isConnected && show((await look()).pending), POLL_MS);
+    return shown;
+  };
+  return show(first);
 }
 
 function adopt({ id, statement, rival_id, rival_statement }) {
@@ -31,7 +50,7 @@ function adopt({ id, statement, rival_id, rival_statement }) {
       rival_id
         ? [h("p.muted", "This takes its place:"), h("blockquote", said(rival_statement))]
         : field("What is true", h("textarea", { name: "statement", required: true, rows: 2, value: rival_statement })),
-      field("Reason", h("input", { name: "reason", required: true, autofocus: true }), "Kept in the ledger."),
+      reasonField({ autofocus: true }),
     ],
     async submit(body) {
       await post(at`/doubts/${id}/adopt`, body);
@@ -52,9 +71,19 @@ function doubt(item) {
       done,
     });
   const isPair = kind === "rival";
-  const confirm = decide("confirm", "Confirm", `It stays current${isPair ? ", and its rival does not" : ""}.`, "Confirmed.");
+  const confirm = decide(
+    "confirm",
+    "Confirm",
+    `It stays current${isPair ? ", and its rival does not" : ""}.`,
+    "Confirmed.",
+  );
   const leave = isPair ? "Both are true" : "Dismiss";
-  const dismiss = decide("dismiss", leave, "No belief changes, and the same evidence does not raise this again.", "Closed.");
+  const dismiss = decide(
+    "dismiss",
+    leave,
+    "No belief changes, and the same evidence does not raise this again.",
+    "Closed.",
+  );
   const see = (page, target, text) => target && h("a", { href: link(page, { id: target }) }, text);
   return h(
     ".row",
@@ -64,6 +93,7 @@ function doubt(item) {
       isPair && h("p", "Against: ", h("strong", said(rival_statement))),
       item.reports.map((each) => h("p", `${count(each.users, "user")} reported: `, said(each.statement))),
       !item.reports.length && h("p", said(reason)),
+      item.closed_reason && h("p", "Closed ", ago(item.closed_at), ": ", said(item.closed_reason)),
       meta(
         words(kind),
         ago(raised_at),
@@ -73,11 +103,12 @@ function doubt(item) {
         see("exchanges", exchange_id, "The exchange"),
       ),
     ),
-    h(
-      ".actions",
-      belief_id && writes(button("Confirm", confirm)),
-      belief_id && rival_statement && writes(button("Adopt the rival", () => adopt(item))),
-      writes(button(leave, dismiss, ".quiet")),
-    ),
+    item.status === "open" &&
+      h(
+        ".actions",
+        belief_id && writes(button("Confirm", confirm)),
+        belief_id && rival_statement && writes(button("Adopt the rival", () => adopt(item))),
+        writes(button(leave, dismiss, ".quiet")),
+      ),
   );
 }

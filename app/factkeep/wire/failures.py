@@ -1,0 +1,27 @@
+"""Reads the cause out of an error, as a body or as the last events of a stream."""
+
+import contextlib
+
+from factkeep.wire import codec
+
+# Where providers put it, the most exact first.
+_PLACES = (("error", "message"), ("response", "error", "message"), ("error",), ("message",), ("detail",))
+_LARGEST = 2**20
+
+
+def cause_in(error: bytes) -> str:
+    """Empty where it is not JSON, or names none."""
+    events = [line[5:] for line in error[:_LARGEST].splitlines() if line.startswith(b"data:")]
+    for data in events or [error[:_LARGEST]]:
+        with contextlib.suppress(ValueError):
+            document = codec.loads(data, lenient=True)
+            document = document[0] if isinstance(document, list) and document else document
+            if cause := next(filter(None, (_text_at(document, place) for place in _PLACES)), ""):
+                return cause
+    return ""
+
+
+def _text_at(document: object, place: tuple[str, ...]) -> str:
+    for name in place:
+        document = document.get(name) if isinstance(document, dict) else None
+    return document.strip() if isinstance(document, str) else ""
