@@ -10,7 +10,23 @@ from tests.support.project import Project
 from tests.support.server import TOKEN
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b></bdi><script>document.title=1</script>'
-PAGES = "overview exchanges beliefs review/disputes review/approvals review/doubts policy policy/history".split()
+WHEN_EMPTY = {
+    "overview": "No traffic yet",
+    "exchanges": "No exchanges yet",
+    "beliefs": "No beliefs yet",
+    "review/disputes": "No disputes",
+    "review/approvals": "No held calls",
+    "review/doubts": "Nothing to verify",
+    "review/obligations": "No open obligations",
+    "policy": "Try a reply",
+    "policy/history": "Version 1",
+    "ledger": "Project created",
+    "manage/sources": "What you type or import",
+    "manage/keys": "No label",
+    "manage/tokens": "No agent tokens",
+    "manage/projects": "The server's upstream",
+    "manage/erase": "for good",
+}
 AS_ADMIN = {"Authorization": f"Bearer {TOKEN}"}
 
 
@@ -34,6 +50,34 @@ def test_signing_in_needs_the_token_and_keeps_the_page_asked_for(page, project):
     expect(title(page)).to_have_text("Sign in to the console")
 
 
+def sign_in(page, address, lasting=False):
+    page.goto(address)
+    page.get_by_label("Admin token").fill(TOKEN)
+    page.get_by_label("Stay signed in").set_checked(lasting)
+    press(page, "Sign in")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def test_signing_out_ends_every_tab_and_drops_what_was_typed(page, project):
+    policy = f"/console#/{project.name}/policy"
+    sign_in(page, policy)
+    other, away = sign_in(page.context.new_page(), policy), sign_in(page.context.new_page(), policy, lasting=True)
+    away.goto("/healthz")
+    for tab in (page, other):
+        tab.get_by_label("Guidance").fill("Not for the next person.")
+        tab.get_by_label("The model's reply").fill("Nor is this.")
+    press(page, "Sign out")
+    away.goto(policy)
+    for tab in (page, other, away):
+        expect(title(tab)).to_have_text("Sign in to the console")
+        assert TOKEN not in tab.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    for tab in (page, other):
+        sign_in(tab, policy)
+        expect(tab.get_by_label("Guidance")).to_have_value("")
+        expect(tab.get_by_label("The model's reply")).to_have_value("")
+
+
 def test_a_token_in_the_address_signs_in_and_leaves_no_trace_there(page):
     page.goto("/healthz")
     page.goto(f"/console/#token={quote(TOKEN)}")
@@ -51,6 +95,10 @@ def test_a_read_only_token_sees_its_project_and_changes_nothing_until_revoked(pa
     expect(page.get_by_label("Project").get_by_role("option")).to_have_text([project.name])
     page.get_by_role("link", name="Beliefs", exact=True).click()
     expect(page.get_by_role("button", name="Add belief")).to_be_disabled()
+    page.get_by_role("link", name="Manage").click()
+    expect(page.get_by_role("button", name="Add a source")).to_be_disabled()
+    page.get_by_role("link", name="Tokens").click()
+    expect(page.get_by_role("main")).to_contain_text("Only a token for all projects may see them.")
     page.get_by_role("link", name="Policy", exact=True).click()
     expect(page.get_by_label("Mode", exact=True)).to_be_disabled()
     page.get_by_label("The model's reply").fill(WRONG)
@@ -80,7 +128,9 @@ def test_markup_is_shown_as_text_wherever_it_is_stored(page, visit, project, ups
     project.believe(PRICE)
     upstream.says(f"{WRONG} {MARKUP}")
     exchange = project.chat(f"{QUESTION} {MARKUP}").exchange
-    for path in ("beliefs", "exchanges", f"exchanges/{exchange['id']}", "policy/history", f"beliefs/{belief['id']}"):
+    project.admin("POST", "/keys", {"label": MARKUP}).raise_for_status()
+    lists = ("beliefs", "exchanges", "policy/history", "ledger", "manage/keys")
+    for path in (*lists, f"exchanges/{exchange['id']}", f"beliefs/{belief['id']}"):
         visit(path)
         expect(page.get_by_role("main")).to_contain_text(MARKUP)
         assert page.locator("main :is(img, b, script, [href^=javascript])").count() == 0
@@ -95,8 +145,7 @@ def test_the_browser_itself_refuses_markup_from_a_string(browser, host):
 
 def test_each_page_says_what_to_do_when_empty_and_fits_a_phone(page, visit):
     page.set_viewport_size({"width": 360, "height": 700})
-    advice = ["No traffic yet", "No exchanges yet", "No beliefs yet", "No disputes", "No held calls"]
-    for path, text in zip(PAGES, [*advice, "Nothing to verify", "Try a reply", "Version 1"], strict=True):
+    for path, text in WHEN_EMPTY.items():
         visit(path)
         expect(page.get_by_role("main")).to_contain_text(text)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path

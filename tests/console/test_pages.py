@@ -77,12 +77,14 @@ def test_a_belief_is_added_found_and_retracted(page, visit, project):
     page.get_by_label("True from").fill("2021-01-01")
     page.get_by_label("True until").fill("2020-01-01")
     press(page, "Add")
-    expect(page.get_by_role("alert")).to_contain_text("valid_until must be later")
+    expect(page.get_by_role("alert")).to_have_text("“True until” must be later than “True from”.")
+    expect(page.get_by_label("True until")).to_be_focused()
     page.get_by_label("True until").fill("")
     press(page, "Add")
     expect(region(page, "Rivals")).to_contain_text(WRONG)
     assert status(project, older) == ["superseded"]
     press(page, "Retract")
+    expect(page.get_by_role("dialog")).to_contain_text(f"Replies will then be held to this instead: {WRONG}")
     page.get_by_label("Reason").fill("A misprint.")
     page.keyboard.press("Enter")
     expect(region(page, "Timeline")).to_contain_text("Became retracted")
@@ -105,6 +107,9 @@ def test_an_import_stores_nothing_until_its_preview_is_confirmed(page, visit, pr
     choose("".join(json.dumps({"statement": f"Shelf {each} holds {each} boxes."}) + "\n" for each in range(60)))
     preview = page.get_by_role("dialog", name="Preview the import")
     expect(preview).to_contain_text("60 added")
+    expect(preview).to_contain_text("Only 50 of the 60 changes are listed.")
+    press(preview, "List all")
+    expect(preview.get_by_role("listitem")).to_have_count(60)
     assert project.read("/beliefs")["data"] == []
     press(preview, "Import")
     expect(page.locator("a.row")).to_have_count(50)
@@ -121,6 +126,7 @@ def test_a_dispute_is_resolved_by_a_plan_that_is_shown_again_if_it_went_stale(pa
     press(page.get_by_role("group", name=right["handle"]), "Adopt")
     preview = page.get_by_role("dialog", name="Preview the plan")
     expect(preview.get_by_role("listitem")).to_have_count(2)
+    preview.get_by_label("Reason").fill("The price list says so.")
     late = project.dispute(PRICE, WRONG, "The Pro plan costs $59 per month.")[-1]
     press(preview, "Apply")
     expect(preview.get_by_role("listitem")).to_have_count(3)
@@ -130,7 +136,8 @@ def test_a_dispute_is_resolved_by_a_plan_that_is_shown_again_if_it_went_stale(pa
     expect(receipt.get_by_role("listitem").filter(has_text=PRICE)).to_contain_text("Disputed→Current")
     assert [each == "current" for each in status(project, right, wrong, late)] == [True, False, False]
     plan_id = receipt.get_by_text("factkeep receipt").inner_text().split()[2]
-    assert project.read(f"/receipts/{plan_id}")["actor"].endswith("console")
+    applied = project.read(f"/receipts/{plan_id}")
+    assert (applied["actor"], applied["reason"]) == ("admin:console", "The price list says so.")
     press(receipt, "Close")
     expect(page.get_by_role("main")).to_contain_text("No disputes")
 
@@ -162,8 +169,17 @@ def test_a_held_call_is_decided(page, visit, project, upstream, decision):
         press(page.get_by_role("dialog"), "Approve")
     else:
         press(page, "Deny")
+        page.get_by_label("Reason").fill("Not our invoice.")
+        press(page.get_by_role("dialog"), "Deny")
     expect(page.get_by_role("main")).to_contain_text("No held calls")
     assert [each["tool"] for each in project.read("/approvals", status=decision)["data"]] == ["send_payment"]
+    earlier = region(page, "Earlier calls")
+    if decision == "approved":
+        press(earlier, "Take back")
+        page.get_by_label("Reason").fill("Not our invoice.")
+        press(page.get_by_role("dialog"), "Take back")
+    expect(earlier).to_contain_text("Not our invoice.Denied just now by console")
+    assert project.chat("Pay the invoice.", conversation="one").verdict == "held"
 
 
 def test_a_thing_to_verify_is_dismissed(page, visit, project):
@@ -177,3 +193,7 @@ def test_a_thing_to_verify_is_dismissed(page, visit, project):
     page.keyboard.press("Enter")
     expect(page.get_by_role("main")).to_contain_text("Nothing to verify")
     assert project.read("/doubts", status="dismissed")["data"][0]["closed_reason"] == "A rumour."
+    page.get_by_role("link", name="Dismissed").click()
+    expect(page.get_by_role("listitem")).to_contain_text("A rumour.")
+    page.get_by_role("link", name="The belief").click()
+    expect(page.get_by_role("listitem").filter(has_text="Review dismissed")).to_contain_text("A rumour.by console")

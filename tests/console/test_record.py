@@ -1,8 +1,12 @@
-"""Importing a folder, and deciding between rivals."""
+"""Importing, deciding between rivals, and reading back who decided what."""
+
+from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
 from tests.support.browser import press
+from tests.support.pricing import PRICE, WRONG
+from tests.support.server import TOKEN
 
 PHONE = "The support phone number is 555-{}."
 
@@ -58,3 +62,105 @@ def test_rivals_and_users_reports_are_decided_in_review(page, visit, project):
     press(page.get_by_role("dialog"), "Separate them")
     expect(page.get_by_text("They are separate.")).to_be_visible()
     assert len(project.current()) == 3
+
+
+def test_the_importers_question_is_answered_in_place(page, visit, project, tmp_path):
+    sheet = b"Plan,Start\nPro,01/02/2026\n"
+    visit("beliefs")
+    press(page, "Import")
+    page.get_by_label("File").set_input_files({"name": "plans.csv", "mimeType": "", "buffer": sheet})
+    press(page, "Preview")
+    expect(page.get_by_role("alert")).to_contain_text("Say which with “Date order”.")
+    expect(page.get_by_label("Date order")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Date order").select_option("mdy")
+    press(page, "Preview")
+    preview = page.get_by_role("dialog", name="Preview the import")
+    expect(preview).to_contain_text("2026-01-02")
+    press(preview, "Cancel")
+
+    # In a folder, the sheet is only skipped, so the preview asks.
+    (tmp_path / "plans.csv").write_bytes(sheet)
+    (tmp_path / "refunds.md").write_text("Refunds take 14 days.")
+    press(page, "Import")
+    page.get_by_label("Or a folder").set_input_files(tmp_path)
+    press(page, "Preview")
+    preview.get_by_label("Date order").select_option("dmy")
+    expect(preview).to_contain_text("2 added")
+    press(preview, "Import")
+    expect(page.get_by_role("dialog", name="Import report")).to_be_visible()
+    assert any("2026-02-01" in each for each in project.current())
+
+
+def test_users_reports_are_confirmed_or_dismissed(page, visit, project):
+    stated = {"Confirm": "The Pro plan costs ${} per month.", "Dismiss": "The Team plan costs ${} per month."}
+    project.user = None
+    for statement in stated.values():
+        project.believe(statement.format(49))
+    project.user = "ann"
+    for statement in stated.values():
+        project.chat(f"That's wrong. {statement.format(69)}")
+    visit("review/doubts")
+    for answer, statement in stated.items():
+        item = page.get_by_role("listitem").filter(has_text=f"1 user reported: {statement.format(69)}")
+        press(item, answer)
+        page.get_by_label("Reason").fill("I checked.")
+        press(page.get_by_role("dialog"), answer)
+        expect(item).to_have_count(0)
+    assert project.current() == {statement.format(49) for statement in stated.values()}
+
+
+def test_the_timeline_has_each_reason_with_who_gave_it(page, project):
+    def decide(belief, action, reason):
+        page.goto(f"/console#/{project.name}/beliefs/{belief['id']}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(belief["statement"])
+        press(page, action)
+        page.get_by_label("Reason").fill(reason)
+        press(page.get_by_role("dialog"), action)
+        expect(timeline).to_contain_text(f"{reason}by Zoë (console)")
+
+    current, declined = project.believe(PRICE, as_of="2021-01-01"), project.believe(WRONG, as_of="2020-01-01")
+    assert declined["status"] == "declined"
+    tied = project.dispute("The Team plan costs $99 per month.", "The Team plan costs $89 per month.")
+    timeline = page.get_by_role("region", name="Timeline")
+    page.goto(f"/console#/{project.name}/review/disputes")
+    page.get_by_label("Admin token").fill(TOKEN)
+    page.get_by_label("Your name").fill("Zoë")
+    press(page, "Sign in")
+    press(page, "Both are true")
+    page.get_by_label("Reason").fill("Two regions.")
+    press(page, "Make them current")
+    expect(page.get_by_role("main")).to_contain_text("No disputes")
+    page.goto(f"/console#/{project.name}/beliefs/{tied[1]['id']}")
+    expect(timeline).to_contain_text("Ruled true beside its rivalTwo regions.by Zoë (console)")
+
+    decide(current, "Retract", "A misprint.")
+    decide(current, "Restore", "It was right after all.")
+    decide(declined, "Adopt", "The sale is back.")
+    assert WRONG in project.current() and PRICE not in project.current()
+    page.get_by_role("region", name="Rivals").get_by_role("link").click()
+    expect(timeline).to_contain_text("A rival was adoptedThe sale is back.by Zoë (console)")
+
+
+def test_beliefs_are_found_by_handle_in_any_case_and_as_at_a_past_time(page, visit, project):
+    school = project.believe("The ÉCOLE opens at 9.")
+    project.believe(PRICE)
+    visit("beliefs")
+    for typed, found in (("école", school["statement"]), ("[M102]", PRICE), (school["handle"], school["statement"])):
+        page.get_by_label("Words or a handle").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("a.row .grow > .said")).to_have_text([found])
+    before = f"{datetime.now(UTC):%FT%T.%fZ}"
+    project.believe(WRONG)
+    visit(f"beliefs?at={before}")
+    expect(page.locator("a.row .grow > .said")).to_have_text([PRICE, school["statement"]])
+
+
+def test_what_was_typed_outlasts_an_escape_but_not_a_cancel(page, visit):
+    visit("beliefs")
+    press(page, "Add belief")
+    page.get_by_label("Statement").fill(PRICE)
+    page.keyboard.press("Escape")
+    for kept in (PRICE, ""):
+        press(page, "Add belief")
+        expect(page.get_by_label("Statement")).to_have_value(kept)
+        press(page, "Cancel")

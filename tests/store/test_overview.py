@@ -140,3 +140,36 @@ def test_the_export_holds_no_formula(project, reply):
     mark(project, reply(WRONG, user='=SUM(1,2)&"x"'), "right")
     (row,) = csv.DictReader(io.StringIO(project.admin("GET", "/exchanges/export").content.decode("utf-8-sig")))
     assert (row["user"], row["quote"], row["evidence"], row["mark"]) == ('\'=SUM(1,2)&"x"', WRONG, PRICE, "right")
+
+
+def test_each_count_by_check_and_action_is_that_of_its_list(project, reply):
+    project.believe(PRICE)
+    reply(WRONG)
+    project.policy(checks={"contradiction": "annotate"})
+    twice = reply(f"{WRONG} The Pro plan costs $29 per month.")
+    both = reply(f"{WRONG} We are open on Sundays [m999].")
+    counts = {(each["check"], each["action"]): each["exchanges"] for each in project.read("/overview")["actions"]}
+    assert counts == {("contradiction", "block"): 1, ("contradiction", "annotate"): 2, ("citation", "block"): 1}
+    for (check, action), count in counts.items():
+        assert project.read("/exchanges/count", check=check, action=action) == {"count": count, "has_more": False}
+    assert ids(project, action="annotate") == [both, twice]
+
+
+def test_a_search_takes_part_of_a_user_or_quote_in_any_case(project, reply, shared_site):
+    shared_site.upstream.says("Hello.")
+    project.believe(PRICE)
+    emile = project.chat("Hi", user="Émile.Roux@example.com").exchange["id"]
+    bob = reply(WRONG, user="bob")
+    for words, found in {" éMILE ": [emile], "ROUX example": [emile], "$39": [bob], bob: [bob], "%": []}.items():
+        assert ids(project, q=words) == found, words
+    assert ids(project, q="bob émile") == []
+
+
+def test_what_retention_and_erasure_would_delete_is_counted_first(project, reply, backdate):
+    reply("Hello.", user="a/b")
+    backdate(timedelta(days=10), "passed", [1, 1])
+    assert [project.read("/policy/retention", days=days)["exchanges"] for days in (7, 11)] == [2, 0]
+    stored = project.read("/users/a/b")["stored"]
+    assert stored["exchanges"] == 1
+    assert project.admin("DELETE", "/users/a/b").json()["removed"].items() >= stored.items()
+    assert project.read("/users/a/b") == {"stored": {}}

@@ -62,7 +62,7 @@ async def decide(
     if step.state == found["status"]:
         return found, False
     now = change.tick()
-    changed = {"status": status, "decided_at": now, "decided_by": change.actor}
+    changed: Approval = {"status": status, "decided_at": now, "decided_by": change.actor}
     changed |= {"expires_at": now + timedelta(minutes=minutes), "detail": {**found["detail"], "decided_why": reason}}
     await change.connection.execute(update(approvals).where(_columns.id == approval_id).values(changed))
     _log(change, status, found, reason)

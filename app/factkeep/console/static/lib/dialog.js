@@ -20,8 +20,10 @@ export function dialog({ title, content, action, danger, submit, onClose, below 
     };
     busy(form, run, (error) => {
       // The dialog may have been closed while the answer was on its way.
-      if (element.open) showProblem(form, problem, error);
-      else toast(error.message, "error");
+      if (!element.open) return toast(error.message, "error");
+      showProblem(form, problem, error);
+      // What is offered under the message comes into view with it.
+      if (problem.firstChild) element.scrollTop = element.scrollHeight;
     });
   };
   const form = h(

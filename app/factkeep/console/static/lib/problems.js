@@ -12,7 +12,7 @@ const REWORDED = [
   [/ after validation/, ""],
   [/^must /, "This must "],
 ];
-const MOST_LINES = 6;
+const MOST_LINES = 3;
 let shownProblems = 0;
 
 export const labelOf = (control) => control.labels?.[0]?.textContent ?? control.ariaLabel ?? control.name;

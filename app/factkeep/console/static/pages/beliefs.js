@@ -13,7 +13,7 @@ export async function beliefsPage({ query }) {
   // The past is rebuilt from the ledger, which cannot be searched by words or status.
   const isPast = Boolean(query.at);
   const controls = [
-    !isPast && searchBox("q", "Search words or a handle", query),
+    !isPast && searchBox("q", "Words or a handle", query),
     searchBox("user", "User", query),
     !isPast && select({ name: "status", "aria-label": "Status" }, [["", "Any status"], ...STATUSES], query.status),
     timeBox("at", "As at", query),

@@ -44,7 +44,7 @@ async function load(chosen) {
 function tiles({ exchanges: total, verdicts, unchecked_share, added_ms }, exchanges) {
   const tile = (label, value, note, href) =>
     h(href ? "a.card.tile" : ".card.tile", { href }, h("span.muted", label), h("strong", value), h("small", note));
-  const { blocked, annotated, repaired, held, unchecked } = verdicts;
+  const { blocked, annotated, unchecked } = verdicts;
   return h(
     ".tiles",
     tile("Exchanges", number(total), `${percent(verdicts.passed / total)} passed`, exchanges()),
@@ -52,7 +52,7 @@ function tiles({ exchanges: total, verdicts, unchecked_share, added_ms }, exchan
     tile(
       "Annotated",
       number(annotated),
-      `${number(repaired)} repaired, ${number(held)} held`,
+      `${percent(annotated / total)} of exchanges`,
       exchanges({ verdict: "annotated" }),
     ),
     tile("Unchecked", percent(unchecked_share), count(unchecked, "exchange"), exchanges({ verdict: "unchecked" })),
