@@ -24,7 +24,7 @@ def test_the_console_shows_the_audit_the_cost_and_a_hypothesis(upstream, judge, 
 
         with watched_page(browser, server.url) as page:
             page.add_init_script(f"sessionStorage.setItem('factkeep.token', '{TOKEN}')")
-            page.goto("/console#/default/review")
+            page.goto("/console#/default/review/audit")
             expect(page.locator(".tile").first).to_contain_text("100%20.7% to 100%")
             expect(page.get_by_role("main")).to_contain_text("a model's opinion")
             listed = page.get_by_role("region", name="Disagreements")
