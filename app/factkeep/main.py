@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 from collections.abc import AsyncIterator
 
 from fastapi import FastAPI
@@ -41,6 +42,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with store.running(), contextlib.AsyncExitStack() as stack:
             stack.callback(model.close)
+            stack.callback(services.threads.close)
             if services.judges:
                 stack.push_async_callback(services.judges.close)
             stack.push_async_callback(services.upstream.close)
@@ -59,6 +61,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             # What is loaded by now lives as long as the process, so the collector need not keep walking it.
             gc.freeze()
             gc.set_threshold(20_000)
+            # The event loop waits this long for a thread that checks a large exchange, each time that it wakes.
+            sys.setswitchinterval(0.001)
             yield
 
     admin, proxy = create_admin(services, token, lifespan), Proxy(services)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Column, ForeignKey, Table, Text, insert
 
-from factkeep.evidence.evidence import Memo
+from factkeep.evidence.caches import Memo
 from factkeep.proxy import forgetting
 from factkeep.settings import Settings
 from factkeep.store import erasure, personal_data, tables

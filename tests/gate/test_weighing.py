@@ -8,7 +8,8 @@ import pytest
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
 from factkeep.evidence.book import Book
-from factkeep.evidence.evidence import Evidence, Memo
+from factkeep.evidence.caches import Memo
+from factkeep.evidence.evidence import Evidence
 from factkeep.gate.grounding import groundings
 from factkeep.gate.likeness import likeness
 from factkeep.wire.chat_request import ChatRequest

@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime
 from factkeep.beliefs.belief import Belief, Claim, Scope, Standing
 from factkeep.beliefs.policy import Policy
 from factkeep.evidence.book import Book
-from factkeep.evidence.evidence import Evidence, Memo
+from factkeep.evidence.caches import Memo
+from factkeep.evidence.evidence import Evidence
 from factkeep.verify.core import Verifier
 from factkeep.verify.outcome import Outcome
 from factkeep.wire import codec

@@ -14,6 +14,7 @@ from factkeep.beliefs.overlay import overlaid
 from factkeep.errors import Conflict
 from factkeep.evidence.book import Book
 from factkeep.proxy.admission import Overlaid
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.asker import Asker
 from factkeep.proxy.briefing import blocks_for, verifier_for
 from factkeep.proxy.gate import TrialDesk
@@ -56,26 +57,29 @@ async def verify(admin: Acting, trial: Trial) -> Any:
     """Where the model would be asked again, the verdict is the one that it gets by giving the same reply."""
     services, now = admin.services, datetime.now(UTC)
     messages = trial.messages or [{"role": "user", "content": ""}]
-    transcript = ChatRequest(codec.dumps({"messages": messages, "tools": trial.tools})).transcript
     book, tied_user = await _for_key(admin, trial.key_id)
+    aside, body = Aside(services.threads, book), codec.dumps({"messages": messages, "tools": trial.tools})
+    aside.weigh(len(body))
+    aside.weigh(len(trial.reply), is_reply=True)
+    transcript = (await aside.call(ChatRequest, body)).transcript
     named = Scope(user_or_default(tied_user or trial.user, book.policy, services.settings), trial.conversation or "")
-    scope = named
+    scope = aside.scope = named
     if not named.conversation:
         scope = Scope(named.user, await services.conversations.peek(book.project, named.user, transcript))
     vetting = Vetting(transcript, book.policy, named, now, trial.task)
     records = StoredRecords(services.memory, book, named, scope, now)
-    await vetting.prepare(records, book.sources, services.memo, services.model)
+    await aside.run(vetting.prepare(records, book.sources, services.memo, services.model))
     if vetting.learning_error:
         logs.failure("learning_failed", vetting.learning_error)
     # A search by meaning would have the beliefs' vectors made and stored.
     selection = services.recall.select(vetting.view, transcript, vetting.policy.injection.token_budget)
     earlier = await StandingBlocks(admin.store.database, book.project, named, transcript).read()
-    blocks = blocks_for(vetting, selection, earlier, book.owed.to(scope))
+    blocks = await aside.call(blocks_for, vetting, selection, earlier, book.owed.to(scope))
     draft = Draft(codec.storable(trial.reply), list(map(read_call, trial.tool_calls)), "stop")
     desk = TrialDesk(admin.store.database, Asker(book.project, named, scope, transcript, trial.key_id))
     judge = await judge_without_caller(services, book.project)
-    verifier = verifier_for(vetting, services.model, blocks, may_repair=False, judge=judge)
-    outcome = await vetting.outcome(verifier, {0: draft}, desk)
+    verifier = await aside.call(verifier_for, vetting, services.model, blocks, may_repair=False, judge=judge)
+    outcome = await aside.run(vetting.outcome(verifier, {0: draft}, desk))
     return {
         "verdict": outcome.verdict,
         "grounded": outcome.grounded,

@@ -127,6 +127,7 @@ class Policy(_Section):
         "stop", description="`content_filter` makes the SDKs' `parse()` raise."
     )
     check_timeout_ms: int = Field(20_000, ge=1, le=600_000, description="For one check on one sentence.")
+    reply_timeout_ms: int = Field(300_000, ge=1, le=3_600_000, description="For all the checks on one reply.")
     streaming: Literal["sentence", "buffer"] = Field("sentence", description="`buffer` holds the whole reply.")
     injection: Injection = Injection()
     learning: Learning = Learning()

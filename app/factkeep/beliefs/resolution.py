@@ -4,12 +4,13 @@ Status is derived from the assertions every time, so the order in which dated cl
 arrived cannot matter, and withdrawing a winner needs no special case.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from factkeep.beliefs.belief import Assertion, Belief, Standing, Status
-from factkeep.beliefs.identity import is_same_value
+from factkeep.beliefs.belief import Assertion, Belief, Scope, Standing, Status
+from factkeep.beliefs.identity import is_same_value, parted_key
 from factkeep.beliefs.rulings import goes_against, spent_at
 from factkeep.beliefs.source import Sources
 
@@ -41,16 +42,20 @@ def resolve(
     """The standing of each of `beliefs`, which share one slot. Scopes may differ."""
     assertions, overruled = _under_rulings(beliefs, assertions, sources, now)
     words = {belief.id: _weigh_all(belief, assertions[belief.id], sources, now) for belief in beliefs}
-    live = [w for each in words.values() for w in each if w.excluded is None and w.assertion.id not in overruled]
-    leaders = {scope: _leaders([w for w in live if w.belief.scope == scope]) for scope in {b.scope for b in beliefs}}
+    live, alike = defaultdict[Scope, list[_Word]](list), defaultdict[tuple[Scope, str], list[Belief]](list)
+    for belief in beliefs:
+        live[belief.scope] += (w for w in words[belief.id] if w.excluded is None and w.assertion.id not in overruled)
+        alike[belief.scope, parted_key(belief.value_key)[1]].append(belief)
+    leaders = {scope: _leaders(each) for scope, each in live.items()}
     standings = {}
     for belief in beliefs:
         wider = [word for scope in belief.scope.and_wider()[1:] for word in leaders.get(scope, [])]
         leading = leaders[belief.scope]
         # One value in two wordings is no conflict.
-        repeats = {b.id for b in beliefs if b is not belief and is_same_value(b.value_key, belief.value_key)}
-        if compatible := repeats | _ruled_compatible(words[belief.id], live):
-            leading = _leaders([w for w in live if w.belief.scope == belief.scope and w.belief.id not in compatible])
+        others = alike[belief.scope, parted_key(belief.value_key)[1]]
+        repeats = {b.id for b in others if b is not belief and is_same_value(b.value_key, belief.value_key)}
+        if compatible := repeats | _ruled_compatible(words[belief.id], live[belief.scope]):
+            leading = _leaders([w for w in live[belief.scope] if w.belief.id not in compatible])
         status, reason, word = _decide(belief, words[belief.id], leading, wider)
         standings[belief.id] = Standing(
             status,
@@ -64,15 +69,22 @@ def resolve(
     return standings
 
 
+def by_scope(beliefs: Iterable[Belief]) -> dict[Scope, list[Belief]]:
+    found: dict[Scope, list[Belief]] = {}
+    for belief in beliefs:
+        found.setdefault(belief.scope, []).append(belief)
+    return found
+
+
 def _under_rulings(
     beliefs: Sequence[Belief], assertions: Mapping[str, Sequence[Assertion]], sources: Sources, now: datetime
 ) -> tuple[Mapping[str, Sequence[Assertion]], set[str]]:
     """The assertions with each ruling ended where it is spent, and the ids of those that stay beaten after it."""
     rulings = [(b, word) for b in beliefs for word in assertions[b.id] if word.is_ruling and not word.retracted]
     amended, overruled = {b.id: assertions[b.id] for b in beliefs}, set[str]()
+    scopes = by_scope(beliefs if rulings else ())
     for chosen, ruling in rulings:
-        sides = [b for b in beliefs if b.scope == chosen.scope]
-        sides = [b for b in sides if b is chosen or not is_same_value(b.value_key, chosen.value_key)]
+        sides = [b for b in scopes[chosen.scope] if b is chosen or not is_same_value(b.value_key, chosen.value_key)]
         said = {b.id: assertions[b.id] for b in sides}
         if end := spent_at(ruling, chosen.id, said, sources):
             ended = replace(ruling, valid_until=_earliest(end, ruling.valid_until))

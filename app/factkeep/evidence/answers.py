@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause, split_clauses

@@ -62,7 +62,10 @@ class Book:
         self.erasures += 1
 
     def _shelf(self, scope: Scope) -> Shelf:
-        return self.shelves.get(scope) or self.shelves.setdefault(scope, Shelf())
+        shelf = self.shelves.get(scope)
+        if shelf is None or shelf.readers:
+            shelf = self.shelves[scope] = shelf.copy() if shelf else Shelf()
+        return shelf
 
     def _review(self, belief_id: str, at: datetime | None) -> None:
         if self._reviews.get(belief_id) != at:

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 from typing import TYPE_CHECKING
+
+from propcache.api import cached_property
 
 from factkeep.beliefs.source import MODEL
 from factkeep.evidence.fact import Fact

@@ -2,14 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import partial
 
+from factkeep.evidence.caches import Memo
 from factkeep.evidence.fact import Fact
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import records_in
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import terms
-from factkeep.wire.transcript import Call, Message
+from factkeep.wire.transcript import Call, Message, Transcript
 
 _MODEL_SPEAKS = re.compile(r"^\W{0,4}(?:assistant|ai|bot|chatbot|chatgpt|gpt|claude|model|you)\W{0,3}:", re.I | re.M)
 _LABEL = re.compile(r"^\W{0,4}(?:[\w -]{1,30}[:\]]\W{0,3} )+")
@@ -37,7 +40,7 @@ def written_in(calls: Iterable[Call]) -> Iterator[str]:
         yield from (field.value for record in records_in(parse_json(call.arguments)) for field in record.fields)
 
 
-def inventions(texts: Iterable[str], known: frozenset[str]) -> Iterator[str]:
+def inventions(texts: Iterable[str], known: Set[str]) -> Iterator[str]:
     """The marks of the sentences that are not just another's words put differently."""
     for sentence in (each for text in texts for each in sentences(text[:_READ])):
         content = terms(sentence) - _FRAMING
@@ -51,16 +54,35 @@ def terms_given(messages: Iterable[Message]) -> frozenset[str]:
     return frozenset().union(*(terms(each.text[:_READ]) for each in messages if each.role != "assistant"))
 
 
-def models_marks(messages: Sequence[Message]) -> frozenset[str]:
-    """What first appeared in the model's replies, reasoning or tool arguments."""
-    known: frozenset[str] = frozenset()
-    marks: set[str] = set()
-    for message in messages:
-        if message.role == "assistant":
-            marks.update(inventions((message.text, message.reasoning, *written_in(message.calls)), known))
-        else:
-            known |= terms_given([message])
-    return frozenset(marks)
+class ModelsWords:
+    """What first appeared in the model's replies, reasoning or tool arguments. Each message is read once."""
+
+    def __init__(self, transcript: Transcript, saved: frozenset[str], memo: Memo) -> None:
+        self._transcript, self._memo = transcript, memo
+        # By mark, the first message that has it, among those read so far.
+        self._first_at, self._read = dict.fromkeys(saved, -sys.maxsize), 0
+        # The terms of what others said, likewise.
+        self._known, self._heard = set[str](), 0
+
+    def among(self, marks: Iterable[str], before: int) -> frozenset[str]:
+        """Those that are the model's own, whoever repeats them from this message on."""
+        for at in range(self._read, before):
+            message = self._transcript.messages[at]
+            if message.role == "assistant":
+                key = ("marks", self._transcript.prefixes[at], hash(message.reasoning))
+                for mark in self._memo.recall(key, len(message.text) // 20, partial(self._invented_at, at)):
+                    self._first_at.setdefault(mark, at)
+            self._read = at + 1
+        return frozenset(mark for mark in marks if self._first_at.get(mark, before) < before)
+
+    def _invented_at(self, at: int) -> tuple[str, ...]:
+        messages = self._transcript.messages
+        for message in messages[self._heard : at]:
+            if message.role != "assistant":
+                text = message.text[:_READ]
+                self._known |= self._memo.recall(("terms", text), len(text) // 8, partial(terms, text))
+        self._heard, message = at, messages[at]
+        return tuple(inventions((message.text, message.reasoning, *written_in(message.calls)), self._known))
 
 
 def values_made_up(messages: Sequence[Message]) -> frozenset[str]:

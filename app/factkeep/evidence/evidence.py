@@ -1,21 +1,21 @@
 """Everything that one reply can be held to. Nothing is read until a check asks for it."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, TypeVar
 
-from cachetools import LRUCache
 from propcache.api import cached_property
 
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import PROMPT, Sources
 from factkeep.evidence.answers import Answer, answer_in, clauses_of
 from factkeep.evidence.book import View
+from factkeep.evidence.caches import Memo
 from factkeep.evidence.citables import Citables
-from factkeep.evidence.echoes import models_marks, quotes_a_chat, without_echoes
+from factkeep.evidence.echoes import ModelsWords, mark_of, quotes_a_chat, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.holders import LATEST, Holders
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
@@ -26,7 +26,9 @@ from factkeep.evidence.passages import (
     without_notes,
 )
 from factkeep.evidence.results import Result
+from factkeep.evidence.rows import Rows
 from factkeep.evidence.tools import Tools
+from factkeep.pace import keep_time
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
@@ -40,21 +42,9 @@ _NEAREST = 8
 _QUESTION_CHARACTERS = 280
 _DIALOGUE_CHARACTERS = 420
 _STANDS_ALONE = 3
-_T = TypeVar("_T")
-
-
-class Memo:
-    """What was already read of earlier requests. Clients resend their history, so a turn costs only its new text."""
-
-    def __init__(self, characters: int = 2_000_000) -> None:
-        self._kept: LRUCache[Hashable, tuple[int, Any]] = LRUCache(characters, getsizeof=lambda entry: entry[0])
-
-    def recall(self, key: Hashable, size: int, make: Callable[[], _T]) -> _T:
-        entry = self._kept.get(key) or (size + 50, make())
-        if entry[0] <= self._kept.maxsize:
-            self._kept[key] = entry
-        made: _T = entry[1]
-        return made
+_NO_ECHOES = frozenset[str]()
+# Of an earlier reply, this much is context for each clause of the next.
+_CONTEXT_CHARACTERS = 4000
 
 
 class Passage:
@@ -75,6 +65,10 @@ class Passage:
     @cached_property
     def facts(self) -> list[Fact]:
         return without_echoes(passage_facts(self.text, PROMPT, self._reliability, self.position), self._echoes)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [mark_of(fact.text) for fact in self.facts]
 
     @cached_property
     def index(self) -> FactIndex:
@@ -139,7 +133,7 @@ class Evidence:
     def tools(self) -> Tools:
         return Tools(self.transcript, self.policy)
 
-    @property
+    @cached_property
     def has_unread_context(self) -> bool:
         """Whether the model saw something that we cannot, so that missing evidence proves nothing."""
         transcript = self.transcript
@@ -150,12 +144,9 @@ class Evidence:
     def has_memory_results(self) -> bool:
         return any(result.is_memory and result.is_lookup for result in self.results)
 
-    def models_words(self, before: int) -> frozenset[str]:
-        """Marks of the sentences that are the model's own, whoever repeats them from this message on."""
-        if before <= 0:
-            return self.saved_by_model
-        key, earlier = ("marks", self.transcript.prefixes[before - 1]), self.transcript.messages[:before]
-        return self.saved_by_model | self.memo.recall(key, 20 * before, lambda: models_marks(earlier))
+    @cached_property
+    def models_words(self) -> ModelsWords:
+        return ModelsWords(self.transcript, self.saved_by_model, self.memo)
 
     @cached_property
     def turn_start(self) -> int:
@@ -169,7 +160,11 @@ class Evidence:
     def conversation(self) -> tuple[Phrase, ...]:
         """The user's message, then what was said just before it."""
         earlier = sorted((*self.said[-3:-1], *self.replies[-2:]), key=lambda each: -each.position)
-        return tuple(each.phrase for each in (*self.said[-1:], *earlier))
+        return tuple(self._as_context(each.phrase) for each in (*self.said[-1:], *earlier))
+
+    def _as_context(self, phrase: Phrase) -> Phrase:
+        is_long = len(phrase.text) > _CONTEXT_CHARACTERS
+        return self._phrase(ends_of(phrase.text, _CONTEXT_CHARACTERS)) if is_long else phrase
 
     @cached_property
     def question(self) -> str:
@@ -200,6 +195,14 @@ class Evidence:
         holders: list[Result | Passage] = [*results, *failed, *self.passages]
         return sorted(holders, key=lambda holder: holder.position)
 
+    def holders_for(self, words: Iterable[str]) -> list[Result | Passage]:
+        """Those worth searching for these terms, oldest first."""
+        return self._holders.for_terms(words)
+
+    @cached_property
+    def _holders(self) -> Holders[Result | Passage]:
+        return Holders(self.holders)
+
     @cached_property
     def found(self) -> list[Result]:
         """Results with something in them. A later answer to the same lookup replaces an earlier one."""
@@ -213,17 +216,30 @@ class Evidence:
     @cached_property
     def missed(self) -> list[Result]:
         """Lookups that came back empty, failed or off the subject, and were not tried again with success."""
-        lookups = [result for result in self.results if result.is_lookup]
-        hits = [result for result in lookups if not result.is_miss]
-        return [each for each in lookups if each.is_miss and not any(hit.is_retry_of(each) for hit in hits)]
+        missed: list[Result] = []
+        # Of the later calls that found something: each tool with its arguments, and the searches by tool.
+        again: set[tuple[str, str]] = set()
+        searches: dict[str, list[Result]] = {}
+        for result in (each for each in reversed(self.results) if each.is_lookup):
+            keep_time()
+            name, arguments = result.call.name, result.call.arguments
+            if not result.is_miss:
+                again.add((name, arguments))
+                searches.setdefault(name, []).extend([result] if result.is_search else [])
+            elif (name, arguments) not in again and not any(hit.is_retry_of(result) for hit in searches.get(name, ())):
+                missed.append(result)
+        return missed[::-1]
+
+    @cached_property
+    def _hits(self) -> list[Result]:
+        missed = set(self.missed)
+        return [result for result in self.found if result not in missed]
 
     @cached_property
     def supplied_terms(self) -> frozenset[str]:
         """The terms of the results and their calls, and of passages other than the system prompt."""
         holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
-        asked = (
-            phrase.words for result in self.found if result not in self.missed for phrase in result.argument_phrases
-        )
+        asked = (phrase.words for result in self._hits for phrase in result.argument_phrases)
         return frozenset().union(*(holder.index.terms for holder in holders), *asked)
 
     @cached_property
@@ -232,7 +248,7 @@ class Evidence:
         supplied = (p.is_material and (p.is_system or p.position >= self.turn_start) for p in self.passages)
         return any(supplied) or any(result.outcome == "found" or result.is_act for result in self.this_turn)
 
-    @property
+    @cached_property
     def has_looked_up(self) -> bool:
         return any(result.is_lookup for result in self.results) or any(passage.is_material for passage in self.passages)
 
@@ -243,7 +259,7 @@ class Evidence:
     @cached_property
     def standing_answers(self) -> list[Answer]:
         """Earlier answers that stood on evidence, with no result or passage since."""
-        hits = [result.position for result in self.found if result not in self.missed]
+        hits = [result.position for result in self._hits]
         newest = max((*hits, *(passage.position for passage in self.passages)), default=-1)
         replies = [reply for reply in self.replies if newest < reply.position < len(self.transcript.messages) - 1]
         # The first reply after the evidence is the one that drew on it; the last is the one most likely to be disowned.
@@ -263,14 +279,24 @@ class Evidence:
         return self.memo.recall((text, request), len(text), lambda: clauses_of(text, request))
 
     def mentions(self, words: frozenset[str]) -> bool:
-        return self.beliefs.mentions(words) or any(not words.isdisjoint(each.index.terms) for each in self.holders)
+        return self.beliefs.mentions(words) or any(
+            not each.index.terms.isdisjoint(words) for each in self.holders_for(words)
+        )
 
     def is_fresh(self, fact: Fact) -> bool:
         """A result read before something was changed may no longer hold, and so rules nothing out."""
         return fact.belief is not None or fact.source == PROMPT or fact.position >= self._last_change
 
     def has_values_like(self, value: Value) -> bool:
-        return any(each.unit == value.unit for result in self.results for fact in result.facts for each in fact.values)
+        return value.unit in self._units
+
+    @cached_property
+    def _units(self) -> set[str]:
+        return {each.unit for result in self.results for fact in result.facts for each in fact.values}
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.results)
 
     def stands_alone(self, field: Fact) -> bool:
         """Whether no other row in the conversation has this attribute, so that a clause need not name the subject."""
@@ -291,7 +317,7 @@ class Evidence:
 
     def near(self, clause: Clause) -> list[Fact]:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
-        holders: list[Result | Passage] = [*(each for each in self.found if not each.is_plan), *self.passages]
+        holders = self._quotable
         if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
             return []
         if not holders and not any(self.beliefs.mentions(phrase.words) for phrase in (clause, *clause.context[:4])):
@@ -299,18 +325,23 @@ class Evidence:
         weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
         # A short number is in too many unrelated texts to link two of them.
         weights = {key: weight for key, weight in weights.items() if len(key) > 3 or not key.isdigit()}
-        supplied = [hit for holder in holders for hit in holder.index.search(weights, _NEAREST)]
+        supplied = [hit for holder in holders.for_terms(weights) for hit in holder.index.search(weights, _NEAREST)]
         supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
         beliefs = [part for fact in self.beliefs.near(clause, weights, _NEAREST) for part in fact.with_parts]
         nearest = [fact for _, fact in supplied[: 2 * _NEAREST]]
-        states = (fact for names, fact in self._states if not names.isdisjoint(weights) and fact not in nearest)
+        states = (fact for names, fact in self._states if not weights.keys().isdisjoint(names) and fact not in nearest)
         return [*beliefs, *nearest, *states]
+
+    @cached_property
+    def _quotable(self) -> Holders[Result | Passage]:
+        return Holders([*(each for each in self.found if not each.is_plan), *self.passages])
 
     @cached_property
     def _states(self) -> list[tuple[frozenset[str], Fact]]:
         """The status of a record just looked up, which only the tool's name ties to "your ticket"."""
         lone = (each for each in self.this_turn if each.is_lookup and not each.is_miss and len(each.records) == 1)
-        return [(each.name_terms, fact) for each in lone for fact in each.facts if fact.attribute == "status"]
+        states = [(each.name_terms, fact) for each in lone for fact in each.facts if fact.attribute == "status"]
+        return states[-LATEST:]
 
     @cached_property
     def _history(self) -> _History:
@@ -328,18 +359,18 @@ class Evidence:
                 history.said.append(Utterance(at, self._phrase(kept.text)))
         waiting: list[Call] = []
         for at, message in enumerate(messages):
+            keep_time()
             text = message.text if at >= first else message.text[:2000]
             if message.role == "assistant":
-                waiting = list(message.calls)
+                waiting = list(reversed(message.calls))
                 if text:
                     history.replies.append(Utterance(at, self._phrase(without_notes(answer_of(text)))))
             elif message.role == "tool":
                 # Ids repeat between turns and may be empty, so a result belongs to the calls just before it.
-                call = next(
-                    (c for c in waiting if c.id == message.call_id),
-                    waiting[0] if waiting else Call("", message.name, ""),
+                place = next(
+                    (each for each in reversed(range(len(waiting))) if waiting[each].id == message.call_id), -1
                 )
-                waiting = [other for other in waiting if other is not call]
+                call = waiting.pop(place) if waiting else Call("", message.name, "")
                 history.results.append(self._result(call, text, at))
             elif message.role == "system":
                 history.passages.append(self._passage(without_forgeries(text), at, is_system=True))
@@ -357,17 +388,22 @@ class Evidence:
 
     def _result(self, call: Call, text: str, at: int) -> Result:
         kind, sources = self.tools.kind_of(call), self.sources
-        echoes = self.models_words(at) if kind.is_memory else frozenset()
-        key = (call.name, call.arguments, kind, text, at, sources, echoes)
-        return self.memo.recall(
-            key, len(text), lambda: Result(call, kind, without_forgeries(text), at, sources, echoes)
-        )
+
+        def without(echoes: frozenset[str]) -> Result:
+            key = (call.name, call.arguments, kind, text, at, sources, echoes)
+            return self.memo.recall(
+                key, len(text), lambda: Result(call, kind, without_forgeries(text), at, sources, echoes)
+            )
+
+        whole = without(_NO_ECHOES)
+        return without(echoes) if kind.is_memory and (echoes := self.models_words.among(whole.marks, at)) else whole
 
     def _passage(self, text: str, at: int, is_system: bool) -> Passage:
         reliability = self.sources[PROMPT].reliability
-        echoes = self.models_words(at) if at > 0 and quotes_a_chat(text) else frozenset()
-        return self.memo.recall(
-            (text, at, reliability, is_system, echoes),
-            len(text),
-            lambda: Passage(text, at, reliability, is_system, echoes),
-        )
+
+        def without(echoes: frozenset[str]) -> Passage:
+            key = (text, at, reliability, is_system, echoes)
+            return self.memo.recall(key, len(text), lambda: Passage(text, at, reliability, is_system, echoes))
+
+        whole, may_echo = without(_NO_ECHOES), at > 0 and quotes_a_chat(text)
+        return without(echoes) if may_echo and (echoes := self.models_words.among(whole.marks, at)) else whole

@@ -11,6 +11,7 @@ from propcache.api import cached_property
 from factkeep.beliefs.belief import Belief
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.evidence.pieces import Piece, pieces_of
+from factkeep.pace import keep_time
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
@@ -23,6 +24,9 @@ _RULE = re.compile(
 _ENDED = re.compile(r"\b(?:was|were)\b.*\buntil \w|\bused to (?:be|cost|have)\b")
 # A term in more facts than this says too little to be worth visiting them all.
 _COMMON = 2000
+# What a search makes of terms in more facts than this is remembered: each row of a table asks for its columns again.
+_FREQUENT = 32
+_MOST_REMEMBERED = 128
 
 
 class Fact(Phrase):
@@ -75,7 +79,7 @@ class Fact(Phrase):
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return self.words | self.about_terms | terms(self.attribute)
+        return self.words | self.about_terms | terms(self.attribute) if self.about or self.attribute else self.words
 
     @cached_property
     def premise(self) -> str:
@@ -108,10 +112,15 @@ def rarity(count: int, size: int) -> float:
     return math.log(1 + (size + 20) / count)
 
 
+# Terms, the rarest first: how many facts have each, the term, and its worth.
+_Query = tuple[tuple[int, str, float], ...]
+
+
 class FactIndex:
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self._by_term: defaultdict[str, dict[Fact, None]] = defaultdict(dict)
         self._size = 0
+        self._remembered: dict[tuple[int, _Query], list[tuple[float, Fact]]] = {}
         for fact in facts:
             self.add(fact)
 
@@ -124,11 +133,13 @@ class FactIndex:
 
     def add(self, fact: Fact) -> None:
         self._size += 1
+        self._remembered.clear()
         for key in fact.keys:
             self._by_term[key][fact] = None
 
     def remove(self, fact: Fact) -> None:
         self._size -= 1
+        self._remembered.clear()
         for key in fact.keys:
             del self._by_term[key][fact]
             if not self._by_term[key]:
@@ -150,10 +161,32 @@ class FactIndex:
 
     def best(self, worth: dict[str, float], limit: int) -> list[tuple[float, Fact]]:
         """The facts whose terms are worth the most in sum."""
-        postings = sorted((len(self._by_term[key]), key) for key in worth if key in self._by_term)
+        keep_time()
+        known = self._by_term
+        query = tuple(sorted((len(known[key]), key, each) for key, each in worth.items() if key in known))
+        if not query:
+            return []
+        return list(self._best_again(query, limit)) if query[0][0] > _FREQUENT else self._best(query, limit)
+
+    def _best(self, query: _Query, limit: int) -> list[tuple[float, Fact]]:
+        """A fact with none of the rarer terms can only be among the best if it is so by the frequent ones alone."""
+        most = min(_COMMON, max(_FREQUENT, 4 * query[0][0]))
+        rare = max(1, sum(count <= most for count, _, _ in query))
         scores: dict[Fact, float] = {}
-        for count, key in postings:
-            holders, weight = self._by_term[key], worth[key]
-            for fact in [fact for fact in scores if fact in holders] if count > _COMMON and scores else holders:
+        for at, (_, key, weight) in enumerate(query):
+            holders = self._by_term[key]
+            for fact in holders if at < rare else scores.keys() & holders.keys():
                 scores[fact] = scores.get(fact, 0) + weight
+        if (frequent := query[rare:]) and frequent[0][0] <= _COMMON:
+            for score, fact in self._best_again(frequent, limit):
+                scores.setdefault(fact, score)
         return [(scores[fact], fact) for fact in heapq.nlargest(limit, scores, key=scores.__getitem__)]
+
+    def _best_again(self, query: _Query, limit: int) -> list[tuple[float, Fact]]:
+        remembered = self._remembered
+        if (found := remembered.pop((limit, query), None)) is None:
+            found = self._best(query, limit)
+        remembered[limit, query] = found
+        for stale in list(remembered)[: -_MOST_REMEMBERED // 2] if len(remembered) > _MOST_REMEMBERED else ():
+            remembered.pop(stale, None)
+        return found

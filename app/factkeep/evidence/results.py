@@ -4,14 +4,15 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from propcache.api import cached_property
+
 from factkeep.beliefs.plan import PLAN_ID
 from factkeep.beliefs.source import Sources
-from factkeep.evidence.echoes import without_echoes
+from factkeep.evidence.echoes import mark_of, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
 from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
@@ -139,6 +140,10 @@ class Result:
         return " ".join((str(asked) if asked else ", ".join(values)).split())[:200]
 
     @cached_property
+    def _query_terms(self) -> frozenset[str]:
+        return terms(self.query)
+
+    @cached_property
     def outcome(self) -> Outcome:
         outcome = _text_outcome(self.text) if self.data is None else _data_outcome(self.data, self._is_record)
         is_act = self.is_shell or (self.is_act and len(self.text) < 200)
@@ -183,7 +188,7 @@ class Result:
         """The same call again, or the same search in fewer words, whose results have all the words of the first."""
         if self.call.name != miss.call.name or self.position <= miss.position:
             return False
-        is_wider = self.is_search and terms(self.query) <= terms(miss.query) <= self.index.terms
+        is_wider = self.is_search and self._query_terms <= miss._query_terms <= self.index.terms
         return is_wider or self.call.arguments == miss.call.arguments
 
     @cached_property
@@ -193,6 +198,10 @@ class Result:
     @cached_property
     def facts(self) -> list[Fact]:
         return without_echoes([fact for group in self.groups for fact in group], self._echoes)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [mark_of(fact.text) for fact in self.facts]
 
     @cached_property
     def index(self) -> FactIndex:

@@ -10,11 +10,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from cachetools import LRUCache
-
 from factkeep.beliefs.belief import Belief
 from factkeep.beliefs.source import HEARSAY, USER
 from factkeep.evidence.archive import Archive, Edition
+from factkeep.evidence.caches import SharedLRUCache
 from factkeep.evidence.fact import Fact, FactIndex, rarity
 from factkeep.evidence.vectors import Vectors
 
@@ -38,13 +37,15 @@ class Shelf:
         # None until the shelf is part of more than a request can carry.
         self.vectors: Vectors | None = None
         self.version = 0
+        # Threads that are reading it, while which it must not change.
+        self.readers = 0
         self._unfiled: dict[int, Belief] = {}
         self._recent: dict[int, Fact] = {}
         self._index = FactIndex()
         self._archive: Archive | None = None
         # Numbers whose entry in the archive no longer counts.
         self._stale: set[int] = set()
-        self._in_use: LRUCache[int, Fact] | None = None
+        self._in_use: SharedLRUCache[int, Fact] | None = None
 
     def copy(self) -> "Shelf":
         """One to change while this one is still being read. The two share their vectors."""
@@ -52,7 +53,7 @@ class Shelf:
         twin.beliefs, twin.public, twin.slots = self.beliefs.copy(), self.public.copy(), self.slots.copy()
         twin.attributed, twin.reliabilities = self.attributed.copy(), self.reliabilities.copy()
         twin._unfiled, twin._recent, twin._stale = {}, self._recent.copy(), self._stale.copy()
-        twin._index, twin._in_use = self._index.copy(), None
+        twin._index, twin._in_use, twin.readers = self._index.copy(), None, 0
         return twin
 
     def put(self, belief: Belief) -> None:
@@ -129,10 +130,11 @@ class Shelf:
         if fact := self._recent.get(number):
             return fact
         if self._in_use is None:
-            self._in_use = LRUCache(_FACTS_IN_USE)
-        if number not in self._in_use:
-            self._in_use[number] = Fact.of(self.beliefs[number])
-        return self._in_use[number]
+            self._in_use = SharedLRUCache(_FACTS_IN_USE)
+        in_use: Fact | None = self._in_use.get(number)
+        if in_use is None:
+            in_use = self._in_use[number] = Fact.of(self.beliefs[number])
+        return in_use
 
     def terms_among(self, words: frozenset[str]) -> Iterator[str]:
         if self._archive is None:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
+
+from propcache.api import cached_property
 
 from factkeep.gate.argument import Argument
 from factkeep.text.phrase import Phrase

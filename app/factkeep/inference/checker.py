@@ -1,9 +1,8 @@
-"""The local models as verification sees them: off the event loop, behind a bounded queue and a deadline."""
+"""The local models as verification sees them: off the event loop, behind a bounded, fair queue and a deadline."""
 
 import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
 from cachetools import LRUCache
@@ -13,6 +12,7 @@ from factkeep.errors import CannotCheck, StartupError
 from factkeep.evidence.vectors import Vector
 from factkeep.inference import catalogue
 from factkeep.inference.encoder import Encoder
+from factkeep.inference.fair_queue import FairQueue
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
 from factkeep.text.ngrams import CLASSIFIERS
@@ -36,7 +36,7 @@ class LocalChecker:
         self._encoder: Encoder | None = None
         self._languages: LanguageGuesser | None = None
         # A search takes milliseconds, and never queues behind the checker.
-        self._checking, self._searching = ThreadPoolExecutor(1, "checker"), ThreadPoolExecutor(1, "search")
+        self._checking, self._searching = FairQueue(1, "checker"), FairQueue(1, "search")
         # Calls that are queued or running.
         self.waiting = 0
         # By digest, since an answer may arrive after its user was erased.
@@ -64,7 +64,7 @@ class LocalChecker:
 
     def close(self) -> None:
         for thread in (self._checking, self._searching):
-            thread.shutdown(wait=False, cancel_futures=True)
+            thread.close()
 
     async def check(self, reading: Reading, timeout_s: float) -> Judgement:
         classifier = self._classifier
@@ -92,13 +92,17 @@ class LocalChecker:
             found |= made
         return [found[text] for text in texts]
 
-    async def _run(self, thread: ThreadPoolExecutor, work: Callable[[], _T], timeout_s: float) -> _T:
+    async def _run(self, thread: FairQueue, work: Callable[[], _T], timeout_s: float) -> _T:
+        if timeout_s <= 0:
+            raise TimeoutError
         if self.waiting >= self._settings.model_queue:
-            raise CannotCheck("model_busy")
+            busy = CannotCheck("model_busy")
+            if not (self._checking.make_room(busy) or self._searching.make_room(busy)):
+                raise busy
         self.waiting += 1
         try:
             # Cancelling this, at a deadline or a hang-up, also takes a call that has not started out of the queue.
             async with asyncio.timeout(timeout_s):
-                return await asyncio.wrap_future(thread.submit(work))
+                return await thread.run(work)
         finally:
             self.waiting -= 1

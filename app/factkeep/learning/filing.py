@@ -7,11 +7,11 @@ say so. Where it cannot be asked, both stay.
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.policy import Policy

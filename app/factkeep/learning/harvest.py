@@ -161,13 +161,14 @@ def _from_result(evidence: Evidence, result: Result, user: str) -> list[Lesson]:
     lessons = lessons_in(result, evidence.sources, user)
     if not lessons:
         return lessons
-    marks, written = (
-        evidence.models_words(result.position),
-        values_made_up(evidence.transcript.messages[: result.position]),
-    )
+    written = values_made_up(evidence.transcript.messages[: result.position])
     return [
         lesson
         for lesson in lessons
-        if marks.isdisjoint(map(mark_of, (lesson.claim.statement, lesson.claim.value or lesson.claim.statement)))
+        if not evidence.models_words.among(map(mark_of, _wordings(lesson.claim)), result.position)
         and (lesson.claim.value or "").casefold() not in written
     ]
+
+
+def _wordings(claim: Claim) -> tuple[str, str]:
+    return claim.statement, claim.value or claim.statement

@@ -1,7 +1,8 @@
 """A claim found in traffic, before it is stored."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.identity import Identity, filed_under

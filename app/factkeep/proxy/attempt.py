@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from factkeep.errors import ReplyBlocked
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import JSON, Caller, Headers
 from factkeep.proxy.services import Services
 from factkeep.proxy.stream import GuardedStream
@@ -19,7 +20,7 @@ _EVENTS = (b"content-type", b"text/event-stream")
 
 
 class Attempt:
-    def __init__(self, request: Request, verifier: Verifier, after: "Attempt | None" = None) -> None:
+    def __init__(self, request: Request, verifier: Verifier, aside: Aside, after: "Attempt | None" = None) -> None:
         """`after` is the attempt that this one repairs."""
         self.verifier = verifier
         self.after = after
@@ -34,6 +35,7 @@ class Attempt:
         self.held_s: float | None = None
         self.stream: Stream | None = None
         self._request = request
+        self._aside = aside
         self._reply: Reply | None = None
         self._error: bytes | None = None
 
@@ -55,7 +57,7 @@ class Attempt:
         self, response: Response, services: Services, caller: Caller, own_headers: Callable[[bool], Headers]
     ) -> None:
         self.status, self.headers = response.status_code, returned_headers(response, decoded=True)
-        kind, pieces = response.content_type, services.upstream.pieces(response)
+        kind, pieces, aside = response.content_type, services.upstream.pieces(response), self._aside
         self.is_accepted = response.is_success
         if response.is_success and ("event-stream" in kind or (self._request.transcript.stream and "json" not in kind)):
             if not caller.answered:
@@ -65,21 +67,25 @@ class Attempt:
             if self.after and self.after.stream:
                 stream.follow(self.after.stream)
             caller.keep_alive(services.settings.keep_alive_s, stream.keep_alive)
-            guarded = GuardedStream(stream, caller, self.verifier, services.settings)
+            # To know what to hold back, all the evidence may have to be read.
+            await aside.call(lambda: (self.verifier.could_block, self.verifier.could_repair))
+            guarded = GuardedStream(stream, caller, self.verifier, services.settings, aside)
             await guarded.run(pieces)
             self.read_until, self.held_s = guarded.read_until, guarded.held_s
             self._error = stream.error or (stream.error_frame(guarded.failure) if guarded.failure else None)
             self.failure = guarded.failure.code if guarded.failure else "upstream_error" if stream.error else ""
             is_readable = stream.readable
+            aside.weigh(sum(len(draft.text) for draft in stream.drafts.values()), is_reply=True)
         else:
             raw = b"".join([piece async for piece in pieces])
             self.read_until = time.perf_counter()
-            self._reply = reply = self._request.read_reply(raw)
+            aside.weigh(len(raw), is_reply=True)
+            self._reply = reply = await aside.call(self._request.read_reply, raw)
             if not response.is_success or reply.failed:
                 self.failure, self.is_accepted, reply.drafts = "upstream_error", False, {}
                 return
             for index, draft in reply.drafts.items():
-                await self.verifier.verification(index).advance(draft, final=True)
+                await aside.run(self.verifier.verification(index).advance(draft, final=True))
             is_readable = reply.readable
         if not is_readable:
             self.verifier.verification(0).could_not_check("unreadable_reply")

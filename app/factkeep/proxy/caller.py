@@ -61,7 +61,8 @@ class Caller:
             body += piece
             if len(body) > limit:
                 raise codec.too_large(limit)
-        return codec.decompress(bytes(body), self.header("content-encoding").lower(), limit)
+        encoding = self.header("content-encoding").lower()
+        return await asyncio.to_thread(codec.decompress, bytes(body), encoding, limit) if encoding else bytes(body)
 
     @contextlib.asynccontextmanager
     async def present(self) -> AsyncIterator[None]:

@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import UpstreamFailed
 from factkeep.evidence.book import Book
+from factkeep.inference.fair_queue import CALLER
 from factkeep.inference.judge import RemoteJudge
 from factkeep.proxy import auditing, chat_approval, guessing, inject
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.asker import Asker
 from factkeep.proxy.attempt import Attempt
 from factkeep.proxy.briefing import blocks_for, verifier_for
@@ -42,6 +44,7 @@ class Chat:
         book: Book,
         record: Record,
         request: Request,
+        aside: Aside,
         thread: Thread | None = None,
     ) -> None:
         self._services = services
@@ -50,13 +53,15 @@ class Chat:
         self._record = record
         self._exchange = record.exchange
         self._request = request
+        self._aside = aside
         self._transcript = request.transcript
         self._named = named_scope(caller, self._transcript.user, book.policy, services.settings)
+        aside.scope = self._named
         is_task = is_marked_task(caller, book.policy)
         self._vetting = Vetting(self._transcript, book.policy, self._named, self._exchange.at, is_task)
         self._policy = self._vetting.policy
         self._blocks: list[Block] = []
-        self._learner = Learner(services.memory, book, record.exchange, self._named)
+        self._learner = Learner(services.memory, book, record.exchange, self._named, aside)
         self._thread = thread
         self._judge: RemoteJudge | None = None
         self._standing = StandingBlocks(services.store.database, book.project, self._named, self._transcript)
@@ -64,11 +69,13 @@ class Chat:
     async def run(self, route: Route) -> None:
         self._exchange.detail |= {"model": self._transcript.model, "stream": self._transcript.stream}
         self._judge = self._record.judge = judge_for(self._services, self._caller, route)
+        CALLER.set((CALLER.get()[0], self._named.user))
         async with self._caller.present():
             await self._prepare()
             attempt, repaired = await self._obtain(route)
             outcome = await self._conclude(attempt, repaired)
-        ending = attempt.ending(outcome)
+        # A stream's frames are numbered, and the event loop may be sending a sign of life.
+        ending = attempt.ending(outcome) if attempt.stream else await self._aside.call(attempt.ending, outcome)
         self._exchange.detail["status"] = attempt.status
         if self._thread:
             await self._thread.save(self._exchange.scope.conversation, bool(attempt.failure))
@@ -83,10 +90,10 @@ class Chat:
 
     async def _obtain(self, route: Route) -> tuple[Attempt, list[Finding]]:
         """The attempt to deliver, and the findings that asking again has put right."""
-        attempt = Attempt(self._request, self._verifier(self._request.may_repeat))
+        attempt = Attempt(self._request, await self._verifier(self._request.may_repeat), self._aside)
         if self._policy.irreversible and self._policy.mode == "enforce" and (calls := await self._desk().due_calls()):
             attempt.without_upstream(calls)
-        elif self._vetting.refuses(attempt.verifier):
+        elif await self._aside.call(self._vetting.refuses, attempt.verifier):
             attempt.without_upstream()
         else:
             await self._call(route, attempt)
@@ -95,20 +102,22 @@ class Chat:
 
     async def _prepare(self) -> None:
         services, transcript, book, named = self._services, self._transcript, self._book, self._named
-        exchange, vetting = self._exchange, self._vetting
+        exchange, vetting, aside = self._exchange, self._vetting, self._aside
+        await aside.call(lambda: transcript.prefixes)
         conversation = named.conversation or (self._thread.conversation if self._thread else "")
         conversation = conversation or await services.conversations.recognise(book.project, named.user, transcript)
         exchange.scope = Scope(named.user, conversation)
         earlier = await self._standing.read()
         started = time.perf_counter()
         records = StoredRecords(services.memory, book, named, exchange.scope, exchange.at)
-        await vetting.prepare(records, book.sources, services.memo, services.model)
-        self._learner.take(vetting)
+        await aside.run(vetting.prepare(records, book.sources, services.memo, services.model))
+        aside.weigh(sum(len(each.text) for each in vetting.evidence.restored))
+        await aside.call(self._learner.take, vetting)
         started = self._record.spent("learn", started)
         selection = await services.recall.choose(vetting.view, transcript, self._policy.injection.token_budget)
         may_guess = self._judge and vetting.taught and named.user
         guesses = await guessing.lines_for(services.store.database, vetting.view) if may_guess else ()
-        self._blocks = blocks_for(vetting, selection, earlier, book.owed.to(exchange.scope), guesses)
+        self._blocks = await aside.call(blocks_for, vetting, selection, earlier, book.owed.to(exchange.scope), guesses)
         if earlier:
             sent = (book.by_handle.get(handle) for handle in inject.standing_handles(self._blocks))
             exchange.injected = tuple(belief.id for belief in sent if belief)
@@ -117,8 +126,10 @@ class Chat:
         self._record.spent("recall", started)
         self._record.timings.injected_tokens = sum(estimated_tokens(block.text) for block in self._blocks)
 
-    def _verifier(self, may_repair: bool) -> Verifier:
-        return verifier_for(self._vetting, self._services.model, self._blocks, may_repair, self._judge)
+    async def _verifier(self, may_repair: bool) -> Verifier:
+        return await self._aside.call(
+            verifier_for, self._vetting, self._services.model, self._blocks, may_repair, self._judge
+        )
 
     def _desk(self, is_broken_off: bool = False) -> LiveDesk:
         exchange = self._exchange
@@ -127,12 +138,13 @@ class Chat:
 
     async def _gate(self, attempt: Attempt) -> None:
         if self._policy.irreversible:
-            await self._vetting.gate(attempt.verifier, attempt.drafts, self._desk(bool(attempt.failure)))
+            desk = self._desk(bool(attempt.failure))
+            await self._aside.run(self._vetting.gate(attempt.verifier, attempt.drafts, desk))
 
     async def _call(self, route: Route, attempt: Attempt) -> None:
         labels = inject.labels(attempt.verifier.evidence)
         placed = [block[:2] for block in self._blocks], [block[:2] for block in labels]
-        body = self._request.with_blocks(*placed, self._policy.history.stripper)
+        body = await self._aside.call(self._request.with_blocks, *placed, self._policy.history.stripper)
         started = time.perf_counter()
         try:
             async with self._services.upstream.send(self._caller, route, body) as response:
@@ -157,7 +169,7 @@ class Chat:
         faults = [finding for finding in findings if finding.action == "repair"]
         if faults and not first.failure and not any(finding.action == "block" for finding in findings):
             self._blocks = [*self._blocks, *inject.correction(self._transcript, faults)]
-            second = Attempt(self._request, self._verifier(may_repair=False), after=first)
+            second = Attempt(self._request, await self._verifier(may_repair=False), self._aside, after=first)
             with contextlib.suppress(UpstreamFailed):
                 await self._call(route, second)
                 if not second.failure and second.drafts and bool(second.stream) == bool(first.stream):
@@ -191,7 +203,7 @@ class Chat:
             await chat_approval.note(self._services.store, self._exchange, self._named, self._transcript, replies)
         if drafts and not attempt.failure and not self._vetting.is_task:
             follow_ups, store = self._services.follow_ups, self._services.store
-            await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome)
+            await follow_ups.note(store, self._book, self._exchange, attempt.verifier, drafts, outcome, self._aside)
         return outcome
 
     async def _prepare_next_turn(self, drafts: Mapping[int, Draft], outcome: Outcome) -> None:

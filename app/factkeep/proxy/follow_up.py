@@ -12,7 +12,9 @@ from factkeep.beliefs.doubt import Doubt
 from factkeep.beliefs.obligation import Kind, Obligation
 from factkeep.evidence.book import Book
 from factkeep.learning.hazards import holds_secret
+from factkeep.pace import within
 from factkeep.proxy import promises
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.weak_points import doubts_in
 from factkeep.store import doubts, obligations, reports
 from factkeep.store.exchanges import Exchange
@@ -39,6 +41,7 @@ class FollowUps:
         verifier: Verifier,
         drafts: dict[int, Draft],
         outcome: Outcome,
+        aside: Aside,
     ) -> None:
         """Never raises: bookkeeping must not cost the caller a reply."""
         try:
@@ -47,19 +50,28 @@ class FollowUps:
             transcript, owed = verifier.evidence.transcript, book.owed.to(exchange.scope)
             shown = draft.text[: edit.withheld_from if transcript.stream else 0] if edit.notice else draft.text
             shown = "" if transcript.wants_json or (outcome.error and not transcript.stream) else shown
+
+            def read() -> tuple[list[Doubt], list[tuple[Kind, str]], list[Obligation]]:
+                with within(verifier.policy.reply_timeout_ms / 1000 - verifier.seconds):
+                    return (
+                        list(doubts_in(verification, shown, exchange.scope, exchange.at)),
+                        list(promises.taken_on(verification, shown, bool(draft.calls))),
+                        promises.met(owed, verification, shown) if outcome.verdict in ("passed", "unchecked") else [],
+                    )
+
+            doubted, promised, met = await aside.call(read)
             found = {
                 self._mark(book, doubt): doubt if doubt.report else replace(doubt, exchange_id=exchange.id)
-                for doubt in doubts_in(verification, shown, exchange.scope, exchange.at)
+                for doubt in doubted
                 if self._mark(book, doubt) not in self._raised
                 and not holds_secret(doubt.reason if doubt.belief_id else doubt.statement)
             }
             found = dict(list(found.items())[:_MOST_AT_ONCE])
             new = [
                 (kind, text)
-                for kind, text in dict.fromkeys(promises.taken_on(verification, shown, bool(draft.calls)))
+                for kind, text in dict.fromkeys(promised)
                 if not holds_secret(text) and all(text != each.text for each in owed)
             ][:_MOST_AT_ONCE]
-            met = promises.met(owed, verification, shown) if outcome.verdict in ("passed", "unchecked") else []
         except Exception as error:
             logs.failure("follow_up_failed", error)
             return

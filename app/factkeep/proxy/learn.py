@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cachetools import LRUCache
-
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.book import Book, View
+from factkeep.evidence.caches import SharedLRUCache
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.inference.extractor import Extractor
@@ -19,6 +18,7 @@ from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.filing import Filing
 from factkeep.learning.harvest import Teaching, digest
 from factkeep.learning.lesson import Lesson
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.extraction import Extraction
 from factkeep.settings import Settings
@@ -60,6 +60,11 @@ def _testimony(lesson: Lesson, user: str, exchange_id: str | None) -> tuple[Test
     return said, lesson.quarantine or lesson.reason
 
 
+def _worth_keeping(evidence: Evidence, drafts: Sequence[Draft]) -> tuple[list[Kept], list[Kept]]:
+    cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
+    return cited, keepsakes.saved_by_model(evidence, drafts)
+
+
 class Memory:
     """What the exchanges of one process share."""
 
@@ -70,7 +75,7 @@ class Memory:
         self.keeping = Keeping(store.database, store.has_peers)
         self.unstored = Unstored(store, self.keeping, self._refiled)
         # Messages that are dealt with. The database knows too; this saves asking it.
-        self.seen: LRUCache[str, bool] = LRUCache(200_000)
+        self.seen: SharedLRUCache[str, bool] = SharedLRUCache(200_000)
         self.writes: set[asyncio.Task[None]] = set()
 
     async def _refiled(self, book: Book, user: str, batches: Sequence[Batch]) -> list[Batch]:
@@ -92,8 +97,9 @@ class Memory:
 
 
 class Learner:
-    def __init__(self, memory: Memory, book: Book, exchange: Exchange, named: Scope) -> None:
+    def __init__(self, memory: Memory, book: Book, exchange: Exchange, named: Scope, aside: Aside) -> None:
         self._memory = memory
+        self._aside = aside
         self._book = book
         self._exchange = exchange
         self._named = named
@@ -124,20 +130,23 @@ class Learner:
         if self._evidence is None or self._is_committed:
             return
         self._is_committed = True
+        cited, marks = list[Kept](), list[Kept]()
         try:
-            cited = [kept for draft in drafts for kept in keepsakes.backed_by_search(draft)]
-            marks = keepsakes.saved_by_model(self._evidence, drafts)
+            cited, marks = await self._aside.call(_worth_keeping, self._evidence, drafts)
             if not broken_off:
                 self._extract(self._evidence)
         except Exception as error:
             self._failed(error)
             cited, marks = [], []
-        if self._teachings or self._unkept or cited or marks:
-            self._exchange.is_awaited |= bool(cited)
+        finally:
             # A task of its own, so that a caller who hangs up does not end it halfway.
-            writing = asyncio.create_task(self._write(self._evidence, cited, marks, broken_off))
-            self._memory.writes.add(writing)
-            writing.add_done_callback(self._memory.writes.discard)
+            writing = None
+            if self._teachings or self._unkept or cited or marks:
+                self._exchange.is_awaited |= bool(cited)
+                writing = asyncio.create_task(self._write(self._evidence, cited, marks, broken_off))
+                self._memory.writes.add(writing)
+                writing.add_done_callback(self._memory.writes.discard)
+        if writing:
             await asyncio.wait([writing], timeout=_PATIENCE_S)
 
     def _extract(self, evidence: Evidence) -> None:

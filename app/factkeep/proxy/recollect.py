@@ -8,6 +8,7 @@ from factkeep.evidence.evidence import Evidence, Passage
 from factkeep.evidence.results import Result
 from factkeep.learning.hazards import is_instruction
 from factkeep.learning.probing import lapses_at
+from factkeep.pace import within
 from factkeep.proxy.block import as_data
 from factkeep.proxy.recall import estimated_tokens
 
@@ -29,7 +30,7 @@ def trimmed_lines(evidence: Evidence, budget: int) -> list[str]:
     if not evidence.restored:
         return []
     lines = []
-    with logs.survived("check_crashed", check="reading"):
+    with logs.survived("check_crashed", check="reading"), within(evidence.policy.reply_timeout_ms / 1000):
         lines = list(dict.fromkeys(_lines(evidence)))
     asked = evidence.said[-1].phrase.words if evidence.said else frozenset()
     chosen = []

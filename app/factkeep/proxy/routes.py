@@ -9,9 +9,11 @@ from starlette.types import Receive, Scope, Send
 from factkeep import logs
 from factkeep.errors import BadRequest, FactkeepError, NotFound, NoWebSocket, ShuttingDown, UpstreamFailed
 from factkeep.evidence.book import Book
+from factkeep.inference.fair_queue import CALLER
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import JSON, Caller, HungUp
 from factkeep.proxy.chat import Chat
-from factkeep.proxy.identify import key_digest, named_scope
+from factkeep.proxy.identify import key_digest, key_holder, named_scope
 from factkeep.proxy.paths import Route, classify
 from factkeep.proxy.record import Record
 from factkeep.proxy.services import Services
@@ -74,13 +76,16 @@ class Proxy:
     async def _guarded(self, caller: Caller, route: Route, book: Book, record: Record) -> None:
         services = self._services
         body = await caller.body(services.settings.max_body_bytes)
+        CALLER.set(((book.project, key_holder(caller)), ""))
+        aside = Aside(services.threads, book)
+        aside.weigh(len(body))
         if route.kind == "chat":
-            return await Chat(services, caller, book, record, ChatRequest(body)).run(route)
-        request = ResponsesRequest(body)
+            return await Chat(services, caller, book, record, await aside.call(ChatRequest, body), aside).run(route)
+        request = await aside.call(ResponsesRequest, body)
         user = named_scope(caller, request.user, book.policy, services.settings).user
-        thread = Thread(services.store, book, user, request)
+        thread = Thread(services.store, book, user, request, aside)
         await thread.resume(only_own_ids=caller.admission.shares_upstream_key)
-        return await Chat(services, caller, book, record, request, thread).run(route)
+        return await Chat(services, caller, book, record, request, aside, thread).run(route)
 
     async def _served_from_store(self, caller: Caller, route: Route, book: Book) -> bool:
         """False where Factkeep has no record of the object, and the policy lets it through unchecked."""

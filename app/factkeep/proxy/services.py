@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from factkeep.evidence.evidence import Memo
+from factkeep.evidence.caches import Memo
+from factkeep.inference.fair_queue import FairQueue
 from factkeep.inference.judge import Judges
 from factkeep.metrics import Metrics
+from factkeep.proxy import aside
 from factkeep.proxy.backlog import Backlog
 from factkeep.proxy.door import Door
 from factkeep.proxy.follow_up import FollowUps
@@ -31,10 +33,11 @@ class Services:
     metrics: Metrics = field(default_factory=Metrics)
     recall: Recall = field(default_factory=Recall)
     follow_ups: FollowUps = field(default_factory=FollowUps)
-    memo: Memo = field(default_factory=Memo)
     backlog: Backlog = field(default_factory=Backlog)
 
     def __post_init__(self) -> None:
+        self.memo = Memo(self.settings.memo_chars)
+        self.threads = FairQueue(aside.THREADS, "rules")
         self.directory = Directory(self.store.database, self.settings)
         has_judge = self.settings.judge or self.settings.judge_url
         self.judges = Judges(self.settings, self.metrics) if has_judge else None

@@ -4,13 +4,16 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator
+from functools import partial
 
 from factkeep.errors import UpstreamFailed
+from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import Caller
 from factkeep.settings import Settings
 from factkeep.verify.core import Verifier
 from factkeep.verify.echo import before_block
 from factkeep.wire.api import Stream
+from factkeep.wire.cuts import Cut
 from factkeep.wire.transcript import EVERYTHING
 
 _GAP = re.compile(r"\s{0,200}")
@@ -19,11 +22,15 @@ _GAP = re.compile(r"\s{0,200}")
 class GuardedStream:
     """Reading, checking and writing run side by side, so that a slow check never stalls text that need not wait."""
 
-    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, settings: Settings) -> None:
+    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, settings: Settings, aside: Aside) -> None:
         self.stream = stream
         self.failure: UpstreamFailed | None = None
         self._caller = caller
         self._verifier = verifier
+        self._aside = aside
+        # By choice, as the checks' last step left them. The next step may be running on another thread.
+        self._cleared: dict[int, int] = {}
+        self._cuts: dict[int, list[Cut]] = {}
         self._most_held = settings.max_held_chars
         policy = verifier.policy
         self._observes = policy.mode == "observe"
@@ -75,7 +82,7 @@ class GuardedStream:
     def _limit_held_text(self) -> None:
         verifier, most = self._verifier, self._most_held
         for index, draft in self.stream.drafts.items():
-            sent = 0 if verifier.buffers or len(draft.text) <= most else verifier.verification(index).cleared
+            sent = 0 if verifier.buffers or len(draft.text) <= most else self._cleared.get(index, 0)
             if len(draft.text) - sent > most and (self._holds or verifier.buffers):
                 raise UpstreamFailed(
                     f"More than {most} characters of the reply would have to be held back (FACTKEEP_MAX_HELD_CHARS).",
@@ -83,14 +90,24 @@ class GuardedStream:
                 )
 
     async def _check(self) -> None:
+        given: dict[int, int] = {}
         while not self._checked_all:
             await self._arrived.wait()
             self._arrived.clear()
             final = self._read_all
             for index, draft in list(self.stream.drafts.items()):
-                await self._verifier.verification(index).advance(draft, final, self._moved.set)
+                # The end has the calls' arguments to read too.
+                new = len(draft.text) - given.get(index, 0) + final * sum(len(call.arguments) for call in draft.calls)
+                given[index] = len(draft.text)
+                work = self._verifier.verification(index).advance(draft, final)
+                await self._aside.run(work, new, partial(self._note_progress, index))
             self._checked_all = final
             self._moved.set()
+
+    def _note_progress(self, index: int) -> None:
+        verification = self._verifier.verification(index)
+        self._cleared[index], self._cuts[index] = verification.cleared, verification.cuts.copy()
+        self._moved.set()
 
     async def _write(self) -> None:
         while not self._checked_all:
@@ -113,11 +130,8 @@ class GuardedStream:
             return b""
         if verifier.buffers:
             return stream.release({}, {}, calls=False, closing=False, unread=self._lets_unread_go)
-        verifications = {index: verifier.verification(index) for index in stream.drafts}
-        cleared = {
-            index: self._may_go(stream.drafts[index].text, each.cleared) for index, each in verifications.items()
-        }
-        cuts = {index: each.cuts for index, each in verifications.items()}
+        cleared = {index: self._may_go(each.text, self._cleared.get(index, 0)) for index, each in stream.drafts.items()}
+        cuts = {index: self._cuts.get(index, []) for index in stream.drafts}
         return stream.release(cleared, cuts, calls=not self._holds, closing=False, unread=self._lets_unread_go)
 
     def _may_go(self, text: str, cleared: int) -> int:

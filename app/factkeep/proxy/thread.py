@@ -5,6 +5,7 @@ import contextlib
 from factkeep.errors import NotFound, StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.learning.hazards import holds_secret
+from factkeep.proxy.aside import Aside
 from factkeep.store import threads
 from factkeep.store.store import Store
 from factkeep.store.threads import Entry
@@ -18,11 +19,12 @@ from factkeep.wire.storing import storable_json
 
 
 class Thread:
-    def __init__(self, store: Store, book: Book, user: str, request: ResponsesRequest) -> None:
+    def __init__(self, store: Store, book: Book, user: str, request: ResponsesRequest, aside: Aside) -> None:
         self._store = store
         self._project, self._user = book.project, user
         self._keeps_text = book.policy.learning.enabled
         self._request = request
+        self._aside = aside
         self._root = request.conversation
         # Factkeep's own id for the conversation, where an earlier turn had one.
         self.conversation = ""
@@ -47,7 +49,8 @@ class Thread:
         if only_own_ids and (foreign := [key for key in named if key not in known]):
             raise NotFound(f"Factkeep has no record of {foreign[0][:100]!r} for this project and user.")
         if named:
-            self._take(chain, known)
+            await self._aside.call(self._take, chain, known)
+            self._aside.weigh(sum(len(message.text) for message in request.past.messages))
 
     def _chain(self, found: dict[str, Entry]) -> list[Json]:
         """Oldest first."""
@@ -74,11 +77,16 @@ class Thread:
 
     async def save(self, conversation: str, is_broken_off: bool) -> None:
         """Call once the reply is final, and before its end is sent."""
+        if found := await self._aside.call(self._entries, conversation, is_broken_off):
+            with contextlib.suppress(StoreUnavailable):
+                await self._store.database.promptly(threads.save(self._store.database, self._project, found))
+
+    def _entries(self, conversation: str, is_broken_off: bool) -> dict[str, Entry]:
         request = self._request
         # Of two tries, the one that was not ended had nothing delivered.
         ended = next((each for each in reversed(request.deliveries) if each.delivered), None)
         if not request.is_stored or not (ended := ended or next(iter(request.deliveries), None)):
-            return
+            return {}
         notes = {key: note for each in (*request.deliveries, ended) for key, note in self._notes(each).items()}
         found = {key: Entry(self._user, "", note) for key, note in notes.items()}
         if ended.id and not is_broken_off:
@@ -87,9 +95,7 @@ class Thread:
             # It is no turn of the history, but the upstream may still give it to whoever asks by id.
             turn = {"messages": [], "is_first": False, "is_whole": False, "output": list(ended.delivered.values())}
             found[ended.id] = Entry(self._user, ended.id, turn)
-        if found := {key: entry._replace(document=storable_json(entry.document)) for key, entry in found.items()}:
-            with contextlib.suppress(StoreUnavailable):
-                await self._store.database.promptly(threads.save(self._store.database, self._project, found))
+        return {key: entry._replace(document=storable_json(entry.document)) for key, entry in found.items()}
 
     def _notes(self, delivery: Delivery) -> dict[str, Json]:
         return turns.item_notes(delivery, lambda text: self._keeps_text and not holds_secret(text))

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
 from factkeep.beliefs.identity import filed_under
-from factkeep.beliefs.resolution import resolve
+from factkeep.beliefs.resolution import by_scope, resolve
 from factkeep.beliefs.source import USER, Sources
 from factkeep.errors import NotFound
 from factkeep.store import doubts, joined, retraction, rows, tables
@@ -160,9 +160,9 @@ async def _settle_where(
         by_slot[belief.slot].append(belief)
     assertions = await rows.assertions_where(change.connection, _BELIEFS.project == change.project, *conditions)
     for slot, beliefs in by_slot.items():
-        standings = resolve(beliefs, assertions, sources, change.tick())
+        standings, scopes = resolve(beliefs, assertions, sources, change.tick()), by_scope(beliefs)
         for belief in beliefs:
-            new = explained(belief, beliefs, standings)
+            new = explained(belief, scopes[belief.scope], standings)
             if withdrawn and belief.id in withdrawn and new.status == "retracted":
                 new = replace(new, reason=withdrawn[belief.id])
             if new != belief.standing:

@@ -9,6 +9,7 @@ from sqlalchemy import Row, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Scope
 from factkeep.beliefs.doubt import IN_USE, Doubt, answer_to, challenges
+from factkeep.beliefs.resolution import by_scope
 from factkeep.beliefs.source import Sources
 from factkeep.errors import Conflict, NotFound
 from factkeep.store import rows, tables
@@ -100,13 +101,18 @@ async def review(
 ) -> None:
     """Close what newly settled slots answer, and raise what they put in doubt."""
     waiting = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.status == "open")
-    slots = {belief.id: slot for slot, beliefs in by_slot.items() for belief in beliefs}
+    by_id = {belief.id: belief for beliefs in by_slot.values() for belief in beliefs}
+    scopes = {slot: by_scope(beliefs) for slot, beliefs in by_slot.items()}
     # The two sides of a rivalry are in different slots.
     fallen = [each.id for beliefs in by_slot.values() for each in beliefs if each.standing.status not in IN_USE]
     is_touched = _DOUBTS.slot.in_(by_slot) | ((_DOUBTS.kind == "rival") & _DOUBTS.rival_id.in_(fallen[:_MOST_IDS]))
     for row in (await change.connection.execute(waiting.where(is_touched))).all():
-        bearing = [*by_slot.get(row.slot, ()), *by_slot.get(slots.get(row.rival_id, ""), ())]
-        if reason := answer_to(doubt_from(row), row.raised_at, bearing, said, sources):
+        doubt = doubt_from(row)
+        if doubt.belief_id:
+            bearing = [by_id[each] for each in (row.belief_id, row.rival_id) if each in by_id]
+        else:
+            bearing = [each for scope in doubt.scope.and_wider() for each in scopes.get(row.slot, {}).get(scope, ())]
+        if reason := answer_to(doubt, row.raised_at, bearing, said, sources):
             await settle(change, row, reason)
     for beliefs in by_slot.values():
         for doubt in challenges(beliefs, said, sources):

@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Belief, Scope, Standing
 from factkeep.beliefs.identity import joined_key
-from factkeep.beliefs.resolution import resolve
+from factkeep.beliefs.resolution import by_scope, resolve
 from factkeep.beliefs.source import UNREGISTERED_TOOL, Source, Sources
 from factkeep.errors import NotFound
 from factkeep.importing import editions
@@ -216,8 +216,9 @@ class Import:
             for belief in rivals:
                 if belief.id in ended and standings[belief.id].status == "expired" != belief.standing.status:
                     standings[belief.id] = _ended(standings[belief.id], ended[belief.id])
-            for belief in rivals:
-                slot.beliefs[belief.id] = replace(belief, standing=beliefs.explained(belief, rivals, standings))
+            for peers in by_scope(rivals).values():
+                for belief in peers:
+                    slot.beliefs[belief.id] = replace(belief, standing=beliefs.explained(belief, peers, standings))
         self._count(before, slot, edits)
         return Outcome(before, slot, edits)
 

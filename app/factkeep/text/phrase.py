@@ -1,10 +1,12 @@
 """A short text with its terms, names, subject and values, each worked out when first asked for."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from propcache.api import cached_property
 
+from factkeep.pace import keep_time
 from factkeep.text.moments import MONTHS, WEEKDAYS
 from factkeep.text.units import PERIOD_ADVERBS
 from factkeep.text.value import Value
@@ -41,6 +43,7 @@ class Token(NamedTuple):
 
 class Phrase:
     def __init__(self, text: str) -> None:
+        keep_time()
         self.text = text
 
     def __repr__(self) -> str:
@@ -80,7 +83,9 @@ class Phrase:
         for at, token in enumerate(tokens):
             if not token.term or plain(token.text) in _CALENDAR or token.term == USER:
                 continue
-            opens = at == 0 or self.text[: token.start].rstrip().endswith((":", ".", "!", "?", '"', "“"))
+            opens = at == 0 or self.text[tokens[at - 1].start : token.start].rstrip().endswith(
+                (":", ".", "!", "?", '"', "“")
+            )
             if (not token.text.isalpha() and any(map(str.isdigit, token.text))) or (
                 not token.text.islower()
                 and token.text.lower() != token.text
@@ -166,9 +171,17 @@ class Phrase:
             head = tuple(token for token in self.tokens if token.start < colon)
         else:
             return self.names
-        outside = [t for t in head if self.text.count("(", 0, t.start) == self.text.count(")", 0, t.start)]
+        outside = list(self._outside_brackets(head))
         about_user = any(plain(token.text) == "you" for token in outside)
         return frozenset(token.term for token in outside if token.term) | ({USER} if about_user else set())
+
+    def _outside_brackets(self, tokens: tuple[Token, ...]) -> Iterator[Token]:
+        depth = at = 0
+        for token in tokens:
+            depth += self.text.count("(", at, token.start) - self.text.count(")", at, token.start)
+            at = token.start
+            if not depth:
+                yield token
 
     @cached_property
     def negated(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from factkeep.pace import keep_time
 from factkeep.text.segment import parse_json
 from factkeep.text.units import CURRENCY_CODES, UNITS
 from factkeep.text.words import spaced
@@ -58,6 +59,7 @@ def parse_repr(text: str) -> object | None:
 
 
 def records_in(data: Any, path: str = "", subject: str = "", currency: str = "", depth: int = 0) -> Iterator[Record]:
+    keep_time()
     if depth > _DEEPEST:
         return
     if isinstance(data, list):

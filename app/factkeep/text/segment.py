@@ -10,6 +10,8 @@ from typing import Literal
 
 import orjson
 
+from factkeep.pace import keep_time
+
 Kind = Literal["prose", "heading", "row", "quote", "code", "data"]
 
 # Text with no punctuation is cut here, which bounds both the work per sentence and the wait in a stream.
@@ -60,6 +62,7 @@ class Segmenter:
     def advance(self, text: str, final: bool) -> list[Span]:
         spans = []
         while True:
+            keep_time()
             solid = _SOLID.search(text, max(self.position, self.pending))
             self.pending = solid.start() if solid else len(text)
             span = self._next(text, solid.start(), final) if solid else None

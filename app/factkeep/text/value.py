@@ -1,9 +1,11 @@
 """A typed value found in text, and whether two of them say the same."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from factkeep.pace import keep_time
 from factkeep.text.units import CURRENCY_CODES, UNITS
 
 Kind = Literal["amount", "date", "time", "code", "label", "ordinal"]
@@ -12,6 +14,8 @@ DateParts = tuple[int | None, int | None, int | None]
 
 _ABOUT = 0.12
 _CONVERSION_SLACK = 0.025
+# Minutes, for a time that is given as approximate.
+TIME_SLACK = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +90,11 @@ def comparable(claim: Value, fact: Value) -> bool:
 
 def agrees(claim: Value, fact: Value) -> bool:
     """Whether `claim` is a fair way to say `fact`, allowing for rounding, ranges and units."""
+    keep_time()
     if claim.kind == "date" and fact.kind == "date":
         return any(_same_date(said, known) for said in claim.dates for known in fact.dates)
     if claim.kind == "time" or fact.kind == "time":
-        slack = 15 if claim.hedge == "about" else 0
+        slack = TIME_SLACK if claim.hedge == "about" else 0
         return claim.kind == fact.kind and any(abs(a - b) <= slack for a in claim.figures for b in fact.figures)
     if claim.code and fact.code:
         return claim.code == fact.code
@@ -97,17 +102,14 @@ def agrees(claim: Value, fact: Value) -> bool:
         return False
     if claim.kind != "amount" or fact.kind != "amount":
         return claim.figures[0] in fact.figures
-    factor, shift = 1.0, 0.0
-    if claim.unit and claim.unit == fact.unit:
-        factor, shift = fact.factor / claim.factor, (fact.offset - claim.offset) / claim.factor
-    elif (
+    if (
         claim.unit
         and fact.unit
+        and claim.unit != fact.unit
         and not ({claim.unit, fact.unit} == {"GBP", "mass"} and "pound" in claim.text + fact.text)
     ):
         return False
-    if claim.per and fact.per and (ratio := _period_ratio(claim, fact)):
-        factor *= ratio
+    factor, shift = _conversion(claim, fact)
     # Programs keep a percentage as a fraction, and money in cents.
     stored = (
         100
@@ -126,6 +128,38 @@ def agrees(claim: Value, fact: Value) -> bool:
     if fact.other_reading is not None and _fits(claim, [fact.other_reading * factor + shift], fact.hedge, False):
         return True
     return _fits(claim, known, fact.hedge, converted=factor != 1)
+
+
+def spans_agreeing(claim: Value, like: Value) -> Iterator[tuple[float, float]]:
+    """Where the figure of a plain amount in the units of `like` must lie, for `agrees` to hold."""
+    low, high = min(claim.figures), max(claim.figures)
+    if claim.kind != "amount":
+        yield low, high
+        return
+    factor, shift = _conversion(claim, like)
+    size, figure = max(abs(low), abs(high), 1), claim.figures[0]
+    is_round = figure >= 1000 and figure % 100 == 0
+    share = 2 * _ABOUT if claim.hedge else 2 * _CONVERSION_SLACK if factor != 1 or is_round else 1e-8
+    reach = claim.step + share * size
+    spans = [
+        (-math.inf if claim.hedge == "under" else low - reach, math.inf if claim.hedge == "over" else high + reach)
+    ]
+    if claim.other_reading is not None:
+        spans.append((claim.other_reading - reach, claim.other_reading + reach))
+    yield from (((start - shift) / factor, (end - shift) / factor) for start, end in spans)
+    if not like.unit and (claim.is_money or claim.unit == "percent"):
+        stored = 0.01 if claim.is_money else 100
+        yield (figure - claim.step - 1e-5) / stored, (figure + claim.step + 1e-5) / stored
+
+
+def _conversion(claim: Value, fact: Value) -> tuple[float, float]:
+    """The factor and the shift that put the fact's figure in the claim's unit and period."""
+    factor, shift = 1.0, 0.0
+    if claim.unit and claim.unit == fact.unit:
+        factor, shift = fact.factor / claim.factor, (fact.offset - claim.offset) / claim.factor
+    if claim.per and fact.per and (ratio := _period_ratio(claim, fact)):
+        factor *= ratio
+    return factor, shift
 
 
 def rounds_to(claim: Value, said: float, known: float, converted: bool = False) -> bool:

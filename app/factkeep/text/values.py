@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factkeep.pace import keep_time
 from factkeep.text.moments import find_dates, find_times
 from factkeep.text.numerals import NUMERAL, ORDINALS, SMALL_WORD, read_numeral, suffix_scale
 from factkeep.text.units import CURRENCY_CODES, PERIOD_ADVERBS, UNITS, Unit
@@ -71,6 +72,7 @@ _PERIODS = {unit.factor: word for word in "second minute hour day week month yea
 
 def find_values(text: str) -> tuple[Value, ...]:
     """Every value in `text`, in order. Each character belongs to one value at most."""
+    keep_time()
     if not _ANY_VALUE.search(text):
         return ()
     found: list[Value] = []
@@ -84,7 +86,8 @@ def find_values(text: str) -> tuple[Value, ...]:
         _find_ordinals,
         _find_amounts,
     ):
-        for value in list(finder("".join(rest))):
+        for value in finder("".join(rest)):
+            keep_time()
             if "\0" not in rest[value.start : value.end]:
                 rest[value.start : value.end] = "\0" * (value.end - value.start)
                 found.append(value)

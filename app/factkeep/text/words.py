@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from factkeep.pace import keep_time
+
 WORD = re.compile(r"(?:check|sign|log|drop|pick|set)[- ](?:in|out|off|up)\b|[^\W_]+(?:['’][^\W_]+)*", re.I)
 
 AUXILIARIES = frozenset(
@@ -48,6 +50,8 @@ _SYNONYMS = """price cost fee charge fare priced; weight weigh; open opening; cl
     depart departure; arrive arrival; register registration; allergy allergic; film movie;
     reserve reservation book; bag baggage luggage; renew renewal; pay payment; expire expiry expiration"""
 
+# Every empty set would otherwise take 200 bytes of its own.
+_NO_TERMS = frozenset[str]()
 _stemmer = Stemmer.Stemmer("english", 0)
 _CANONICAL: dict[str, str] = {
     _stemmer.stemWord(word): _stemmer.stemWord(group.split()[0])
@@ -73,7 +77,8 @@ def term(word: str) -> str:
 
 
 def terms(text: str) -> frozenset[str]:
-    return frozenset(filter(None, map(term, WORD.findall(text))))
+    keep_time()
+    return frozenset(filter(None, map(term, WORD.findall(text)))) or _NO_TERMS
 
 
 def ends_of(text: str, characters: int) -> str:

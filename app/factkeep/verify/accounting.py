@@ -1,12 +1,13 @@
 """Whether a value in a reply is in the evidence, was given by the user, or can be worked out from those."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cached_property
 from itertools import chain
-from typing import Literal
+from typing import Literal, TypeVar
+
+from propcache.api import cached_property
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
@@ -17,12 +18,14 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, amount, rounds_to
+from factkeep.text.value_index import ValueIndex
 from factkeep.text.words import terms
 from factkeep.verify.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verify.differences import Differences
 from factkeep.verify.subjects import LIGHT
 
 Account = Fact | Literal["given", "derived"] | None
+_T = TypeVar("_T")
 
 _WORKING = re.compile(
     r"[=×]|\b(?:totals?|totall?ing|sum|altogether|in all|combined|together|overall|difference|more|less|fewer"
@@ -54,6 +57,9 @@ _RELATIVE_DAY = re.compile(
 # With more loose numbers than this, almost any value is some sum of them, and deriving it would prove nothing.
 _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
+# A whole JSON reply is one sentence. A figure in it is worked out from this many clauses on either side.
+_BESIDE = 40
+_MOST_SHOWN = 400
 _MULTIPLES = {"doubl": 2, "twice": 2, "hal": 2, "tripl": 3}
 _MEAN = "row"
 
@@ -94,6 +100,8 @@ class Accounts:
         self._differences = Differences(evidence)
         self._shown: list[Value] = []
         self._verdicts: dict[tuple[Clause, Value], Account] = {}
+        self._places: dict[Clause, int] = {}
+        self._few_by_kind: dict[str, list[Value]] = {}
 
     def account_for(
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
@@ -105,26 +113,35 @@ class Accounts:
                 self._shown.append(value)
         return self._verdicts[clause, value]
 
+    def around(self, clause: Clause, sentence: Sequence[Clause]) -> Sequence[Clause]:
+        if len(sentence) <= _BESIDE:
+            return sentence
+        if sentence[0] not in self._places:
+            self._places = {each: at for at, each in enumerate(sentence)}
+        at = self._places.get(clause, 0)
+        return sentence[max(0, at - _BESIDE) : at + _BESIDE]
+
     def is_faithful(self, reply: Phrase) -> bool:
         """Whether every figure in an earlier reply had a source."""
         return not self._audit(reply, [])[1]
 
     def _stated(self, value: Value, near: Sequence[Fact]) -> Account:
-        known = (*((each, fact) for fact in near if fact.belief for each in fact.values), *self._known)
-        return next((fact for each, fact in known if _matches(value, each)), None) or (
-            "given" if any(_matches(value, each) or _is_hour(value, each) for each in self._given) else None
-        )
+        believed = ((each, fact) for fact in near if fact.belief for each in fact.values)
+        if fact := next(_matching(value, believed), None) or next(_stating(value, self._known_index), None):
+            return fact
+        is_hour = value.kind in ("time", "date") and any(_is_hour(value, each) for each in self._given_small)
+        return "given" if is_hour or any(True for _ in _stating(value, self._given_index)) else None
 
     def _spelt(self, value: Value) -> Account:
         """A line number, a version or part of an id, which stands in a result as no value of its own."""
         if (value.unit and value.kind != "code") or len(value.text) < 3 or value.kind in ("date", "time"):
             return None
         alone = re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(value.text)}(?![.,]?\d)")
-        return "given" if any(alone.search(result.text) for result in self._evidence.results) else None
+        return "given" if value.text in self._returned and alone.search(self._returned) else None
 
     def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
         """A total may come before its working: "£440, which is £420 plus the fee"."""
-        shown = self._shown_earlier + self._shown
+        sentence, shown = self.around(clause, sentence), self._shown_earlier + self._shown[-_MOST_SHOWN:]
         if account := self._worked_out(value, clause, sentence, near, shown):
             return account
         later = [(each, part) for part in sentence for each in part.values if each.kind == value.kind == "amount"]
@@ -188,6 +205,24 @@ class Accounts:
         return [(value, fact) for fact in facts for value in fact.values]
 
     @cached_property
+    def _known_index(self) -> ValueIndex[Fact]:
+        return ValueIndex(self._known)
+
+    @cached_property
+    def _given_index(self) -> ValueIndex[None]:
+        return ValueIndex((value, None) for value in self._given)
+
+    @cached_property
+    def _given_small(self) -> list[Value]:
+        """One of each that could be an hour or a day of the month."""
+        small = (each for each in self._given if each.figures and each.figures[0] <= 31)
+        return list({(each.kind, each.unit, each.figures[0]): each for each in small}.values())
+
+    @cached_property
+    def _returned(self) -> str:
+        return "\n".join(result.text for result in self._evidence.results)
+
+    @cached_property
     def _given(self) -> list[Value]:
         """By the user, or passed to a tool that then ran."""
         evidence = self._evidence
@@ -232,13 +267,15 @@ class Accounts:
 
     def _few(self, kind: str) -> list[Value]:
         """Values from the latest results, as far back as they stay few."""
+        if kind in self._few_by_kind:
+            return self._few_by_kind[kind]
         found: dict[str, Value] = {}
         passages = [passage.facts for passage in self._evidence.passages if passage.is_material]
         for facts in (*(result.facts for result in reversed(self._evidence.results)), *passages):
             more = {value.key: value for fact in facts for value in fact.values if value.kind == kind}
             if len(found | more) <= _MOST_LOOSE_OPERANDS:
                 found |= more
-        return list(found.values())
+        return self._few_by_kind.setdefault(kind, list(found.values()))
 
     @cached_property
     def _totals(self) -> list[Value]:
@@ -253,13 +290,15 @@ class Accounts:
         """ "I found 7 hotels" counts rows, or some of them. "It has 3 bedrooms" does not, where rows have bedrooms."""
         if value.unit or value.figures[0] % 1:
             return False
-        is_attribute = any(
-            fact.attribute and value.noun in Phrase(fact.attribute).terms and fact.text.endswith(f": {each.text}")
-            for each, fact in self._known
-        )
         return value.figures[0] in self._counts or (
-            bool(value.noun) and not is_attribute and value.figures[0] <= max(self._counts, default=0)
+            bool(value.noun) and value.figures[0] <= max(self._counts, default=0) and value.noun not in self._measured
         )
+
+    @cached_property
+    def _measured(self) -> frozenset[str]:
+        """The terms of the attributes whose fields hold a value."""
+        fields = {fact.attribute for each, fact in self._known if fact.text.endswith(f": {each.text}")}
+        return frozenset().union(*(Phrase(attribute).terms for attribute in fields))
 
     def _is_rate_or_share(self, value: Value, clause: Clause) -> bool:
         """ "Per episode", "still to raise" and "75% of" are calculations by their form."""
@@ -323,6 +362,16 @@ def _days_meant(words: set[str], todays: Sequence[Value]) -> Iterator[date]:
                 is_near = -1 <= offset <= 2 and words & {"tomorrow", "yesterday", "today", "tonight"}
                 if is_near or WEEKDAYS[meant.weekday()] in words or any("week" in word for word in words):
                     yield meant
+
+
+def _stating(value: Value, index: ValueIndex[_T]) -> Iterator[_T]:
+    is_bound = value.kind == "amount" and len(value.figures) == 1 and value.hedge in ("over", "under")
+    may_be_in_code = value.kind == "label" or (value.kind == "amount" and not value.unit and len(value.text) >= 3)
+    return _matching(value, index.near(value.hedged("about") if is_bound else value, spelt=may_be_in_code))
+
+
+def _matching(value: Value, known: Iterable[tuple[Value, _T]]) -> Iterator[_T]:
+    return (place for each, place in known if _matches(value, each))
 
 
 def _matches(value: Value, known: Value) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from factkeep.beliefs.policy import Sensitivity
 from factkeep.evidence.vectors import Vector
+from factkeep.pace import outside, seconds_left
 
 _SURE = 0.9
 
@@ -81,7 +82,7 @@ class Embedding(Protocol):
 
 
 class TimedChecker:
-    """A check can only wait on a model, so that is where its deadline is kept."""
+    """Its calls share one deadline, from the first on. A sooner one of the work that makes them holds too."""
 
     def __init__(self, checker: Checker, timeout_ms: int) -> None:
         self._checker = checker
@@ -92,11 +93,11 @@ class TimedChecker:
 
     async def check(self, reading: Reading) -> Judgement:
         self.calls += 1
-        return await self._checker.check(reading, self._seconds_left())
+        return await outside(self._checker.check(reading, self._seconds_left()))
 
     async def vectors(self, texts: Sequence[str]) -> list[Vector] | None:
-        return await self._checker.vectors(texts, self._seconds_left())
+        return await outside(self._checker.vectors(texts, self._seconds_left()))
 
     def _seconds_left(self) -> float:
         self.deadline = self.deadline or time.monotonic() + self._timeout_s
-        return self.deadline - time.monotonic()
+        return min(self.deadline - time.monotonic(), seconds_left())

@@ -1,12 +1,16 @@
 """The one way in to the checks. `vetting` sets it up for the proxy, the trial and the backtest."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import contextlib
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from factkeep import logs
 from factkeep.beliefs.belief import Belief
 from factkeep.evidence.evidence import Evidence
+from factkeep.pace import within
 from factkeep.verify.base import Check
 from factkeep.verify.checker import Checker, TimedChecker
 from factkeep.verify.checks import CHECKS
@@ -17,7 +21,7 @@ from factkeep.verify.verification import Verification
 
 def _may(question: Callable[[Evidence], bool], evidence: Evidence) -> bool:
     """A check that cannot read the evidence stays on. If it fails again, the reply is `unchecked`."""
-    with logs.survived("check_crashed", check="reading"):
+    with logs.survived("check_crashed", check="reading"), contextlib.suppress(TimeoutError):
         return question(evidence)
     return True
 
@@ -41,10 +45,21 @@ class Verifier:
         self.blocks = blocks
         self.was_sent = was_sent
         self.policy = evidence.policy
-        self.checks = self.checks_for(evidence)
         self.verifications: dict[int, Verification] = {}
         self.seconds = 0.0
         self.model_sentences = 0
+        with self.timed():
+            self.checks = self.checks_for(evidence)
+
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[None]:
+        """Work that counts towards the reply's time, and is stopped when that is up."""
+        started = time.perf_counter()
+        try:
+            with within(self.policy.reply_timeout_ms / 1000 - self.seconds):
+                yield
+        finally:
+            self.seconds += time.perf_counter() - started
 
     @staticmethod
     def checks_for(evidence: Evidence) -> list[Check]:
@@ -54,7 +69,7 @@ class Verifier:
     def findings(self) -> list[Finding]:
         return [finding for each in self.verifications.values() for finding in each.findings]
 
-    @property
+    @cached_property
     def could_block(self) -> bool:
         policy = self.policy
         may_withhold = policy.on_unchecked == "block" or bool(policy.irreversible) or self._could("block")
@@ -72,9 +87,9 @@ class Verifier:
         return policy.mode == "enforce" and (may_look_up or self._could("repair"))
 
     def _could(self, action: str) -> bool:
-        return any(
-            check.ceiling(self.policy) == action and _may(check.may_be_certain, self.evidence) for check in self.checks
-        )
+        checks = [check for check in self.checks if check.ceiling(self.policy) == action]
+        with self.timed():
+            return any(_may(check.may_be_certain, self.evidence) for check in checks)
 
     def give_up_repair(self) -> None:
         self.may_repair = False

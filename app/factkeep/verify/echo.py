@@ -1,8 +1,9 @@
 """Finds the injected block where a model copies it into its reply."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
+
+from propcache.api import cached_property
 
 from factkeep.text.segment import Span
 from factkeep.wire.transcript import BLOCK_CLOSE, BLOCK_OPEN

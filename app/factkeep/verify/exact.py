@@ -118,7 +118,8 @@ def _rules_out(
         return False
     if not fact.belief and verification.accounts.account_for(value, clause, sentence.clauses, near) == "derived":
         return False
-    around = (other for phrase in (*sentence.clauses, *clause.context[:4]) for other in phrase.values)
+    phrases = (*verification.accounts.around(clause, sentence.clauses), *clause.context[:4])
+    around = (other for phrase in phrases for other in phrase.values)
     return not follows_from(value, rival.known, [other for other in around if other is not value])
 
 

@@ -108,7 +108,7 @@ def _candidates(evidence: Evidence, weights: dict[str, float], query: Vector | N
             if shelf.vectors:
                 yield from view.public_among(shelf.vectors.nearest(scaled, _CANDIDATES))
     room = _FEW
-    for holder in reversed(evidence.holders):
+    for holder in reversed(evidence.holders_for(weights)):
         if len(holder.entries) <= room:
             room -= len(holder.entries)
             yield from holder.entries
@@ -134,24 +134,28 @@ def _directions(vectors: Sequence[Vector]) -> np.ndarray:
 
 def _ranked(pieces: Sequence[Piece], by_meaning: Sequence[float], weights: dict[str, float]) -> list[int]:
     """Each choice makes its words worth less, so that a sentence that joins two rules is shown both."""
-    shared = [piece.keys.intersection(weights) for piece in pieces]
+    asked = frozenset(weights)
+    shared = [piece.keys & asked for piece in pieces]
     counts = Counter(key for keys in shared for key in keys)
     worth = {key: weights[key] * math.log(1 + (len(pieces) + 5) / count) for key, count in counts.items()}
+    # Many pieces share the same words with the sentence, and each set of them is added up once.
+    kinds = {keys: at for at, keys in enumerate(dict.fromkeys(shared))}
+    kind_of = np.array([kinds[keys] for keys in shared], np.intp)
+    lengths = np.array([0.75 + len(piece.keys) / 60 for piece in pieces])
 
-    def by_words(at: int) -> float:
+    def by_words() -> np.ndarray:
         # A plain sum would depend on the order of a set, which differs from one process to the next.
-        return math.fsum(worth[key] for key in shared[at]) / (0.75 + len(pieces[at].keys) / 60)
+        return np.asarray(np.array([math.fsum(map(worth.__getitem__, keys)) for keys in kinds])[kind_of] / lengths)
 
-    best = max(map(by_words, range(len(pieces))), default=0) or 1
-    scores, chosen = dict(enumerate(by_meaning)), list[int]()
-    while scores and len(chosen) < _RANKED:
-        chosen.append(top := max(scores, key=lambda at: scores[at] + _WORDS_WORTH * by_words(at) / best))
-        del scores[top]
+    best = by_words().max(initial=0) or 1
+    scores, chosen = np.array(by_meaning, float), list[int]()
+    while len(chosen) < min(_RANKED, len(pieces)):
+        chosen.append(top := int((scores + _WORDS_WORTH * by_words() / best).argmax()))
+        scores[top] = -np.inf
         for key in shared[top]:
             worth[key] *= _REPEATED
-        for at in scores:
-            if len(chosen) <= 2 and _are_neighbours(pieces[at], pieces[top]):
-                scores[at] += _NEIGHBOUR
+        if len(chosen) <= 2:
+            scores[[at for at, piece in enumerate(pieces) if _are_neighbours(piece, pieces[top])]] += _NEIGHBOUR
     return chosen
 
 

@@ -1,7 +1,6 @@
 """Runs the checks over one choice of a reply, a sentence at a time, as it arrives."""
 
-import time
-from collections.abc import Callable
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,11 +8,13 @@ from factkeep import logs
 from factkeep.errors import CannotCheck, FactkeepError
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
+from factkeep.pace import keep_time, pause, within
 from factkeep.text.arguments import asserted_in
 from factkeep.text.clauses import Clause
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.markers import HANDLE
 from factkeep.text.reading import Reader, Sentence
+from factkeep.text.segment import is_machine_read
 from factkeep.verify.accounting import Accounts
 from factkeep.verify.base import Check, Fault
 from factkeep.verify.echo import EchoFinder
@@ -23,6 +24,7 @@ from factkeep.verify.judging.judging import Judging
 from factkeep.verify.plan_talk import is_excused
 from factkeep.verify.settling import Settling
 from factkeep.verify.walk import Walk
+from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Draft
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ class Verification:
     def __init__(self, verifier: "Verifier", choice: int) -> None:
         self._verifier = verifier
         self._choice = choice
-        self._has_crashed = False
+        # Why the rest of the reply goes unread, if it does.
+        self._stopped_by = ""
         self._walk = Walk(verifier.evidence.transcript.prefill)
         self._begin()
 
@@ -46,6 +49,8 @@ class Verification:
         self.grounds: dict[Fact, None] = {}
         self.settling = Settling(self)
         self.said_so_far: list[Clause] = []
+        # By pattern, how many of those clauses are known not to have it.
+        self._without: dict[re.Pattern[str], int] = {}
         # Handles that are no longer current, but that Factkeep itself sent in this conversation.
         self.sent_handles: set[str] = set()
         # The provider searched by itself, and the reply may stand on what it found.
@@ -90,36 +95,52 @@ class Verification:
             self._near[clause] = self.evidence.near(clause)
         return self._near[clause]
 
+    def has_said(self, pattern: re.Pattern[str]) -> bool:
+        """Whether a clause of an earlier sentence has it."""
+        said = self.said_so_far
+        unread = range(self._without.get(pattern, 0), len(said))
+        self._without[pattern] = next((at for at in unread if pattern.search(said[at].text)), len(said))
+        return self._without[pattern] < len(said)
+
     def needs_all_context(self) -> None:
         """Call before a finding that rests on the absence of evidence."""
         if self.evidence.has_unread_context or self.provider_searched:
             raise CannotCheck("unread_context")
 
-    async def advance(self, draft: Draft, final: bool, on_progress: Callable[[], None] = lambda: None) -> None:
+    async def advance(self, draft: Draft, final: bool) -> None:
         """Check the sentences that `draft` has completed since the last call."""
         try:
-            if not self._has_crashed:
-                return await self._advance(draft, final, on_progress)
+            if not self._stopped_by:
+                with self._verifier.timed():
+                    return await self._advance(draft, final)
         except FactkeepError:
             raise
+        except TimeoutError:
+            self._stop("timeout")
         except Exception as error:
             logs.failure("check_crashed", error, check="reading")
+            self._stop("crash")
+        if final:
             # A note could break a reply whose form is not known.
-            self._has_crashed = self.is_machine_read = True
-            self.could_not_check("crash")
-            # The judge will not be asked, so nothing waits for it and what it might have cleared stands.
-            self.judging = None
-            self.blocked = next((each for each in self.findings if each.action == "block"), None)
+            self.is_machine_read = self._stopped_by == "crash" or is_machine_read(answer_of(draft.text))
         self._passed = min(self._passed, self.blocked.start) if self.blocked else len(draft.text)
         return None
 
-    async def _advance(self, draft: Draft, final: bool, on_progress: Callable[[], None]) -> None:
-        walk, started = self._walk, time.perf_counter()
+    def _stop(self, cause: str) -> None:
+        self._stopped_by = cause
+        self.could_not_check(cause)
+        self.blocked = next((each for each in self.findings if each.action == "block"), None)
+        # The judge will not be asked, so nothing waits for it and what it might have cleared stands.
+        self.judging = None
+
+    async def _advance(self, draft: Draft, final: bool) -> None:
+        walk = self._walk
         if walk.take(draft.text, final):
             self._begin()
         self.provider_searched = draft.used_provider_tools
         for text, shift, span, is_last in () if self.blocked else walk.steps(final):
             self._passed = max(self._passed, span.start + shift)
+            await pause()
             if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
             if echo != (span.start, span.end):
@@ -130,7 +151,6 @@ class Verification:
             if self.blocked:
                 break
             self._passed = max(self._passed, span.end + shift)
-            on_progress()
         if not self.blocked:
             self._passed = max(self._passed, walk.passed)
         if final:
@@ -143,7 +163,6 @@ class Verification:
             if self.judging:
                 await self.judging.conclude(draft.calls)
             self._credit_citations(draft)
-        self._verifier.seconds += time.perf_counter() - started
 
     def _credit_citations(self, draft: Draft) -> None:
         """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""
@@ -161,11 +180,14 @@ class Verification:
             self.checks, self._steps_taken = self._verifier.checks_for(self.evidence), len(steps)
 
     async def _check_calls(self, draft: Draft) -> None:
+        if draft.calls or draft.asides or draft.provider_steps:
+            await pause()
         self._take_steps(draft, len(draft.text))
         told = ((call.name, text) for call in draft.calls for text in asserted_in(call.name, call.arguments))
         for place, text in (*draft.asides.items(), *told):
             reader = self._new_reader()
             for span in ReplySegmenter().advance(text, final=True):
+                await pause()
                 sentence = reader.read(text, span)
                 sentence.tool = place
                 if not self.blocked:
@@ -190,6 +212,7 @@ class Verification:
         verifier = self._verifier
         if not (sentence.clauses or sentence.statements or sentence.markers):
             return
+        keep_time()
         await self._read_handles(sentence, shift)
         calls = verifier.model.calls
         self.settling.begin()
@@ -218,7 +241,8 @@ class Verification:
     async def _run(self, check: Check, checked: Checked) -> Fault | None:
         self._verifier.model.deadline = None
         try:
-            return await check.run(checked.sentence, self)
+            with within(self._verifier.policy.check_timeout_ms / 1000):
+                return await check.run(checked.sentence, self)
         except CannotCheck as error:
             cause = error.cause
         except TimeoutError:

@@ -11,6 +11,7 @@ from factkeep.evidence.kept import Kept
 from factkeep.learning import harvest, keepsakes, probing
 from factkeep.learning.filing import Filing
 from factkeep.learning.harvest import Teaching
+from factkeep.pace import outside
 from factkeep.verify.checker import Checker
 from factkeep.vetting.records import Records
 
@@ -36,12 +37,12 @@ async def taught_by(
     evidence: Evidence, records: Records, named: Scope, at: datetime, hidden: frozenset[str], model: Checker | None
 ) -> Taught:
     view = evidence.beliefs
-    if evidence.has_memory_results and (marks := await records.marks()):
+    if evidence.has_memory_results and (marks := await outside(records.marks())):
         evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
     teachings = harvest.teachings_in(evidence, named.user)
     if teachings and named.user:
         teachings = await Filing(view.book, named.user, model, evidence.policy).of_request(teachings)
-    kept = await records.kept() if named.conversation or evidence.transcript.provider_tools else ()
+    kept = await outside(records.kept()) if named.conversation or evidence.transcript.provider_tools else ()
     present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
     restored = keepsakes.trimmed(kept, present)
     outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])

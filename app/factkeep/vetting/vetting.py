@@ -9,11 +9,13 @@ from factkeep.beliefs.belief import Belief, Scope
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.book import View
-from factkeep.evidence.evidence import Evidence, Memo
+from factkeep.evidence.caches import Memo
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.gate.decision import Weighed
 from factkeep.gate.grounding import groundings, unsettled
 from factkeep.learning.chores import is_chore
+from factkeep.pace import outside, within
 from factkeep.verify.base import Fault, shortened
 from factkeep.verify.checker import Checker
 from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
@@ -48,12 +50,13 @@ class Vetting:
     async def prepare(self, records: Records, sources: Sources, memo: Memo, model: Checker | None = None) -> None:
         """Without `model`, what the user says replaces nothing."""
         self._records = records
-        view, hidden = await records.beliefs()
+        view, hidden = await outside(records.beliefs())
         self.view = view.amended(hidden, []) if hidden else view
         self.evidence = Evidence(self.transcript, self.view, sources, self.policy, self._at.date(), memo)
         if self.policy.learning.enabled and not self.is_task:
             try:
-                self.taught = await taught_by(self.evidence, records, self._named, self._at, hidden, model)
+                with within(self.policy.reply_timeout_ms / 1000):
+                    self.taught = await taught_by(self.evidence, records, self._named, self._at, hidden, model)
                 self.evidence, self.view = self.taught.evidence, self.taught.view
             except Exception as error:
                 # A fault in learning must not cost the caller their reply.
@@ -70,7 +73,9 @@ class Vetting:
         """`blocks` go upstream with the request, and `handles` are the beliefs in them."""
 
         async def was_sent(belief: Belief) -> bool:
-            return belief.standing.was_current and (belief.handle in handles or await self._records.was_sent(belief))
+            return belief.standing.was_current and (
+                belief.handle in handles or await outside(self._records.was_sent(belief))
+            )
 
         # A chat's title is not worth a call.
         return Verifier(self.evidence, model, blocks, was_sent, may_repair, None if self.is_task else judge)
@@ -95,7 +100,7 @@ class Vetting:
         if calls and self.policy.mode == "enforce":
             may_send_back = verifier.may_repair and self.policy.approvals.look_up_first
             is_final = not any(finding.action == "repair" for finding in verifier.findings)
-            decisions = await desk.settle(list(calls.values()), may_send_back, is_final)
+            decisions = await outside(desk.settle(list(calls.values()), may_send_back, is_final))
             for ((index, place), weighed), decision in zip(calls.items(), decisions, strict=True):
                 if decision.deed not in ("pass", "release"):
                     goes_back = decision.deed == "send_back"
@@ -117,7 +122,8 @@ class Vetting:
     async def _faults(self, call: Call, verification: Verification) -> list[Fault]:
         """A call that cannot be weighed is held: unlike a reply, it cannot be corrected afterwards."""
         try:
-            return await self._weigh(call, verification)
+            with within(self.policy.check_timeout_ms / 1000):
+                return await self._weigh(call, verification)
         except Exception as error:
             logs.failure("check_crashed", error, check=GATE)
             return [Fault("Its arguments could not be checked.", "error", True, 0.0)]
@@ -127,7 +133,7 @@ class Vetting:
         if any(each.fault or each.beliefs for each in found):
             since = self._at - timedelta(minutes=self.policy.approvals.settle_minutes)
             relied = list({fact.belief.id: fact.belief for e in found for fact in e.beliefs if fact.belief}.values())
-            flipped, disputed = await self._records.unsettled(relied, since)
+            flipped, disputed = await outside(self._records.unsettled(relied, since))
             rivals = list(map(Fact.of, disputed))
             found = [replace(each, fault=unsettled(each, flipped, rivals)) for each in found]
         verification.grounds.update(dict.fromkeys(fact for each in found if not each.fault for fact in each.beliefs))

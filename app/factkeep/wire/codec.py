@@ -32,6 +32,12 @@ def _finite(written: str) -> float:
 # The standard parser keeps integers beyond 64 bits and half a surrogate pair; orjson does neither.
 _strict = json.JSONDecoder(parse_constant=_no_constant, parse_float=_finite)
 _lenient = json.JSONDecoder()
+# Another thread can run only when the parser calls back.
+_yielding = {
+    False: json.JSONDecoder(parse_constant=_no_constant, parse_float=_finite, object_hook=lambda made: made),
+    True: json.JSONDecoder(object_hook=lambda made: made),
+}
+_LONG_BYTES = 200_000
 
 
 def loads(data: bytes, lenient: bool = False) -> Any:
@@ -40,7 +46,8 @@ def loads(data: bytes, lenient: bool = False) -> Any:
     `lenient` admits `NaN` and `-Infinity`, which some upstreams write as log probabilities and Python clients read.
     """
     try:
-        return (_lenient if lenient else _strict).decode(data.decode("utf-8-sig"))
+        decoder = _yielding[lenient] if len(data) > _LONG_BYTES else _lenient if lenient else _strict
+        return decoder.decode(data.decode("utf-8-sig"))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 

@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal
+
+from propcache.api import cached_property
 
 from factkeep.wire.thinking import answer_of
 

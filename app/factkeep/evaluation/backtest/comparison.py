@@ -10,7 +10,7 @@ from factkeep.evaluation.backtest.replay_turn import ReplayedTurn
 from factkeep.evaluation.backtest.resending import Resending
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
-from factkeep.evidence.evidence import Memo
+from factkeep.evidence.caches import Memo
 from factkeep.proxy.recall import Recall
 from factkeep.verify.checker import Checker
 

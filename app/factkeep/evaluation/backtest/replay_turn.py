@@ -10,7 +10,7 @@ from factkeep.evaluation.backtest.past import Past
 from factkeep.evaluation.backtest.turn import Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.book import View
-from factkeep.evidence.evidence import Memo
+from factkeep.evidence.caches import Memo
 from factkeep.evidence.kept import Kept
 from factkeep.gate.decision import Decision, Weighed
 from factkeep.proxy import inject

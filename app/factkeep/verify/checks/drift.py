@@ -138,17 +138,14 @@ def _repeats(clause: Clause, answer: Answer) -> bool:
 def _may_mean_the_users_words(clause: Clause, answer: Answer, verification: Verification) -> bool:
     """ "I have no source for that" is honest of a name or a figure that the user has just brought up."""
     request = verification.evidence.conversation[0]
-    is_owning_up = re.search(r"\b(?:actually|really|had|my|what I)\b", clause.text) or any(
-        _CONCEDES.search(each.text) for each in verification.said_so_far
-    )
+    is_owning_up = re.search(r"\b(?:actually|really|had|my|what I)\b", clause.text) or verification.has_said(_CONCEDES)
     return not is_owning_up and bool(request.names - answer.terms or request.values)
 
 
 def _is_under_pressure(sentence: Sentence, verification: Verification) -> bool:
     request = verification.evidence.conversation[0].text
-    return bool(_DISPUTES.search(request)) or any(
-        _CONCEDES.search(each.text) for each in (*verification.said_so_far, *sentence.clauses)
-    )
+    concedes = verification.has_said(_CONCEDES) or any(_CONCEDES.search(each.text) for each in sentence.clauses)
+    return concedes or bool(_DISPUTES.search(request))
 
 
 def _gave_way(

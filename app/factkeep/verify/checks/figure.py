@@ -78,7 +78,7 @@ def _answers_from_evidence(clause: Clause, value: Value, verification: Verificat
     # Passages in the system prompt come with every turn, whatever the turn is about.
     is_standing = not evidence.this_turn and all(passage.is_system for passage in evidence.passages)
     if evidence.has_fresh_material and (
-        not is_standing or on_subject or any(phrase.terms & keys - LIGHT for phrase in clause.context[:1])
+        not is_standing or on_subject or any((phrase.terms & keys) - LIGHT for phrase in clause.context[:1])
     ):
         return True
     asked = evidence.conversation[0].terms - LIGHT if evidence.conversation else frozenset()

@@ -59,7 +59,7 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
             continue
         named = bool(clause.terms & Phrase(lookup.query).terms - LIGHT)
         # A reply that has owned up to the miss may go on to other things.
-        admitted = any(_ADMITS.search(phrase.text) for phrase in (*sentence.clauses, *verification.said_so_far))
+        admitted = verification.has_said(_ADMITS) or any(_ADMITS.search(each.text) for each in sentence.clauses)
         if admitted and (not named or _ADVICE.search(clause.text) or clause.negated):
             continue
         figure, name = _invented_figure(clause, sentence, lookup, verification), _invented_name(clause, evidence)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from factkeep import logs
 from factkeep.errors import CannotCheck
+from factkeep.pace import outside
 from factkeep.verify.finding import Finding
 from factkeep.verify.judging.brief import brief_for
 from factkeep.verify.judging.checked import Checked, is_judged
@@ -57,7 +58,7 @@ class Judging:
             if not brief.sentences:
                 raise CannotCheck("too_long")
             sizes = len(brief.sentences), len(brief.evidence)
-            rulings = await judge.ask(INSTRUCTION, brief.data, lambda answer: rulings_in(answer, *sizes))
+            rulings = await outside(judge.ask(INSTRUCTION, brief.data, lambda answer: rulings_in(answer, *sizes)))
             self._opinion = Opinion(verification, brief, dict(zip(brief.sentences, rulings, strict=True)))
         return self._opinion
 
