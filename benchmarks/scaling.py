@@ -10,6 +10,7 @@ import resource
 import time
 from datetime import UTC, datetime
 
+from benchmarks.shapes import SHAPES, Exchange, agent
 from factkeep.beliefs.belief import Scope
 from factkeep.evidence.book import Book
 from factkeep.evidence.caches import Memo
@@ -21,13 +22,11 @@ from factkeep.wire import codec
 from factkeep.wire.chat_request import ChatRequest
 from factkeep.wire.transcript import Draft
 
-from benchmarks.shapes import SHAPES, Exchange, agent
-
-_SETTINGS = Settings(model="none")
+_SETTINGS, _BOOK = Settings(model="none"), Book("bench")
 
 
 def check(exchange: Exchange, memo: Memo) -> Verifier:
-    (messages, reply), book = exchange, Book("bench")
+    (messages, reply), book = exchange, _BOOK
     transcript = ChatRequest(codec.dumps({"messages": messages})).transcript
     evidence = Evidence(transcript, book.view(Scope()), book.sources, book.policy, datetime.now(UTC).date(), memo)
     verifier = Verifier(evidence, LocalChecker(_SETTINGS))

@@ -388,12 +388,12 @@ class Evidence:
 
     def _result(self, call: Call, text: str, at: int) -> Result:
         kind, sources = self.tools.kind_of(call), self.sources
+        # Once read, data takes twice the memory of other text.
+        size = len(text) * (2 if text.startswith(("{", "[")) else 1)
 
         def without(echoes: frozenset[str]) -> Result:
             key = (call.name, call.arguments, kind, text, at, sources, echoes)
-            return self.memo.recall(
-                key, len(text), lambda: Result(call, kind, without_forgeries(text), at, sources, echoes)
-            )
+            return self.memo.recall(key, size, lambda: Result(call, kind, without_forgeries(text), at, sources, echoes))
 
         whole = without(_NO_ECHOES)
         return without(echoes) if kind.is_memory and (echoes := self.models_words.among(whole.marks, at)) else whole

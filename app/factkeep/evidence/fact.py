@@ -5,6 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, KeysView
+from functools import lru_cache
 
 from propcache.api import cached_property
 
@@ -27,6 +28,12 @@ _COMMON = 2000
 # What a search makes of terms in more facts than this is remembered: each row of a table asks for its columns again.
 _FREQUENT = 32
 _MOST_REMEMBERED = 128
+
+
+@lru_cache(maxsize=1024)
+def _terms_of_name(name: str) -> frozenset[str]:
+    """All the fields of a record have one subject."""
+    return terms(re.sub(r"\(.*?\)", "", name))
 
 
 class Fact(Phrase):
@@ -75,11 +82,12 @@ class Fact(Phrase):
 
     @cached_property
     def about_terms(self) -> frozenset[str]:
-        return terms(re.sub(r"\(.*?\)", "", self.about))
+        return _terms_of_name(self.about)
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return self.words | self.about_terms | terms(self.attribute) if self.about or self.attribute else self.words
+        more = self.about_terms | terms(self.attribute) if self.attribute else self.about_terms
+        return self.words if more <= self.words else self.words | more
 
     @cached_property
     def premise(self) -> str:
@@ -118,7 +126,7 @@ _Query = tuple[tuple[int, str, float], ...]
 
 class FactIndex:
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
-        self._by_term: defaultdict[str, dict[Fact, None]] = defaultdict(dict)
+        self._by_term: defaultdict[str, list[Fact]] = defaultdict(list)
         self._size = 0
         self._remembered: dict[tuple[int, _Query], list[tuple[float, Fact]]] = {}
         for fact in facts:
@@ -135,13 +143,13 @@ class FactIndex:
         self._size += 1
         self._remembered.clear()
         for key in fact.keys:
-            self._by_term[key][fact] = None
+            self._by_term[key].append(fact)
 
     def remove(self, fact: Fact) -> None:
         self._size -= 1
         self._remembered.clear()
         for key in fact.keys:
-            del self._by_term[key][fact]
+            self._by_term[key].remove(fact)
             if not self._by_term[key]:
                 del self._by_term[key]
 
@@ -175,7 +183,7 @@ class FactIndex:
         scores: dict[Fact, float] = {}
         for at, (_, key, weight) in enumerate(query):
             holders = self._by_term[key]
-            for fact in holders if at < rare else scores.keys() & holders.keys():
+            for fact in holders if at < rare else [fact for fact in scores if key in fact.keys]:
                 scores[fact] = scores.get(fact, 0) + weight
         if (frequent := query[rare:]) and frequent[0][0] <= _COMMON:
             for score, fact in self._best_again(frequent, limit):

@@ -137,19 +137,24 @@ def spans_agreeing(claim: Value, like: Value) -> Iterator[tuple[float, float]]:
         yield low, high
         return
     factor, shift = _conversion(claim, like)
-    size, figure = max(abs(low), abs(high), 1), claim.figures[0]
-    is_round = figure >= 1000 and figure % 100 == 0
-    share = 2 * _ABOUT if claim.hedge else 2 * _CONVERSION_SLACK if factor != 1 or is_round else 1e-8
-    reach = claim.step + share * size
+    figure, reach = claim.figures[0], max(reach_of(claim, end, factor != 1) for end in claim.figures)
     spans = [
         (-math.inf if claim.hedge == "under" else low - reach, math.inf if claim.hedge == "over" else high + reach)
     ]
     if claim.other_reading is not None:
-        spans.append((claim.other_reading - reach, claim.other_reading + reach))
+        margin = reach_of(claim, claim.other_reading)
+        spans.append((claim.other_reading - margin, claim.other_reading + margin))
     yield from (((start - shift) / factor, (end - shift) / factor) for start, end in spans)
     if not like.unit and (claim.is_money or claim.unit == "percent"):
         stored = 0.01 if claim.is_money else 100
         yield (figure - claim.step - 1e-5) / stored, (figure + claim.step + 1e-5) / stored
+
+
+def reach_of(claim: Value, said: float, converted: bool = False) -> float:
+    """`rounds_to` holds for nothing further than this from `said`."""
+    is_round = said >= 1000 and said % 100 == 0
+    share = 2 * _ABOUT if claim.hedge else 2 * _CONVERSION_SLACK if converted or is_round else 1e-8
+    return claim.step + share * max(abs(said), 1)
 
 
 def _conversion(claim: Value, fact: Value) -> tuple[float, float]:

@@ -94,4 +94,11 @@ def is_negated(text: str) -> bool:
 
 def spaced(key: str) -> str:
     """A programmer's name as words: `pricePerNight` and `price_per_night` give "price per night"."""
+    return _remembered_spacing(key) if len(key) < 100 else _spacing(key)
+
+
+def _spacing(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z]{2})|[_\-.]+", " ", key).strip().lower()
+
+
+_remembered_spacing = lru_cache(maxsize=4096)(_spacing)

@@ -58,7 +58,7 @@ _RELATIVE_DAY = re.compile(
 _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
 # A whole JSON reply is one sentence. A figure in it is worked out from this many clauses on either side.
-_BESIDE = 40
+_BESIDE = 24
 _MOST_SHOWN = 400
 _MULTIPLES = {"doubl": 2, "twice": 2, "hal": 2, "tripl": 3}
 _MEAN = "row"
@@ -114,7 +114,7 @@ class Accounts:
         return self._verdicts[clause, value]
 
     def around(self, clause: Clause, sentence: Sequence[Clause]) -> Sequence[Clause]:
-        if len(sentence) <= _BESIDE:
+        if len(sentence) <= 2 * _BESIDE:
             return sentence
         if sentence[0] not in self._places:
             self._places = {each: at for at, each in enumerate(sentence)}

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import date
 from itertools import accumulate, combinations, permutations
 
+from factkeep.pace import keep_time
 from factkeep.text.units import UNITS
-from factkeep.text.value import Value, rounds_to
+from factkeep.text.value import Value, reach_of, rounds_to
 
 _DAY = 86_400
 _YEAR = 365.25 * _DAY
@@ -90,13 +91,15 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
         (abs(a * n + sign * b) for a in near[:8] for n in times if n <= 31 for b in near[:8] for sign in (1, -1)),
     ]
     figure, tried = abs(claim.figures[0]), 0
+    half, double, reach = figure / 2, figure * 2, reach_of(claim, figure)
     for tier in tiers:
+        keep_time()
         results = set(tier)
-        tried += sum(figure / 2 <= result <= figure * 2 for result in results)
+        tried += len([result for result in results if half <= result <= double])
         # How much of the neighbourhood these results cover, at the precision that the claim is written in.
         if tier is not tiers[0] and tried * claim.step > _MOST_LUCK * 1.5 * max(figure, 20):
             return False
-        if any(rounds_to(claim, figure, result) for result in results):
+        if any(rounds_to(claim, figure, result) for result in results if abs(result - figure) <= reach):
             return True
     return False
 

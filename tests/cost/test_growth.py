@@ -1,0 +1,82 @@
+"""Cost follows the work. It is counted in calls, which no busy machine can change."""
+
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from benchmarks.scaling import check
+from benchmarks.shapes import SHAPES, agent
+from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
+from factkeep.beliefs.resolution import resolve
+from factkeep.beliefs.source import Sources
+from factkeep.evidence.caches import Memo
+from factkeep.text.clauses import Clause
+from tests.support.verifying import evidence
+
+NOW = datetime(2026, 6, 1, tzinfo=UTC)
+
+
+def calls_in(work, *arguments):
+    count = 0
+
+    def note(_frame, event, _argument):
+        nonlocal count
+        count += event == "call"
+
+    sys.setprofile(note)
+    try:
+        work(*arguments)
+    finally:
+        sys.setprofile(None)
+    return count
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_more_evidence_and_a_longer_reply_cost_their_size(shape):
+    small, large = (calls_in(check, SHAPES[shape](size), Memo()) for size in (25, 100))
+    assert large <= 6 * small
+
+
+def test_a_wrong_row_is_found_among_many():
+    messages, table = SHAPES["table"](300)
+    header, rule, first, *_, last = (line.split(" | ") for line in table.splitlines())
+    first[2] = last[2]
+    reply = "\n".join(map(" | ".join, (header, rule, first)))
+    assert "figure" in [finding.check for finding in check((messages, reply), Memo()).findings]
+
+
+def test_an_old_result_is_still_found_by_its_terms():
+    messages, table = SHAPES["a_call_a_row"](200)
+    order = table.splitlines()[2].split()[1]
+    assert evidence(messages).near(Clause(f"The total of {order} is $77."))[0].position == 2
+
+
+def test_a_new_price_costs_the_users_who_hold_a_rival():
+    def settle(users):
+        scopes = [Scope(), *(Scope(f"u{n}") for n in range(users))]
+        beliefs, said = [], {}
+        for n, scope in enumerate(scopes):
+            source = "user" if n else "operator"
+            standing = Standing("current", "", source, 0.7, NOW)
+            beliefs.append(Belief(f"b{n}", n, scope, Claim("A price."), "slot", str(bool(n)), False, standing))
+            said[f"b{n}"] = [Assertion(f"a{n}", source, "tester", NOW, None, None, None, None, False, None)]
+        assert resolve(beliefs, said, Sources({}), NOW)["b1"].status == "declined"
+
+    assert calls_in(settle, 500) <= 11 * calls_in(settle, 50)
+
+
+def test_a_turn_does_not_read_its_history_again():
+    memo = Memo()
+    first, again = (calls_in(check, agent(2), memo) for _ in range(2))
+    assert again < first / 5
+
+
+@pytest.mark.parametrize(("entries", "least_kept"), [(100, 1), (120, 0.4)])
+def test_conversations_that_do_not_all_fit_keep_much_of_what_was_read(entries, least_kept):
+    memo, read = Memo(100 * 1050), []
+    for _ in range(5):
+        read.clear()
+        for key in range(entries):
+            memo.recall(key, 1000, lambda: read.append(1))
+    assert 1 - len(read) / entries >= least_kept
