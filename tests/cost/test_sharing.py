@@ -116,7 +116,7 @@ async def test_a_hang_up_stops_work_on_a_thread(queue):
 
 
 async def test_beliefs_that_a_thread_reads_do_not_change_under_it(queue, release):
-    view, added = evidence(user("Hi"), PRICE).beliefs, list(evidence(user("Hi"), PRICE, "It rains.").beliefs)[0]
+    view, added = evidence(user("Hi"), PRICE).beliefs, next(iter(evidence(user("Hi"), PRICE, "It rains.").beliefs))
     aside = Aside(queue, view.book)
     aside.is_large = True
     reading = asyncio.create_task(aside.call(len, view))

@@ -34,7 +34,7 @@ class FairQueue:
         job, (key, user) = _Job(Future(), work), CALLER.get()
         with self._lock:
             self._lines.setdefault(key, {}).setdefault(user, deque()).append(job)
-        job.future.add_done_callback(lambda future: future.cancelled() and self._withdraw(key, user, job))
+        job.future.add_done_callback(lambda future: self._withdraw(key, user, job) if future.cancelled() else None)
         self._threads.submit(self._serve)
         return job.future
 
