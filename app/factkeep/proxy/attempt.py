@@ -60,6 +60,8 @@ class Attempt:
         kind, pieces, aside = response.content_type, services.upstream.pieces(response), self._aside
         self.is_accepted = response.is_success
         if response.is_success and ("event-stream" in kind or (self._request.transcript.stream and "json" not in kind)):
+            # To know what to hold back, all the evidence may have to be read.
+            await aside.call(lambda: (self.verifier.could_block, self.verifier.could_repair))
             if not caller.answered:
                 await caller.start(self.status, [*self.headers, *own_headers(False)])
             self.stream = stream = self._request.new_stream()
@@ -67,8 +69,6 @@ class Attempt:
             if self.after and self.after.stream:
                 stream.follow(self.after.stream)
             caller.keep_alive(services.settings.keep_alive_s, stream.keep_alive)
-            # To know what to hold back, all the evidence may have to be read.
-            await aside.call(lambda: (self.verifier.could_block, self.verifier.could_repair))
             guarded = GuardedStream(stream, caller, self.verifier, services.settings, aside)
             await guarded.run(pieces)
             self.read_until, self.held_s = guarded.read_until, guarded.held_s
