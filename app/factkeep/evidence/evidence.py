@@ -21,6 +21,7 @@ from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
+    retrieved_in,
     split_user_text,
     without_forgeries,
     without_notes,
@@ -33,6 +34,7 @@ from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 from factkeep.text.words import ends_of
+from factkeep.wire import codec
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Call, Transcript
 
@@ -228,7 +230,7 @@ class Evidence:
                 searches.setdefault(name, []).extend([result] if result.is_search else [])
             elif (name, arguments) not in again and not any(hit.is_retry_of(result) for hit in searches.get(name, ())):
                 missed.append(result)
-        return missed[::-1]
+        return [*reversed(missed), *self.searched_in_vain]
 
     @cached_property
     def _hits(self) -> list[Result]:
@@ -236,11 +238,29 @@ class Evidence:
         return [result for result in self.found if result not in missed]
 
     @cached_property
+    def searched_in_vain(self) -> list[Result]:
+        """The app searched for this turn's question, put what it found in the prompt, and that is nothing."""
+        if self.turn_start < 0 or self.found:
+            return []
+        asked = self.transcript.messages[self.turn_start].text
+        texts = [asked, *(each.text for each in self.passages if each.is_system)]
+        places = [each for text in texts for each in retrieved_in(text)]
+        call = Call("", "search", codec.dumps({"query": self.said[-1].phrase.text}).decode()) if places else None
+        results = [self._result(call, each.strip(), self.turn_start) for each in places] if call else []
+        return results[:1] if all(each.outcome == "empty" for each in results) else []
+
+    @cached_property
     def supplied_terms(self) -> frozenset[str]:
         """The terms of the results and their calls, and of passages other than the system prompt."""
         holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
         asked = (phrase.words for result in self._hits for phrase in result.argument_phrases)
         return frozenset().union(*(holder.index.terms for holder in holders), *asked)
+
+    @cached_property
+    def known_terms(self) -> frozenset[str]:
+        """Those too of the user's words, the system prompt and replaced results."""
+        said = (each.phrase.words for each in self.said)
+        return self.supplied_terms.union(*said, *(fact.keys for fact in self.facts()))
 
     @cached_property
     def has_fresh_material(self) -> bool:

@@ -48,6 +48,7 @@ class Verification:
         # The evidence that the reply was found to stand on.
         self.grounds: dict[Fact, None] = {}
         self.settling = Settling(self)
+        self.sentences: list[Sentence] = []
         self.said_so_far: list[Clause] = []
         # By pattern, how many of those clauses are known not to have it.
         self._without: dict[re.Pattern[str], int] = {}
@@ -229,6 +230,7 @@ class Verification:
         self.settling.end(sentence, checked.tally)
         if self.judging:
             self.judging.take(checked)
+        self.sentences.append(sentence)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
 
@@ -236,7 +238,7 @@ class Verification:
         verifier = self._verifier
         action = action_for(check.ceiling(verifier.policy), fault, verifier.policy)
         action = "block" if action == "repair" and not verifier.may_repair else action
-        return Finding.of(check.name, action, fault, checked.sentence, checked.shift, self._choice)
+        return Finding.of(check.name, action, fault, fault.about or checked.sentence, checked.shift, self._choice)
 
     async def _run(self, check: Check, checked: Checked) -> Fault | None:
         self._verifier.model.deadline = None

@@ -97,7 +97,7 @@ def _lookup_behind(clause: Clause, evidence: Evidence) -> Result | None:
             )
         ):
             return lookup
-    recent = [result for result in evidence.this_turn if result.is_lookup]
+    recent = [*evidence.searched_in_vain, *(result for result in evidence.this_turn if result.is_lookup)]
     return recent[-1] if recent and all(result in evidence.missed for result in recent) else None
 
 
@@ -132,10 +132,7 @@ def _is_bare_in(account: Account, lookup: Result) -> bool:
 def _invented_name(clause: Clause, evidence: Evidence) -> str:
     if _ADVICE.search(clause.text) or clause.negated or clause.conditions or clause.verb_at is None:
         return ""
-    beliefs = (fact.keys for fact in evidence.near(clause))
-    known = evidence.supplied_terms.union(
-        *beliefs, *(each.phrase.words for each in evidence.said), *(fact.keys for fact in evidence.facts())
-    )
+    known = (clause.names & evidence.known_terms).union(*(fact.keys for fact in evidence.near(clause)))
     new = [token.text for token in clause.tokens if token.term in clause.names - known and not token.text.isupper()]
     return " ".join(new) if len(new) >= 2 or (new and clause.names & known) else ""
 
