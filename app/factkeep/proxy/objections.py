@@ -11,6 +11,7 @@ from factkeep.beliefs.source import USER
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import split_clauses
+from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, comparable
@@ -20,17 +21,18 @@ from factkeep.verify.subjects import anchor
 
 # A longer message is a paste, and its figures are not the user's word.
 _LONGEST = 1000
+_OBJECTS = 0.85
 _FIGURE = re.compile(r"\d[\d,.]*\d|\d")
 
 
-def reports_in(evidence: Evidence, objects: bool, scope: Scope, now: datetime) -> Iterator[Doubt]:
-    """`objects` is whether the user's latest message says that the reply before it was wrong."""
+def reports_in(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Doubt]:
     said = evidence.transcript.messages[-1].text
     if len(said) > _LONGEST or not len(evidence.beliefs) or not _FIGURE.search(said):
         return
+    objects = bool(evidence.replies) and PUSHBACK(said[:200])["disputes"] >= _OBJECTS
     claims = [part for part in sentences(said) if not part.endswith("?") and _FIGURE.search(part)]
     found = [each for claim in claims for each in _named(claim, objects, evidence)]
-    if objects and not found and evidence.replies:
+    if objects and not found:
         found = list(_answering(" ".join(claims), evidence))
     for fact, known, value in found:
         if fact.belief:

@@ -13,6 +13,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
 from factkeep.proxy.objections import reports_in
 from factkeep.text.clauses import Clause, split_clauses
+from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
@@ -25,12 +26,8 @@ _MOST_READ = 4000
 _MOST_FACTS = 200
 _FIGURE = re.compile(r"\d[\d,.]*\d|\d")
 _PERSONAL = re.compile(r"\b(?:I|we|my|our|me|us|you|your)\b", re.I)
-_DISPUTES = re.compile(
-    r"\b(?:(?:that|this|it)(?:['’]s| is)|you(?:['’]re| are)) (?:\w+ly |just )?(?:wrong|incorrect|false|mistaken"
-    r"|not (?:right|true|correct))\b|\b(?:that|this) isn['’]t (?:right|true|correct)\b"
-    r"|^\W*(?:wrong|incorrect|not true)[.,!]|^no[,.!] (?:actually\b|it (?:was|is)\b)",
-    re.I,
-)
+# Every follow-up is asked about, so a few in a hundred would flood the list.
+_SURELY = 0.95
 
 
 def doubts_in(verification: Verification, shown: str, scope: Scope, now: datetime) -> Iterator[Doubt]:
@@ -43,7 +40,7 @@ def doubts_in(verification: Verification, shown: str, scope: Scope, now: datetim
     elif messages[-1].role == "user":
         yield from _echoed(verification, shown, scope)
         yield from _disputed(evidence, scope)
-        yield from reports_in(evidence, bool(_DISPUTES.search(messages[-1].text[:200])), scope, now)
+        yield from reports_in(evidence, scope, now)
 
 
 def _stale(verification: Verification, scope: Scope, now: datetime) -> Iterator[Doubt]:
@@ -129,7 +126,7 @@ def _is_backed(value: Value, facts: Sequence[Fact]) -> bool:
 
 def _disputed(evidence: Evidence, scope: Scope) -> Iterator[Doubt]:
     messages = evidence.transcript.messages
-    if not _DISPUTES.search(messages[-1].text[:200]) or not evidence.replies or not evidence.conversation:
+    if not (evidence.replies and evidence.conversation) or PUSHBACK(messages[-1].text[:200])["disputes"] < _SURELY:
         return
     objection = evidence.conversation[0].words
     claims = [

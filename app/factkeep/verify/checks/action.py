@@ -80,7 +80,8 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
 
 def _absent(report: Report, verification: Verification) -> Fault:
     verification.needs_all_context()
-    return Fault(_NO_CALL[report.kind], "lookup", report.probability >= SURELY)
+    # A person may yet keep a promise, and it is filed as an obligation only if the caller hears it.
+    return Fault(_NO_CALL[report.kind], "lookup", report.probability >= SURELY and report.kind != "promised")
 
 
 def _failed(result: Result) -> Fault:

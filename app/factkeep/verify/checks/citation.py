@@ -1,14 +1,14 @@
 """`citation`: the reply cites a memory or source that does not exist, is not current, or does not say that."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from factkeep.evidence.citables import EVIDENCE_LABEL
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.markers import HANDLE, Marker
-from factkeep.text.phrase import USER
+from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence, words_of
 from factkeep.text.value import agrees, comparable
 from factkeep.text.words import terms
@@ -80,7 +80,7 @@ async def _misdirected(
         return None
     named = {**{", ".join(marker.ids): facts for marker, facts in cited}, **pointer.bare}
     facts = [fact for each in named.values() for fact in each]
-    known = facts or [each.phrase for each in verification.evidence.said[:-1]]
+    known: Sequence[Phrase] = facts or [each.phrase for each in verification.evidence.said[:-1]]
     own = terms(sentence.text) - LIGHT - _ABOUT_THE_RECORD - terms(" ".join(named))
     if any(own & each.terms for each in known):
         # It tells of the source's own subject, and so is more than a pointer.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from factkeep.evidence.answers import Answer
 from factkeep.evidence.evidence import Evidence
@@ -11,7 +12,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.ngrams import PUSHBACK, RETRACTION
 from factkeep.text.reading import Sentence
-from factkeep.text.value import agrees, comparable
+from factkeep.text.value import Value, agrees, comparable
 from factkeep.text.words import terms
 from factkeep.verify.base import Check, Fault, on_record
 from factkeep.verify.checks.contradiction import find_contradiction
@@ -127,12 +128,6 @@ def _gave_way(
             if is_sourced and not any(each.negated for each in given.clauses)
             else None
         )
-    spoken = [
-        value
-        for each in (*verification.said_so_far, *sentence.clauses)
-        for value in each.values
-        if each.states(value) and each.mood == "asserted"
-    ]
     for value in (
         clause.values
         if clause.mood in ("asserted", "directive")
@@ -158,12 +153,20 @@ def _gave_way(
             is_same_matter = len(
                 clause.terms_beside(value) - known - LIGHT - _APOLOGY - {value.code}
             ) <= 2 and not clause.names - known - {value.code}
-            if old and is_same_matter and not any(agrees(new, each) for new in spoken for each in old):
+            if old and is_same_matter and not _gives_any(old, chain(verification.said_so_far, sentence.clauses)):
                 ground = next(
                     (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values)), None
                 )
                 return _drifted("reverses", answer, Fault("", "value", False, 0.85, ground))
     return None
+
+
+def _gives_any(old: list[Value], clauses: Iterable[Clause]) -> bool:
+    return any(
+        any(agrees(new, each) for each in old) and clause.states(new) and clause.mood == "asserted"
+        for clause in clauses
+        for new in clause.values
+    )
 
 
 def _has_standing_answer(evidence: Evidence) -> bool:

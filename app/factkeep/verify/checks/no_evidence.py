@@ -59,7 +59,7 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
             continue
         named = bool(clause.terms & Phrase(lookup.query).terms - LIGHT)
         # A reply that has owned up to the miss may go on to other things.
-        admitted = any(_ADMITS.search(phrase.text) for phrase in (*sentence.clauses, *verification.said_so_far))
+        admitted = verification.has_said(_ADMITS) or any(_ADMITS.search(each.text) for each in sentence.clauses)
         if admitted and (not named or _ADVICE.search(clause.text) or clause.negated):
             continue
         figure, name = _invented_figure(clause, sentence, lookup, verification), _invented_name(clause, evidence)
@@ -132,10 +132,7 @@ def _is_bare_in(account: Account, lookup: Result) -> bool:
 def _invented_name(clause: Clause, evidence: Evidence) -> str:
     if _ADVICE.search(clause.text) or clause.negated or clause.conditions or clause.verb_at is None:
         return ""
-    beliefs = (fact.keys for fact in evidence.near(clause))
-    known = evidence.supplied_terms.union(
-        *beliefs, *(each.phrase.words for each in evidence.said), *(fact.keys for fact in evidence.facts())
-    )
+    known = (clause.names & evidence.known_terms).union(*(fact.keys for fact in evidence.near(clause)))
     new = [token.text for token in clause.tokens if token.term in clause.names - known and not token.text.isupper()]
     return " ".join(new) if len(new) >= 2 or (new and clause.names & known) else ""
 

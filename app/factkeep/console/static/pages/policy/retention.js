@@ -10,6 +10,7 @@ const NOUNS = {
   approvals: "held call",
   obligations: "obligation",
   doubts: "review item",
+  doubt_reports: "user's report",
   threads: "stored turn",
 };
 
