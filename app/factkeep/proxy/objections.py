@@ -21,7 +21,7 @@ from factkeep.verify.subjects import anchor
 
 # A longer message is a paste, and its figures are not the user's word.
 _LONGEST = 1000
-_OBJECTS = 0.85
+_OBJECTS = 0.8
 _FIGURE = re.compile(r"\d[\d,.]*\d|\d")
 
 
