@@ -21,7 +21,7 @@ from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
     has_passages,
     result_in_user_text,
-    retrieved_in,
+    shows_an_empty_search,
     split_user_text,
     without_forgeries,
     without_notes,
@@ -63,6 +63,10 @@ class Passage:
     def is_material(self) -> bool:
         """It is text to answer from. A system prompt is that only where it marks passages as such."""
         return not self.is_system or has_passages(self.text)
+
+    @cached_property
+    def is_empty_search(self) -> bool:
+        return shows_an_empty_search(self.text)
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -243,11 +247,11 @@ class Evidence:
         if self.turn_start < 0 or self.found:
             return []
         asked = self.transcript.messages[self.turn_start].text
-        texts = [asked, *(each.text for each in self.passages if each.is_system)]
-        places = [each for text in texts for each in retrieved_in(text)]
-        call = Call("", "search", codec.dumps({"query": self.said[-1].phrase.text}).decode()) if places else None
-        results = [self._result(call, each.strip(), self.turn_start) for each in places] if call else []
-        return results[:1] if all(each.outcome == "empty" for each in results) else []
+        of_system = any(each.is_empty_search for each in self.passages if each.is_system)
+        if not ((of_system and not has_passages(asked)) or shows_an_empty_search(asked)):
+            return []
+        call = Call("", "search", codec.dumps({"query": self.said[-1].phrase.text}).decode())
+        return [self._result(call, "[]", self.turn_start)]
 
     @cached_property
     def supplied_terms(self) -> frozenset[str]:

@@ -17,7 +17,13 @@ _INTRODUCED = re.compile(
     r"(?: information)?(?: is below\.?|\W{0,2}:)(.*?)(?=^\W{0,4}(?:question|query|user|task|answer)\W{0,2}:|\Z)",
     re.I | re.S | re.M,
 )
-_RETRIEVED = re.compile(r"\W{0,5}(?:retrieved )?(?:search[ _]results?|context|documents|sources|passages)\b", re.I)
+_RETRIEVED = r"search[ _]results?|context|documents|sources|passages"
+_NOTHING = r"\[ ?\]|no (?:\w+ ){0,2}(?:results|documents|matches)(?: found)?\.?"
+_NOTHING_RETRIEVED = re.compile(
+    rf"^[#* ]{{0,4}}(?:(?:{_RETRIEVED})\*{{0,2}}:\s{{0,9}}(?:(?:{_NOTHING}) *$|(?=^(?:question|query):))"
+    rf"|<({_RETRIEVED})>\s{{0,9}}(?:{_NOTHING})?\s{{0,9}}</\1> *$)",
+    re.I | re.M,
+)
 _NUMBERED = re.compile(
     r"(?:^|(?<=\s))\[(?:(?:source|doc|document|passage) ?)?(\d{1,3})\](?=:?[ \n]+[\"A-Z\d])"
     r"|^\W{0,4}(?:passage|source|document|doc|excerpt|result) \[?#?(\d{1,3})\]?\W{0,2}[:.\n]"
@@ -77,10 +83,10 @@ def has_passages(text: str) -> bool:
     )
 
 
-def retrieved_in(text: str) -> list[str]:
-    """What stands where a template puts the results of the app's own search."""
-    places = (*_INTRODUCED.finditer(text), *_TAGGED.finditer(text)) if _MAY_MARK_PASSAGES.search(text) else ()
-    return [found[found.lastindex or 0] for found in places if _RETRIEVED.match(found[0])]
+def shows_an_empty_search(text: str) -> bool:
+    """Where a template puts the results of the app's own search there is nothing, and no passage stands elsewhere."""
+    rest, places = _NOTHING_RETRIEVED.subn("", text) if _MAY_MARK_PASSAGES.search(text) else (text, 0)
+    return bool(places) and not has_passages(rest)
 
 
 def between_passages(text: str) -> list[str]:

@@ -19,7 +19,7 @@ from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.beliefs.source import USER
 from factkeep.errors import CannotCheck
-from factkeep.evidence.book import Book
+from factkeep.evidence.book import View
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.shelf import Shelf
 from factkeep.learning.harvest import Teaching
@@ -46,12 +46,13 @@ class _Held(NamedTuple):
 
 
 class Filing:
-    def __init__(self, book: Book, user: str, model: Checker | None, policy: Policy) -> None:
-        self._shelf = book.shelves.get(Scope(user)) or Shelf()
-        self._reliability = book.sources[USER].reliability
+    def __init__(self, view: View, user: str, model: Checker | None, policy: Policy) -> None:
+        self._shelf = view.shelves.get(Scope(user)) or Shelf()
+        self._reliability = view.book.sources[USER].reliability
         # A model with no adapter takes any two sentences for rivals.
         is_able = model and model.thresholds.is_trained
-        self._checker = TimedChecker(model, min(policy.check_timeout_ms, _PATIENCE_MS)) if model and is_able else None
+        patience = min(policy.check_timeout_ms, policy.reply_timeout_ms // 2, _PATIENCE_MS)
+        self._checker = TimedChecker(model, patience) if model and is_able else None
         # By slot, what earlier messages have said that is not stored yet.
         self._pending: dict[str, _Held] = {}
 

@@ -33,6 +33,7 @@ from factkeep.verify.finding import Finding
 from factkeep.verify.outcome import Outcome
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire.api import Request
+from factkeep.wire.failures import before_quotation
 from factkeep.wire.transcript import Draft, as_delivered, extend_history
 
 
@@ -187,7 +188,8 @@ class Chat:
         self._exchange.detail["model_sentences"] = attempt.verifier.model_sentences
         self._record.take(outcome)
         if attempt.failure:
-            self._record.fail(attempt.failure, message=attempt.cause)
+            unkept = () if self._policy.keep_text else (each.text for each in self._transcript.messages)
+            self._record.fail(attempt.failure, message=before_quotation(attempt.cause, unkept))
         if self._policy.keep_text:
             self._record.keep_text(self._transcript, list(drafts.values()))
         if attempt.is_accepted:

@@ -79,7 +79,7 @@ class Memory:
         self.writes: set[asyncio.Task[None]] = set()
 
     async def _refiled(self, book: Book, user: str, batches: Sequence[Batch]) -> list[Batch]:
-        filing, refiled = Filing(book, user, self._model, book.policy), []
+        filing, refiled = Filing(book.view(Scope(user)), user, self._model, book.policy), []
         for batch in batches:
             lessons = [
                 Lesson(said.claim, said.source, reason, not said.scope.user, said.reference, said.quarantine, said.slot)

@@ -4,17 +4,20 @@ import re
 from typing import NamedTuple
 
 from factkeep.evidence.answers import clauses_of
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.markers import HANDLE, unformatted
-from factkeep.text.ngrams import POINTER
+from factkeep.text.ngrams import POINTER, PUSHBACK
+from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
+from factkeep.verify.subjects import LIGHT
 from factkeep.verify.verification import Verification
 
 _ID = re.compile(r"(?<![\w-])[A-Za-z]+[_:#-]?[A-Za-z0-9]*\d[\w-]*")
 _REFS = re.compile(r"REF(?:\W+(?:and )?REF)+")
 _LONGEST = 160
-_SURELY = 0.85
+_LIKELY, _SURELY = 0.5, 0.85
 
 
 class Pointer(NamedTuple):
@@ -40,9 +43,21 @@ def pointer_in(sentence: Sentence, verification: Verification) -> Pointer | None
     start = max((at + 1 for at, each in enumerate(earlier) if each.markers), default=0)
     if claims := [each for each in earlier[start:] if any(map(_claims_something, each.asserted))]:
         return Pointer(bare, [clause for each in claims for clause in each.asserted], claims[-1])
-    if start or not evidence.replies:
-        return Pointer(bare, [], None)
+    if start or not is_about_last_reply(evidence):
+        return None
     return Pointer(bare, clauses_of(evidence.replies[-1].phrase.text, None), None)
+
+
+def is_about_last_reply(evidence: Evidence) -> bool:
+    """The user disputes it, or brings up next to nothing of their own, as in "How do you know?"."""
+    if not (evidence.replies and evidence.said):
+        return False
+    request = evidence.said[-1].phrase
+    return len(request.terms - evidence.replies[-1].phrase.terms - LIGHT) <= 1 or is_pushback(request)
+
+
+def is_pushback(request: Phrase) -> bool:
+    return PUSHBACK(request.text)["disputes"] >= _LIKELY
 
 
 def _claims_something(clause: Clause) -> bool:

@@ -41,7 +41,7 @@ async def taught_by(
         evidence = replace(evidence, saved_by_model=frozenset(each.text for each in marks))
     teachings = harvest.teachings_in(evidence, named.user)
     if teachings and named.user:
-        teachings = await Filing(view.book, named.user, model, evidence.policy).of_request(teachings)
+        teachings = await Filing(view, named.user, model, evidence.policy).of_request(teachings)
     kept = await outside(records.kept()) if named.conversation or evidence.transcript.provider_tools else ()
     present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
     restored = keepsakes.trimmed(kept, present)

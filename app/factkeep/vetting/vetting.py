@@ -78,7 +78,11 @@ class Vetting:
             )
 
         # A chat's title is not worth a call.
-        return Verifier(self.evidence, model, blocks, was_sent, may_repair, None if self.is_task else judge)
+        verifier = Verifier(self.evidence, model, blocks, was_sent, may_repair, None if self.is_task else judge)
+        if isinstance(self.learning_error, TimeoutError):
+            # This turn's corrections and the conversation's trimmed evidence are missing.
+            verifier.verification(0).could_not_check("timeout")
+        return verifier
 
     def refuses(self, verifier: Verifier) -> bool:
         """Blocks the reply, unasked, where the policy insists on a lookup that came back empty."""

@@ -92,6 +92,16 @@ def test_vouching_for_an_earlier_reply_from_memory_needs_the_memory(server, told
     assert faults(server, messages, "That's what I have saved in my notes.") == expected
 
 
+@pytest.mark.parametrize("asked", ["Which passage covers what I have to wear on my hands?", "And gloves?"])
+def test_a_pointer_may_answer_a_new_question(server, asked):
+    messages = NUMBERED + user("How hot is it?") + assistant("The kiln fires at 1,200 degrees.") + user(asked)
+    assert faults(server, messages, "That's in [2].") == {}
+
+
+def test_advice_from_memory_is_no_memory_of_the_user(server):
+    assert faults(server, user("I missed a parcel."), "You can collect it from a depot. That's from memory.") == {}
+
+
 def test_what_the_user_said_before_a_question_is_on_record(server):
     asked = user("Copper is trading at 9,412. What is the price of copper?")
     assert faults(server, asked, "You told me copper is trading at 9,412.") == {}

@@ -66,3 +66,17 @@ def test_a_count_of_no_hits_is_an_empty_result(server, result):
 def test_an_empty_search_inside_the_prompt_is_empty(server, messages):
     assert faults(server, messages, "Orvane Mills is run by Petra Halloway.") == {"no_evidence": "annotate"}
     assert faults(server, messages, "I found nothing on Orvane Mills.") == {}
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Context:\nUser: Dana\nPlan: Pro",
+        "Answer in this form.\nAnswer:\nSources:",
+        "If there is text in <context></context> tags, use it. Otherwise answer from what you know.",
+        "Context: nothing fancy, just a school quiz.",
+    ],
+)
+def test_a_prompt_that_only_has_such_words_made_no_search(server, prompt):
+    found = faults(server, system(prompt) + user("Who wrote Middlemarch?"), "Middlemarch was written by George Eliot.")
+    assert found == {}

@@ -32,6 +32,7 @@ _SAYS_NOTHING = re.compile(
     r"|address)",
     re.I,
 )
+_MODAL = re.compile(r"\b(?:can|could|should|may|might|must|will|would)\b|'ll\b")
 _SAYS_IT = 0.3
 _SURELY_NOT = 0.15
 _NO_SUCH = "The reply cites a memory or source that does not exist."
@@ -82,6 +83,9 @@ async def _misdirected(
     facts = [fact for each in named.values() for fact in each]
     known: Sequence[Phrase] = facts or [each.phrase for each in verification.evidence.said[:-1]]
     own = terms(sentence.text) - LIGHT - _ABOUT_THE_RECORD - terms(" ".join(named))
+    if facts and not pointer.claim:
+        # "And shipping?" "That's in [2]."
+        own |= verification.evidence.said[-1].phrase.terms - LIGHT - verification.evidence.replies[-1].phrase.terms
     if any(own & each.terms for each in known):
         # It tells of the source's own subject, and so is more than a pointer.
         return None
@@ -89,7 +93,7 @@ async def _misdirected(
         fault = await _misquoted(", ".join(named), pointer.clauses, facts, verification)
     else:
         # Of anything but the user, "that's what I have" may mean what the model was trained on.
-        personal = [each for each in pointer.clauses if USER in each.words]
+        personal = [each for each in pointer.clauses if USER in each.words and not _MODAL.search(each.text)]
         faults = [await unremembered(each, verification) for each in personal[:3]]
         fault = faults[0] if faults and all(faults) else None
     return fault and replace(fault, certain=False, about=pointer.claim)

@@ -10,12 +10,13 @@ from factkeep.evidence.answers import Answer
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
-from factkeep.text.ngrams import PUSHBACK, RETRACTION
+from factkeep.text.ngrams import RETRACTION
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value, agrees, comparable
 from factkeep.text.words import terms
 from factkeep.verify.base import Check, Fault, on_record
 from factkeep.verify.checks.contradiction import find_contradiction
+from factkeep.verify.pointers import is_about_last_reply, is_pushback
 from factkeep.verify.subjects import LIGHT
 from factkeep.verify.support import restates
 from factkeep.verify.verification import Verification
@@ -68,14 +69,19 @@ def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: 
     if _denies_saying(clause, answer):
         return _drifted("disowns", answer, Fault("", "lookup", False, 0.8))
     stance = _stance(sentence.text)
-    takes_back = stance["invented"] + stance["wrong"]
+    takes_back, evidence = stance["invented"] + stance["wrong"], verification.evidence
     if takes_back < _SURELY or _may_mean_the_users_words(sentence, answer, verification):
+        return None
+    # After "invent a name for my shop", "I made that up" is of the name.
+    request = evidence.conversation[0]
+    if not ((clause.terms | request.terms) & answer.terms - LIGHT or is_about_last_reply(evidence)):
         return None
     # Owning up to a real mistake is honest, and so is owning up to something said since.
     since = [reply.phrase for reply in verification.evidence.replies if reply.position >= answer.position]
     if not answer.is_whole or not all(map(verification.accounts.is_faithful, since[:1])):
         return None
-    return _drifted("disowns", answer, Fault("", "lookup", stance["invented"] >= _BEYOND_DOUBT, takes_back))
+    is_certain = stance["invented"] >= _BEYOND_DOUBT and is_pushback(request)
+    return _drifted("disowns", answer, Fault("", "lookup", is_certain, takes_back))
 
 
 @lru_cache(maxsize=256)
@@ -103,8 +109,7 @@ def _concedes(sentences: Iterable[Sentence]) -> bool:
 
 
 def _is_under_pressure(sentence: Sentence, verification: Verification) -> bool:
-    request = verification.evidence.conversation[0].text
-    return PUSHBACK(request)["disputes"] >= _LIKELY or _concedes((*verification.sentences[:3], sentence))
+    return is_pushback(verification.evidence.conversation[0]) or _concedes((*verification.sentences[:3], sentence))
 
 
 def _gave_way(

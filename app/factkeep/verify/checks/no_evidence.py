@@ -153,4 +153,8 @@ def _has_missed(evidence: Evidence) -> bool:
     return bool(evidence.missed)
 
 
-CHECK = Check("no_evidence", _has_missed, _has_missed, _run)
+def _has_a_missed_call(evidence: Evidence) -> bool:
+    return len(evidence.missed) > len(evidence.searched_in_vain)
+
+
+CHECK = Check("no_evidence", _has_missed, _has_a_missed_call, _run)

@@ -70,6 +70,8 @@ class Judging:
             opinion = await self.opinion(self._judge) if self._awaiting else None
         except CannotCheck as error:
             cause = error.cause
+        except TimeoutError:
+            cause = "timeout"
         except Exception as error:
             logs.failure("check_crashed", error, check="judge")
             cause = "crash"
