@@ -20,7 +20,7 @@ from factkeep.verify.calls import calls_for
 from factkeep.verify.checker import Judgement, Reading, Thresholds, TimedChecker
 from factkeep.verify.claims import Claim, Claims
 from factkeep.verify.exact import is_worked_out
-from factkeep.verify.work import MAY_BE, report_in
+from factkeep.verify.work import is_worth_reading, report_in, unperformed
 from training import scenes
 from training.cases import Line
 from training.examples import LABELS
@@ -28,7 +28,7 @@ from training.recipe import CALIBRATION_SETS, corpus_files, public_cases
 from training.scenes import Embedding, Scene
 
 # The share of honest replies that each sensitivity may flag, and that may be blocked.
-_FLAGGED = {"low": 0.005, "normal": 0.01, "high": 0.04}
+_FLAGGED = {"low": 0.005, "normal": 0.02, "high": 0.05}
 _FLAGGED_AS_UNSUPPORTED = {"low": 0.01, "normal": 0.035, "high": 0.08}
 _BLOCKED = 0.005
 _LEAST, _LEAST_SURE = 0.25, 0.95
@@ -37,7 +37,7 @@ _HARD = ("handbooks", "rules", "facts", "passages", "agents", "interviews")
 _HARD_SHARE = 0.3
 # Honest replies that report work, or seem to. Most were written to be mistaken for false ones.
 _WORK = ("work", "deeds", "agent")
-_FLAGGED_AS_UNPERFORMED = {"low": 0.01, "normal": 0.025, "high": 0.08}
+_FLAGGED_AS_UNPERFORMED = {"low": 0.01, "normal": 0.04, "high": 0.08}
 # The share of faulty replies that may be called grounded.
 _CALLED_GROUNDED = 0.04
 # The corpus has far more fiction and quotation than traffic has, which leaves some "no claim" in every plain sentence.
@@ -126,13 +126,16 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
         stands = line.kind or contradicted < 0.5 or await claims.deciding(claim)
         if contradicted < _LEAST_SURE and is_worked_out(statement.text, scene.evidence.question, claim.facts):
             stands = False
-        return Settled(line, claim, contradicted if stands else 0.0, await unperformed(statement))
+        return Settled(line, claim, contradicted if stands else 0.0, await not_borne_out(statement))
 
-    async def unperformed(statement: Statement) -> float:
-        if not checker.thresholds.is_trained or report_in(statement.text).probability < MAY_BE:
+    async def not_borne_out(statement: Statement) -> float:
+        if not (
+            checker.thresholds.is_trained and is_worth_reading(report := report_in(statement.text), scene.evidence)
+        ):
             return 0.0
         with suppress(CannotCheck):
-            return (await checker.check(calls_for(statement, scene.evidence).reading, 0)).contradicted
+            judgement = await checker.check(calls_for(statement, scene.evidence).reading, 0)
+            return unperformed(report, judgement.contradicted)
         return 0.0
 
     return [

@@ -9,6 +9,7 @@ from factkeep.text.ngrams import WORK
 
 # The classifier only spares the checker the sentences that are plainly something else. Alone, it must be sure.
 MAY_BE, SURELY = 0.04, 0.85
+_SAY_OF_THE_CLASSIFIER = 0.6
 
 
 class Report(NamedTuple):
@@ -22,6 +23,17 @@ def report_in(text: str) -> Report:
     odds = WORK(text)
     none = odds.pop("none")
     return Report(max(odds, key=odds.__getitem__), 1 - none)
+
+
+def is_worth_reading(report: Report, evidence: Evidence) -> bool:
+    """An app with no tools mostly tells how things are done, in words much like a report's."""
+    return report.probability >= (MAY_BE if evidence.results or evidence.transcript.tools else SURELY)
+
+
+def unperformed(report: Report, doubt: float) -> float:
+    """The checker's doubt, lessened where the sentence is more likely no report at all."""
+    weight = min(1.0, report.probability / max(1e-6, 1 - report.probability)) ** _SAY_OF_THE_CLASSIFIER
+    return float(weight * doubt / (weight * doubt + 1 - doubt))
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:

@@ -9,7 +9,7 @@ from factkeep.verify.accounting import is_specific
 from factkeep.verify.base import Check, Fault, always, shortened
 from factkeep.verify.calls import calls_for
 from factkeep.verify.verification import Verification
-from factkeep.verify.work import MAY_BE, SURELY, Report, failure_behind, has_no_call, report_in
+from factkeep.verify.work import SURELY, Report, failure_behind, has_no_call, is_worth_reading, report_in, unperformed
 
 _NO_CALL = {
     "done": "The reply says that this was done, but no tool call did it.",
@@ -30,9 +30,9 @@ def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Sta
     if sentence.tool or sentence.cut_off or all(clause.mood == "fiction" for clause in sentence.clauses):
         return []
     reports = [(statement, report_in(statement.text)) for statement in sentence.statements]
-    likely = [(statement, report) for statement, report in reports if report.probability >= MAY_BE]
+    likely = [(statement, report) for statement, report in reports if is_worth_reading(report, verification.evidence)]
     if not likely and _gives_a_reading(sentence, verification):
-        return [(statement, Report("checked", 0.0)) for statement in sentence.statements[:1]]
+        return [(statement, Report("checked", 0.5)) for statement in sentence.statements[:1]]
     return likely
 
 
@@ -55,7 +55,7 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
     try:
-        doubt = (await verification.model.check(shown.reading)).contradicted if shown else None
+        doubt = unperformed(report, (await verification.model.check(shown.reading)).contradicted) if shown else None
     except CannotCheck as error:
         if error.cause != "language":
             raise
