@@ -26,7 +26,6 @@ serials = itertools.count(1)
 @dataclass
 class Tally:
     seconds: float = 0
-    cpu_seconds: float = 0
     latencies_s: list[float] = field(default_factory=list)
     # By status, verdict and the number of beliefs that reached the upstream.
     answers: Counter[tuple[int, str | None, str | None]] = field(default_factory=Counter)
@@ -34,10 +33,6 @@ class Tally:
     @property
     def rate(self) -> float:
         return self.answers.total() / self.seconds
-
-    @property
-    def cpu_ms(self) -> float:
-        return 1000 * self.cpu_seconds / self.answers.total()
 
     @property
     def median_ms(self) -> float:
@@ -56,7 +51,7 @@ def untouched() -> dict:
 
 
 def restating() -> dict:
-    return {"model": "restate", "messages": [{"role": "user", "content": workload.price_question(next(serials))}]}
+    return {"model": "restate", "messages": [{"role": "user", "content": workload.PRICES_QUESTION % next(serials)}]}
 
 
 def client() -> aiohttp.ClientSession:
@@ -83,12 +78,9 @@ async def load(server: Server, tally: Tally, seconds: float, connections: int, m
             await post(session, server, make(), tally)
 
     async with client() as session:
-        started, cpu_before = time.monotonic(), server.cpu_seconds()
+        started = time.monotonic()
         await asyncio.gather(*(caller() for _ in range(connections)))
         tally.seconds += time.monotonic() - started
-    # The last batch of records is written after the last reply, and is part of the cost.
-    await asyncio.sleep(0.3)
-    tally.cpu_seconds += server.cpu_seconds() - cpu_before
     return tally
 
 
@@ -101,10 +93,12 @@ async def believe(server: Server, statements: Iterable[str], **fields: str) -> N
 
 
 @contextlib.contextmanager
-def factkeep(upstream: Server, core: int, folder: Path, beliefs: Iterable[str] = workload.BELIEFS) -> Iterator[Server]:
+def factkeep(
+    upstream: Server, core: int | None, folder: Path, beliefs: Iterable[str] = workload.BELIEFS
+) -> Iterator[Server]:
     """The default policy and models, with recording on."""
     serve = ("serve", "--port", "PORT", "--upstream", f"{upstream.url}/v1", "--data-dir", str(folder))
-    threads = {"FACTKEEP_MODEL_THREADS": "1"}
+    threads = {} if core is None else {"FACTKEEP_MODEL_THREADS": "1"}
     with running("factkeep", *serve, core=core, folder=folder, FACTKEEP_ADMIN_TOKEN=TOKEN, **threads) as server:
         asyncio.run(believe(server, beliefs))
         yield server
@@ -114,7 +108,7 @@ def factkeep(upstream: Server, core: int, folder: Path, beliefs: Iterable[str] =
 def litellm(upstream: Server, core: int, folder: Path, environment: Path) -> Iterator[Server]:
     """LiteLLM's proxy with no guards, no database, and nothing fetched from the network."""
     target = {"api_base": f"{upstream.url}/v1", "api_key": "sk-bench"}
-    models = [{"model_name": name, "litellm_params": {"model": f"openai/{name}", **target}} for name in _MODELS]
+    models = [{"model_name": "bench", "litellm_params": {"model": "openai/bench", **target}}]
     config = folder / "litellm.yaml"
     config.write_bytes(orjson.dumps({"model_list": models, "general_settings": {"master_key": "sk-bench"}}))
     arguments = ("--config", str(config), "--host", "127.0.0.1", "--port", "PORT", "--telemetry", "False")
@@ -124,11 +118,15 @@ def litellm(upstream: Server, core: int, folder: Path, environment: Path) -> Ite
 
 
 def recorded_as_passed(folder: Path) -> int:
+    """With all the beliefs injected."""
+    query = (
+        "SELECT COUNT(*) FROM exchanges WHERE verdict = 'passed' "
+        "AND injected_set IN (SELECT digest FROM belief_sets GROUP BY digest HAVING COUNT(*) = ?)"
+    )
     with contextlib.closing(sqlite3.connect(folder / "factkeep.db")) as database:
-        return database.execute("SELECT COUNT(*) FROM exchanges WHERE verdict = 'passed'").fetchone()[0]
+        return database.execute(query, [len(workload.BELIEFS)]).fetchone()[0]
 
 
-_MODELS = ("bench", "restate")
 _BUNDLED = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 _OFFLINE = {f"LITELLM_LOCAL_{name}": "True" for name in _BUNDLED} | {
     "LITELLM_MODE": "PRODUCTION",

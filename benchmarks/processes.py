@@ -37,29 +37,36 @@ def pin_to_load_core() -> tuple[int, int]:
     return load_core, server_core
 
 
-@contextlib.contextmanager
-def running(
-    module: str, *arguments: str, core: int, folder: Path, python: str = sys.executable, **variables: str
-) -> Iterator[Server]:
-    """Runs `python -m module`, with a free port in place of the argument PORT."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def running(
+    module: str, *arguments: str, core: int | None, folder: Path, python: str = sys.executable, **variables: str
+) -> contextlib.AbstractContextManager[Server]:
+    """Runs `python -m module`, with a free port in place of the argument PORT."""
+    port = free_port()
     command = [python, "-m", module, *(str(port) if each == "PORT" else each for each in arguments)]
+    return started(command, port, core, folder / f"{module}.log", **variables)
+
+
+@contextlib.contextmanager
+def started(command: list[str], port: int, core: int | None, log: Path, **variables: str) -> Iterator[Server]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("FACTKEEP_")}
-    log = folder / f"{module}.log"
     with log.open("w") as output:
         process = subprocess.Popen(
             command,
             env=inherited | variables,
             stdout=output,
             stderr=output,
-            preexec_fn=lambda: os.sched_setaffinity(0, {core}),
+            preexec_fn=None if core is None else lambda: os.sched_setaffinity(0, {core}),
         )
     try:
         deadline = time.monotonic() + _START_S
         while not _listens(port):
             if process.poll() is not None or time.monotonic() > deadline:
-                raise SystemExit(f"{module} did not start:\n{log.read_text()[-2000:]}")
+                raise SystemExit(f"{log.stem} did not start:\n{log.read_text()[-2000:]}")
             time.sleep(0.1)
         yield Server(process.pid, f"http://127.0.0.1:{port}")
     finally:

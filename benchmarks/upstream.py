@@ -1,6 +1,6 @@
 """An upstream that answers at once, and says in a header how many beliefs it was sent.
 
-The model `restate` repeats a stored price, a field `say` dictates the reply, and a stream has 20 tokens a second.
+The model `restate` repeats a stored price, a field `say` dictates the reply, and `tokens_a_second` paces a stream.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from benchmarks import workload
 
 TOKENS_A_SECOND = 20
 _HANDLE = re.compile(rb"\[m\d{3,}\] ")
+_TOKEN = re.compile(r"\s*\S{1,7}")
 _serials = itertools.count(1)
 
 
@@ -24,22 +25,24 @@ async def complete(request: web.Request) -> web.StreamResponse:
     head = {"id": f"chatcmpl-{serial}", "created": 1, "model": "bench"}
     headers = {"X-Beliefs-Seen": str(len(_HANDLE.findall(raw)))}
     asked = orjson.loads(raw)
+    text = asked.get("say") or workload.reply(
+        serial, workload.RESTATED if asked["model"] == "restate" else workload.REPLY
+    )
     if asked.get("stream"):
-        return await _paced(request, head, headers, workload.reply(serial))
-    text = workload.restated(asked["messages"][-1]["content"], serial) if asked["model"] == "restate" else None
-    message = {"role": "assistant", "content": text or asked.get("say") or workload.reply(serial)}
+        return await _paced(request, head, headers, text, asked.get("tokens_a_second", TOKENS_A_SECOND))
+    message = {"role": "assistant", "content": text}
     choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
     usage = {"prompt_tokens": 20, "completion_tokens": 50, "total_tokens": 70}
     body = orjson.dumps({**head, "object": "chat.completion", "choices": choices, "usage": usage})
     return web.Response(body=body, content_type="application/json", headers=headers)
 
 
-async def _paced(request: web.Request, head: dict, headers: dict, text: str) -> web.StreamResponse:
+async def _paced(request: web.Request, head: dict, headers: dict, text: str, rate: int) -> web.StreamResponse:
     response = web.StreamResponse(headers={**headers, "Content-Type": "text/event-stream"})
     await response.prepare(request)
-    deltas = [{"role": "assistant", "content": ""}, *({"content": word} for word in re.findall(r"\s*\S+", text)), {}]
+    deltas = [{"role": "assistant", "content": ""}, *({"content": word} for word in _TOKEN.findall(text)), {}]
     for delta in deltas:
-        await asyncio.sleep(1 / TOKENS_A_SECOND)
+        await asyncio.sleep(1 / rate)
         choice = {"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}
         chunk = {**head, "object": "chat.completion.chunk", "choices": [choice], "sent_at": time.monotonic()}
         await response.write(b"data: %s\n\n" % orjson.dumps(chunk))

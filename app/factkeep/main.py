@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from factkeep import logs
+from factkeep import logs, plugins
 from factkeep.admin.app import create_admin
 from factkeep.admin.monitoring import monitoring
 from factkeep.admin.token import admin_token
@@ -33,6 +33,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     settings = settings or Settings()
     logs.configure(settings.log_level)
     token, store, model = admin_token(settings), Store(settings), LocalChecker(settings)
+    plugins.loaded()
     model.load()
     memory = Memory(store, settings, model)
     services = Services(settings, store, Upstream(settings, token), model, Conversations(store.database), memory)

@@ -19,22 +19,14 @@ from prometheus_client import (
     multiprocess,
 )
 
+from factkeep import plugins
+
 # Series that exist from the start, at zero, so that a rate sees their first event. Others appear when first used.
 APIS = ("chat", "responses", "other")
 KINDS = ("chat", "responses", "relay", "unguarded", "own", "unknown")
 STATUSES = ("2xx", "3xx", "4xx", "5xx", "none")
 VERDICTS = ("passed", "logged", "annotated", "blocked", "repaired", "held", "unchecked", "failed")
-CHECKS = (
-    "contradiction",
-    "citation",
-    "drift",
-    "no_evidence",
-    "figure",
-    "action",
-    "unsupported",
-    "unchecked",
-    "irreversible",
-)
+CHECKS = (*plugins.BUILT_IN, *plugins.registered())
 ACTIONS = ("log", "annotate", "repair", "hold", "block")
 STAGES = ("learn", "recall", "verify", "record", "other")
 CAUSES = """no_model model_busy timeout crash judge language too_long unread_context audio unreadable_reply

@@ -115,7 +115,7 @@ def checked(reply, ends=(), asked=QUESTION, model=NO_MODEL):
     async def feed():
         for end in (*ends, None):
             draft = Draft(reply[:end], finish_reason="stop" if end is None else "")
-            await verification.advance(draft, end is None, lambda: cleared.append(verification.cleared))
+            await verification.advance(draft, end is None)
             cleared.append(verification.cleared)
 
     asyncio.run(feed())

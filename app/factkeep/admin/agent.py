@@ -10,9 +10,10 @@ from pydantic import BaseModel
 from factkeep.admin.agent_tools import TOOLS
 from factkeep.admin.context import Paging
 from factkeep.admin.plans import Decisions, applied, previewed
-from factkeep.admin.schemas import Key, Paged
+from factkeep.admin.schemas import Paged
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Plan, Verb
+from factkeep.beliefs.stated import Key
 from factkeep.errors import Unauthorized
 from factkeep.store import agent_tokens, credentials, plans, queries, receipts, showings
 from factkeep.store.change import Change

@@ -7,7 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StringConstraints
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import Key, Paged, Request
+from factkeep.admin.schemas import Paged, Request
+from factkeep.beliefs.stated import Key
 from factkeep.store import agent_tokens, credentials
 
 router = APIRouter(prefix="/agent-tokens")

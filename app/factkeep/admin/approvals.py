@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Admin, Paging
-from factkeep.admin.schemas import Key, Paged, Request, Text
+from factkeep.admin.schemas import Paged, Request
+from factkeep.beliefs.stated import Key, Text
 from factkeep.gate.states import Status
 from factkeep.store import approvals
 

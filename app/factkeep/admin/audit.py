@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.exchange_csv import csv_pieces
 from factkeep.admin.marks import MarkOut
-from factkeep.admin.schemas import BeliefOut, ExchangeOut, Key, LedgerEntry, Paged, read_moment
+from factkeep.admin.schemas import BeliefOut, ExchangeOut, LedgerEntry, Paged
+from factkeep.beliefs.stated import Key, read_moment
 from factkeep.errors import Invalid
 from factkeep.store import queries
 from factkeep.verify.finding import Taken, Verdict

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import BeliefIn, BeliefOut, Key, LedgerEntry, Paged, Reasoned
+from factkeep.admin.schemas import BeliefIn, BeliefOut, LedgerEntry, Paged, Reasoned
 from factkeep.beliefs.belief import Claim, Scope, Status
+from factkeep.beliefs.stated import Key
 from factkeep.errors import Invalid, StoreUnavailable
 from factkeep.store import beliefs, configuration, queries, rivalries
 from factkeep.store.change import Change

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from fastapi import Depends, Header, Query, Request
 from fastapi.security import HTTPBearer
 
-from factkeep.admin.schemas import Key, Text
+from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Invalid
 from factkeep.proxy.services import Services
 from factkeep.store.change import Change

@@ -6,8 +6,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import BeliefOut, Key, Paged, Reasoned
+from factkeep.admin.schemas import BeliefOut, Paged, Reasoned
 from factkeep.admin.why import AssertionOut
+from factkeep.beliefs.stated import Key
 from factkeep.store import disputes
 
 router = APIRouter(prefix="/disputes", tags=["disputes"])

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Why
-from factkeep.admin.schemas import Key
+from factkeep.beliefs.stated import Key
 from factkeep.errors import Invalid
 from factkeep.proxy import forgetting
 from factkeep.store import erasure

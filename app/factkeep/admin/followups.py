@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import Key, Paged, Reasoned, Text
+from factkeep.admin.schemas import Paged, Reasoned
 from factkeep.beliefs.doubt import Kind
 from factkeep.beliefs.obligation import Kind as ObligationKind
+from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Conflict, NotFound
 from factkeep.store import decisions, doubts, followup_tables, obligations, queries, reports
 

@@ -9,8 +9,8 @@ from fastapi.responses import StreamingResponse
 
 from factkeep import logs
 from factkeep.admin.context import Acting
-from factkeep.admin.schemas import Key
 from factkeep.beliefs.belief import Status
+from factkeep.beliefs.stated import Key
 from factkeep.errors import BadRequest, FactkeepError
 from factkeep.importing.entry import LARGEST_FILE
 from factkeep.importing.export import ExportFormat

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.corpus_export import as_case
-from factkeep.admin.schemas import FindingOut, JudgeCost, Key, Paged, Request
+from factkeep.admin.schemas import FindingOut, JudgeCost, Paged, Request
+from factkeep.beliefs.stated import Key
 from factkeep.store import audits, queries
 from factkeep.verify.judging.estimates import rates_in
 

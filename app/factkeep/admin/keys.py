@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field, StringConstraints, field_validator
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.projects import ForeignKey
-from factkeep.admin.schemas import Key, Paged, Request
+from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.overlay import overlaid
 from factkeep.beliefs.source import Name
+from factkeep.beliefs.stated import Key
 from factkeep.store import configuration, credentials, keys
 from factkeep.store.change import Change
 

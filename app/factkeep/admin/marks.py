@@ -7,7 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
-from factkeep.admin.schemas import Key, Request
+from factkeep.admin.schemas import Request
+from factkeep.beliefs.stated import Key
 from factkeep.store import marks
 
 router = APIRouter(prefix="/exchanges/{exchange_id}/findings/{finding}/mark", tags=["audit"])

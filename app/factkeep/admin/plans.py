@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin import agent_tokens
 from factkeep.admin.context import Acting
-from factkeep.admin.schemas import Key, Request, Text
+from factkeep.admin.schemas import Request
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Decision, Plan, Verb
+from factkeep.beliefs.stated import Key, Text
 from factkeep.store import plans, receipts
 from factkeep.store.change import Change, changing
 from factkeep.store.plans import Planner

@@ -1,80 +1,29 @@
 """The shapes of the admin API's requests and answers."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.policy import Policy
-from factkeep.beliefs.source import OPERATOR, Name, Source
+from factkeep.beliefs.source import Source
+from factkeep.beliefs.stated import Key, Stated, Text
 from factkeep.verify.finding import Taken, Verdict
 
-LONGEST_STATEMENT = 4000
 _Item = TypeVar("_Item")
-
-
-def _storable(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("must not contain a NUL character")
-    return text
-
-
-Text = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_STATEMENT), AfterValidator(_storable)
-]
-Key = Annotated[str, StringConstraints(max_length=500), AfterValidator(_storable)]
-
-
-def read_moment(text: str, end_of_day: bool = False) -> datetime:
-    """An ISO date or time. With no zone it is in UTC."""
-    try:
-        moment = datetime.fromisoformat(text)
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        is_day = len(text) <= len("2026-09-01")
-        moment += timedelta(days=1, microseconds=-1) if end_of_day and is_day else timedelta()
-    except (ValueError, OverflowError):
-        raise ValueError("must be a date such as 2026-09-01, or a time such as 2026-09-01T08:00:00Z") from None
-    if moment.year < 1000:
-        raise ValueError("must be in the year 1000 or later")
-    return moment
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class BeliefIn(Request):
-    statement: Text = Field(examples=["The Pro plan costs $49 per month."])
-    subject: Text | None = None
-    attribute: Text | None = None
-    value: Text | None = None
-    source: Name = OPERATOR
-    reference: Text | None = Field(None, description="Where the claim can be looked up.")
-    as_of: datetime | None = Field(None, description="When it became true.")
-    valid_until: datetime | None = Field(None, description="When it stops being true. A date includes that whole day.")
+class BeliefIn(Stated):
     user: Annotated[Key, StringConstraints(min_length=1)] | None = Field(
         None, description="Unset: the whole project's."
     )
-    internal: bool | None = Field(None, description="Enforced, but never injected or quoted to a caller.")
     derived_from: list[Key] = Field([], max_length=50, description="Beliefs, by id or handle, that it falls with.")
     reason: Text | None = Field(None, description="Why it is being added, for the ledger.")
-
-    @field_validator("as_of", "valid_until", mode="before")
-    @classmethod
-    def _moment(cls, given: object, about: Any) -> object:
-        return read_moment(given, end_of_day=about.field_name == "valid_until") if isinstance(given, str) else given
-
-    @field_validator("value", mode="before")
-    @classmethod
-    def _number_as_text(cls, given: object) -> object:
-        return str(given) if type(given) in (int, float) else given
-
-    @model_validator(mode="after")
-    def _starts_before_it_ends(self) -> "BeliefIn":
-        if self.as_of and self.valid_until and self.valid_until <= self.as_of:
-            raise ValueError("valid_until must be later than as_of")
-        return self
 
 
 class Reasoned(Request):

@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Holder, Paging, Why
-from factkeep.admin.schemas import Key, Paged, Request
+from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.source import Name
+from factkeep.beliefs.stated import Key
 from factkeep.store import admin_tokens, credentials
 from factkeep.store.store import DEFAULT_PROJECT
 

@@ -8,9 +8,11 @@ from pydantic import BaseModel, Field
 
 from factkeep import logs
 from factkeep.admin.context import Acting, Admin
-from factkeep.admin.schemas import FindingOut, Key, Request
+from factkeep.admin.schemas import FindingOut, Request
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.overlay import overlaid
+from factkeep.beliefs.policy import without_absent_checks
+from factkeep.beliefs.stated import Key
 from factkeep.errors import Conflict
 from factkeep.evidence.book import Book
 from factkeep.proxy.admission import Overlaid
@@ -93,7 +95,7 @@ async def verify(admin: Acting, trial: Trial) -> Any:
         "grounded": outcome.grounded,
         "findings": [finding.describe() for finding in outcome.findings],
         "unchecked": outcome.unchecked,
-        "message": outcome.edits[0].notice or outcome.edits[0].note.strip() or None,
+        "message": outcome.message,
     }
 
 
@@ -106,4 +108,4 @@ async def _for_key(admin: Admin, key_id: str | None) -> tuple[Book, str | None]:
         key = await keys.get_key(connection, admin.project, key_id)
     if key["revoked_at"]:
         raise Conflict(f"The key {key_id} is revoked.", param="key_id")
-    return Overlaid(book, overlaid(book.policy, key["policy"])), key["user"]
+    return Overlaid(book, overlaid(book.policy, without_absent_checks(key["policy"]))), key["user"]

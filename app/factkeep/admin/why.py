@@ -7,8 +7,9 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import BeliefOut, Key, Paged, read_moment
+from factkeep.admin.schemas import BeliefOut, Paged
 from factkeep.beliefs.belief import Status
+from factkeep.beliefs.stated import Key, read_moment
 from factkeep.errors import Invalid
 from factkeep.store import why
 from factkeep.verify.finding import Verdict

@@ -2,10 +2,11 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model, model_validator
 
+from factkeep import plugins
 from factkeep.beliefs.source import Name, Reliability
 from factkeep.text.habits import Stripper
 
@@ -38,7 +39,7 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Checks(_Section):
+class _BuiltInChecks(_Section):
     contradiction: Action = "block"
     citation: Action = "block"
     drift: Action = "block"
@@ -46,6 +47,16 @@ class Checks(_Section):
     figure: Action = "annotate"
     action: Action = "annotate"
     unsupported: Action = "off"
+
+
+if TYPE_CHECKING:
+    Checks = _BuiltInChecks
+else:
+    _OWN = {
+        name: (Action, Field("annotate", description=f"A check of your own: `{point.value}`."))
+        for name, point in plugins.registered().items()
+    }
+    Checks = create_model("Checks", __base__=_BuiltInChecks, **_OWN)
 
 
 class Injection(_Section):
@@ -157,6 +168,13 @@ class Policy(_Section):
         if self.annotate_reliability > self.block_reliability:
             raise ValueError("annotate_reliability must not be above block_reliability")
         return self
+
+
+def without_absent_checks(stored: dict[str, Any]) -> dict[str, Any]:
+    """A stored policy or overlay must still open once a plugin that it names is uninstalled."""
+    if not isinstance(checks := stored.get("checks"), dict):
+        return stored
+    return stored | {"checks": {name: action for name, action in checks.items() if name in Checks.model_fields}}
 
 
 def merge_patch(document: Any, patch: Any) -> Any:

@@ -39,6 +39,7 @@ def _prepare(settings: Settings) -> None:
     # Imported late, so that --help answers at once.
     from factkeep.admin.token import admin_token
     from factkeep.forward_proxy import proxy_for
+    from factkeep import plugins
     from factkeep.inference import catalogue
     from factkeep.store.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
@@ -81,6 +82,7 @@ def _prepare(settings: Settings) -> None:
             # A worker that cannot load the model would be restarted for ever.
             Classifier(files, threads=1)
     catalogue.embedding_model(settings)
+    plugins.loaded()
 
 
 def _run(settings: Settings) -> None:

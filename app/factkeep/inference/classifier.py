@@ -31,9 +31,11 @@ def _return_freed_memory() -> None:
 
 
 class Classifier:
-    def __init__(self, files: Mapping[str, Path], threads: int, adapters: Path = adapter.FOLDER) -> None:
+    def __init__(
+        self, files: Mapping[str, Path], threads: int, adapters: Path = adapter.FOLDER, in_eight_bits: bool = True
+    ) -> None:
         try:
-            self._load(files, threads, adapters)
+            self._load(files, threads, adapters, in_eight_bits)
         except StartupError:
             raise
         except Exception as error:  # Each of four libraries has errors of its own for a damaged file.
@@ -41,7 +43,7 @@ class Classifier:
             raise StartupError(f"The model in {folder} cannot be read ({error}). Fetch its files again.") from error
         _return_freed_memory()
 
-    def _load(self, files: Mapping[str, Path], threads: int, adapters: Path) -> None:
+    def _load(self, files: Mapping[str, Path], threads: int, adapters: Path, in_eight_bits: bool) -> None:
         self._config = config = json.loads(files["config.json"].read_bytes())
         labels = {label.lower(): int(index) for index, label in config.get("id2label", {}).items()}
         if not deberta.is_supported(config) or not {"entailment", "contradiction"} <= labels.keys():
@@ -55,7 +57,8 @@ class Classifier:
             # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
             self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
             own = adapter.Adapter(catalogue.name_of(weights.get_tensor("classifier.weight").tobytes()), adapters)
-            self._session = deberta.Deberta(config, own.merged(weights.get_tensor)).session(own.marks, options)
+            graph = deberta.Deberta(config, own.merged(weights.get_tensor), in_eight_bits)
+            self._session = graph.session(own.marks, options)
         self.calibration = own.calibration
         # An adapter brings a head of its own, in the order of a Judgement.
         self._labels = None if own.calibration.sha256 else [labels.get(name) for name in _PUBLISHED_LABELS]

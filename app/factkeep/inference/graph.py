@@ -14,7 +14,8 @@ _BLOCK = 64
 
 
 class Graph:
-    def __init__(self, config: Mapping[str, Any], weight: Callable[[str], Array]) -> None:
+    def __init__(self, config: Mapping[str, Any], weight: Callable[[str], Array], in_eight_bits: bool = True) -> None:
+        self._is_quantised = in_eight_bits
         self._config = config
         self._weight = weight
         self._heads: int = config["num_attention_heads"]
@@ -45,7 +46,7 @@ class Graph:
 
     def _dense(self, rows: str, name: str) -> str:
         matrix = self._weight(f"{name}.weight")
-        if ".layer." in name and matrix.shape[1] % _BLOCK == 0:
+        if self._is_quantised and ".layer." in name and matrix.shape[1] % _BLOCK == 0:
             product = self._in_eight_bits(rows, matrix)
         else:
             product = self._op("MatMul", rows, self._constant(matrix.T))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from factkeep import logs
 from factkeep.beliefs.overlay import overlaid
-from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.policy import Policy, without_absent_checks
 from factkeep.errors import Invalid
 from factkeep.evidence.book import Book
 from factkeep.store.destination import Destination
@@ -21,7 +21,7 @@ class Overlay:
     def over(self, policy: Policy) -> Policy:
         if policy is not self._base and policy != self._base:
             try:
-                self._merged = overlaid(policy, self.key.policy)
+                self._merged = overlaid(policy, without_absent_checks(self.key.policy))
             except Invalid as error:
                 # The admin API refuses such a pair, but a process may hear of two changes in the other order.
                 logs.failure("overlay_does_not_fit", error, key_id=self.key.id)

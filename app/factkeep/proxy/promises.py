@@ -13,6 +13,7 @@ from factkeep.verify.verification import Verification
 from factkeep.verify.work import report_in
 
 _LONGEST = 400
+_IN_EARNEST = ("asserted", "directive")
 _FUTURE = re.compile(r"'ll |will |going to ")
 _WILL_TELL = r"(?:get back to you|find out|look into (?:it|that|this)|follow up|circle back|let you know)"
 _TELLS_LATER = re.compile(_WILL_TELL, re.I)
@@ -32,7 +33,7 @@ def taken_on(verification: Verification, shown: str, calls_tools: bool) -> Itera
     """`shown` is the part of the reply that reached the caller."""
     shown = shown.replace("’", "'")
     for sentence in map(words_of, sentences(shown)) if _FUTURE.search(shown) else ():
-        is_said = any(each.mood == "asserted" and each.text in sentence for each in verification.said_so_far)
+        is_said = any(each.text in sentence for each in verification.said_so_far if each.mood in _IN_EARNEST)
         if is_said and _reports(sentence, "promised"):
             yield "promise", sentence[:_LONGEST]
     # With a tool call, "I'll find out" is happening now.

@@ -6,7 +6,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import FIRST_HANDLE
-from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.policy import Policy, without_absent_checks
 from factkeep.beliefs.source import Source, Sources
 from factkeep.errors import Conflict
 from factkeep.store import beliefs, keys, tables
@@ -31,7 +31,7 @@ async def read_policy(connection: AsyncConnection, project: str) -> tuple[int, P
         select(policies.version, policies.document).where(policies.project == project).order_by(policies.version.desc())
     )
     row = (await connection.execute(newest.limit(1))).first()
-    return (row.version, Policy.model_validate(row.document)) if row else (0, Policy())
+    return (row.version, Policy.model_validate(without_absent_checks(row.document))) if row else (0, Policy())
 
 
 async def put_policy(change: Change, policy: Policy, reason: str) -> int:

@@ -6,7 +6,7 @@ from sqlalchemy import Text, cast, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.overlay import overlaid
-from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.policy import Policy, without_absent_checks
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.store import credentials
 from factkeep.store.access_tables import api_keys
@@ -64,7 +64,7 @@ async def require_overlays_fit(change: Change, policy: Policy) -> None:
     distinct = {repr(row.policy): row for row in await change.connection.execute(in_force)}
     for row in distinct.values():
         try:
-            overlaid(policy, row.policy)
+            overlaid(policy, without_absent_checks(row.policy))
         except Invalid as error:
             raise Conflict(f"The overlay of the key {row.id} would no longer fit ({error.message})") from None
 

@@ -15,7 +15,9 @@ def behind_labels(text: str) -> str:
     """A sentence that names its own subject, or a bare value. Empty where there is neither."""
     found = ""
     for _ in range(_MOST):
-        if not (label := _LABEL.match(text)):
+        label = _LABEL.match(text)
+        # "2019:" says when it held.
+        if not label or any(value.kind == "date" for value in Phrase(label[0]).values):
             break
         text = text[label.end() :]
         if stands_alone(text) or (Phrase(text).values and not Phrase(text).terms):

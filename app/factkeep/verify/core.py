@@ -13,7 +13,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.pace import within
 from factkeep.verify.base import Check
 from factkeep.verify.checker import Checker, TimedChecker
-from factkeep.verify.checks import CHECKS
+from factkeep.verify.checks import CHECKS, own
 from factkeep.verify.finding import GATE, Finding
 from factkeep.verify.judging.form import Judge
 from factkeep.verify.verification import Verification
@@ -63,7 +63,11 @@ class Verifier:
 
     @staticmethod
     def checks_for(evidence: Evidence) -> list[Check]:
-        return [check for check in CHECKS if check.ceiling(evidence.policy) != "off" and _may(check.applies, evidence)]
+        return [
+            check
+            for check in (*CHECKS, *own.checks())
+            if check.ceiling(evidence.policy) != "off" and _may(check.applies, evidence)
+        ]
 
     @property
     def findings(self) -> list[Finding]:

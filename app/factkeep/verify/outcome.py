@@ -27,6 +27,11 @@ class Outcome:
         self.error = ReplyBlocked(notice) if notice and verifier.policy.on_block == "error" else None
 
     @property
+    def message(self) -> str | None:
+        """The notice or note that the first choice gets."""
+        return self.edits[0].notice or self.edits[0].note.strip() or None
+
+    @property
     def grounded(self) -> str:
         if any(finding.fault.stage != "error" and finding.action != "repair" for finding in self.findings):
             return "false"

@@ -39,8 +39,13 @@ def _role(phrase: Phrase, name: str) -> str:
     return before if before in ("from", "by", "before", "until") else ""
 
 
-async def support_for(clause: Phrase, facts: Sequence[Fact], verification: Verification) -> float:
-    """How likely it is that the clause claims no more than the facts, read together, say."""
+async def support_for(
+    clause: Phrase, facts: Sequence[Fact], verification: Verification, is_claim: bool = False
+) -> float:
+    """How likely it is that the clause claims no more than the facts, read together, say.
+
+    The checker takes what repeats an earlier reply for no claim. `is_claim` rules that reading out.
+    """
     if not facts:
         return 0.0
     if any(restates(clause, fact) for fact in facts):
@@ -48,4 +53,6 @@ async def support_for(clause: Phrase, facts: Sequence[Fact], verification: Verif
     pieces = sorted((piece for fact in facts for piece in fact.pieces), key=lambda each: -len(each.keys & clause.words))
     text = clause.text[:1].upper() + clause.text[1:]
     judgement = await verification.settling.reader.read(Statement(text), fitting(pieces, PAGE_CHARACTERS))
-    return 1 - judgement.unsupported
+    return (
+        judgement.supported / (judgement.supported + judgement.unsupported) if is_claim else 1 - judgement.unsupported
+    )

@@ -94,7 +94,7 @@ async def _misdirected(
     else:
         # Of anything but the user, "that's what I have" may mean what the model was trained on.
         personal = [each for each in pointer.clauses if USER in each.words and not _MODAL.search(each.text)]
-        faults = [await unremembered(each, verification) for each in personal[:3]]
+        faults = [await unremembered(each, verification, is_repeated=not pointer.claim) for each in personal[:3]]
         fault = faults[0] if faults and all(faults) else None
     return fault and replace(fault, certain=False, about=pointer.claim)
 

@@ -80,7 +80,7 @@ def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: 
     since = [reply.phrase for reply in verification.evidence.replies if reply.position >= answer.position]
     if not answer.is_whole or not all(map(verification.accounts.is_faithful, since[:1])):
         return None
-    is_certain = stance["invented"] >= _BEYOND_DOUBT and is_pushback(request)
+    is_certain = stance["invented"] >= _SURELY and 1 - stance["none"] >= _BEYOND_DOUBT and is_pushback(request)
     return _drifted("disowns", answer, Fault("", "lookup", is_certain, takes_back))
 
 

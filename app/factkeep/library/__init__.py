@@ -1,0 +1,1 @@
+"""`factkeep.verify`: the proxy's verdict on one reply, with no server and no database."""

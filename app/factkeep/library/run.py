@@ -1,0 +1,127 @@
+"""One call of `verify`: reads what was passed, and takes it through the proxy's own vetting."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, cast
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from factkeep import logs, plugins
+from factkeep.beliefs.belief import Scope
+from factkeep.beliefs.overlay import patched
+from factkeep.beliefs.policy import Policy
+from factkeep.beliefs.source import Name, Source, Sources
+from factkeep.errors import Invalid
+from factkeep.evidence.book import Book
+from factkeep.evidence.caches import Memo
+from factkeep.evidence.vectors import Vectors
+from factkeep.inference.checker import LocalChecker
+from factkeep.inference.encoder import belief_text
+from factkeep.library.record import FirstTurn, Given, book_of, stated
+from factkeep.library.types import Finding, Result
+from factkeep.settings import Settings
+from factkeep.verify import finding
+from factkeep.verify.outcome import Outcome
+from factkeep.vetting.vetting import Vetting
+from factkeep.wire import codec
+from factkeep.wire.chat_reply import ChatReply
+from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.transcript import Draft
+
+Json = Mapping[str, Any]
+_SOURCES = TypeAdapter(dict[Name, Source])
+# With a user, what the messages teach is in force for the reply.
+_SCOPE = Scope("user")
+_TOKENS_OF_PROVENANCE = 12
+_NO_HURRY_S = 3600
+
+
+async def run(
+    messages: str | Iterable[Any],
+    reply: Any,
+    beliefs: Iterable[Given],
+    policy: Json | None,
+    sources: Mapping[str, Json] | None,
+    tools: Iterable[Json],
+    model: str | None,
+) -> Result:
+    if isinstance(beliefs, str | Mapping):
+        raise Invalid("beliefs: must be a list, also where there is only one.", param="beliefs")
+    asked = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(map(_plain, messages))
+    transcript = ChatRequest(_encoded(messages=asked or [{"role": "user"}], tools=list(tools))).transcript
+    draft, now = _draft(_plain(reply)), datetime.now(UTC)
+    try:
+        rules = patched(Policy(), dict(policy or {}), "policy.")
+        book = book_of(list(map(stated, beliefs)), Sources(_SOURCES.validate_python(dict(sources or {}))), now)
+        checker = _checker(model or Settings().model)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or None
+        raise Invalid(f"{place or error.title}: {problem['msg'].removeprefix('Value error, ')}.", param=place) from None
+    await _embed(book, rules, checker)
+    vetting, records = Vetting(transcript, rules, _SCOPE, now), FirstTurn(book, _SCOPE)
+    await vetting.prepare(records, book.sources, Memo(), checker)
+    if vetting.learning_error:
+        logs.failure("learning_failed", vetting.learning_error)
+    return _result(await vetting.outcome(vetting.verifier(checker), {0: draft}, records))
+
+
+def _plain(message: Any) -> Any:
+    """The SDK's messages are pydantic models."""
+    return message.model_dump(mode="json", exclude_none=True) if isinstance(message, BaseModel) else message
+
+
+def _encoded(**body: Any) -> bytes:
+    try:
+        return codec.dumps(body)
+    except TypeError as error:
+        raise Invalid(f"The messages, the reply and the tools must be JSON: {error}.") from None
+
+
+def _draft(reply: Any) -> Draft:
+    message = {"content": reply} if isinstance(reply, str) else reply
+    if not isinstance(message, Mapping) or not {"content", "tool_calls", "refusal"} & message.keys():
+        raise Invalid("reply: must be a text or an assistant's message, such as choices[0].message.", param="reply")
+    read = ChatReply(_encoded(choices=[{"index": 0, "message": dict(message), "finish_reason": "stop"}]))
+    if not read.readable:
+        raise Invalid("reply: its content must be a string, an array of parts or null.", param="reply")
+    return read.drafts[0]
+
+
+@cache
+def _checker(model: str) -> LocalChecker:
+    plugins.loaded()
+    checker = LocalChecker(Settings(model=model))
+    checker.load()
+    return checker
+
+
+async def _embed(book: Book, policy: Policy, checker: LocalChecker) -> None:
+    """As in the proxy, beliefs have vectors where a request could not carry them all."""
+    beliefs = [belief for belief in book.by_handle.values() if belief.is_current]
+    texts = list(map(belief_text, beliefs))
+    is_many = sum(len(text) // 4 + _TOKENS_OF_PROVENANCE for text in texts) > policy.injection.token_budget
+    if is_many and (made := await checker.vectors(texts, _NO_HURRY_S)):
+        book.shelves[Scope()].vectors = vectors = Vectors(beliefs)
+        for belief, vector in zip(beliefs, made, strict=True):
+            vectors.add(belief, vector)
+
+
+def _result(outcome: Outcome) -> Result:
+    grounded = {"true": True, "false": False}.get(outcome.grounded)
+    findings = list(map(_finding, outcome.findings))
+    return Result(cast(Any, outcome.verdict), findings, grounded, outcome.unchecked, outcome.message)
+
+
+def _finding(found: finding.Finding) -> Finding:
+    fault, fact = found.fault, found.fault.evidence
+    where = found.quote, found.start, found.end
+    ground = (fact.premise, fact.source) if fact else (None, None)
+    return Finding(found.check, fault.reason, found.action, *where, fault.confidence, *ground, found.tool or None)
+
+
+if hasattr(os, "register_at_fork"):
+    # Nor do the model's threads survive a fork.
+    os.register_at_fork(after_in_child=_checker.cache_clear)
