@@ -8,11 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from factkeep.proxy.auth.authenticate import Authenticator
 from factkeep.proxy.caller import Caller
-from factkeep.proxy.door import Door
 from factkeep.proxy.paths import classify
 from factkeep.settings import Settings
-from factkeep.store.directory import Directory
+from factkeep.store.access.directory import Directory
 from factkeep.store.store import Store
 from tests.support.server import serve
 from tests.support.services import running_postgres
@@ -36,7 +36,7 @@ def revocation_ms(project: Project, other: object, pause_s: float) -> float:
 async def admission_us(settings: Settings, secret: str, rounds: int = 50_000) -> float:
     async with contextlib.aclosing(Store(settings)) as store:
         directory = Directory(store.database, settings)
-        door, route, book = Door(directory, settings), classify("POST", PATH, b""), await store.book("default")
+        door, route, book = Authenticator(directory, settings), classify("POST", PATH, b""), await store.book("default")
         scope = {"method": "POST", "path": PATH, "raw_path": b"", "query_string": b""}
         caller = Caller({**scope, "headers": [(b"authorization", f"Bearer {secret}".encode())]}, None, None)
         async with directory.running():

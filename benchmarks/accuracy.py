@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks import topics
 from factkeep.inference import catalogue
 from factkeep.inference.classifier import Classifier
-from factkeep.verify.search import pages_of, reading_of, search
+from factkeep.verifier.search import pages_of, reading_of, search
 from tests.support.project import Project
 from tests.support.server import TOKEN, Server, serve
 from tests.support.upstream import Upstream

@@ -19,10 +19,11 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.vectors import Vector
 from factkeep.inference import catalogue
 from factkeep.inference.classifier import Classifier
+from factkeep.inference.graph import EIGHT_BITS_PAY
 from factkeep.text.reading import Statement
-from factkeep.verify.checker import Judgement, Reading, TimedChecker
-from factkeep.verify.claims import Claims
-from factkeep.verify.search import reading_of, search
+from factkeep.verifier.checker import Judgement, Reading, TimedChecker
+from factkeep.verifier.claims import Claims
+from factkeep.verifier.search import reading_of, search
 from training import cases, scenes
 from training.scenes import Reply, Scene
 
@@ -63,9 +64,9 @@ async def compare(replies: Sequence[tuple[Scene, Reply]], embedding: scenes.Embe
     """The ways take turns at each reply. Each is spared the embedding, which they would share."""
     tuned, plain = (Uncached(embedding, in_eight_bits) for in_eight_bits in (True, False))
     ways: dict[str, tuple[Way, Uncached]] = {
-        "Factkeep": (_by_pages, tuned),
-        "The same in 32 bits": (_by_pages, plain),
-        "32 bits, every pair": (_by_pairs, plain),
+        "Pages, 8 bits": (_by_pages, tuned),
+        "Pages, 32 bits": (_by_pages, plain),
+        "Every pair, 32 bits": (_by_pairs, plain),
     }
     tallies = {name: Counter[str]() for name in ways}
     for scene, reply in replies:
@@ -76,6 +77,7 @@ async def compare(replies: Sequence[tuple[Scene, Reply]], embedding: scenes.Embe
             flagged = [line for statement, line in reply.statements if await way(statement, scene.evidence, model)]
             outcome = {"caught": any(line.kind for line in flagged)} if reply.fault else {"flagged": bool(flagged)}
             tallies[name].update(outcome, seconds=time.perf_counter() - started, readings=model.calls)
+    print(f"On this machine Factkeep reads pages, in {8 if EIGHT_BITS_PAY else 32} bits.")
     faults = sum(bool(reply.fault) for _, reply in replies)
     for name, tally in tallies.items():
         print(f"{name:20} {len(replies) / tally['seconds']:5.2f} replies/s, {tally['readings']} readings,", end=" ")

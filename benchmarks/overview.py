@@ -19,9 +19,10 @@ from typing import Any
 from sqlalchemy import insert
 
 from factkeep.settings import Settings
-from factkeep.store import queries, tables
-from factkeep.store.exchange_filters import first_id_at
-from factkeep.store.overview import PERIODS, Overviews
+from factkeep.store import queries
+from factkeep.store.exchanges.exchange_filters import first_id_at
+from factkeep.store.exchanges.overview import PERIODS, Overviews
+from factkeep.store.schema import tables
 from factkeep.store.store import DEFAULT_PROJECT, Store
 
 _SHARES = {"passed": 90, "annotated": 4, "blocked": 3, "unchecked": 2, "failed": 1}

@@ -17,9 +17,9 @@ from factkeep.evidence.caches import Memo
 from factkeep.evidence.evidence import Evidence
 from factkeep.inference.checker import LocalChecker
 from factkeep.settings import Settings
-from factkeep.verify.core import Verifier
+from factkeep.verifier.core import Verifier
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Draft
 
 _SETTINGS, _BOOK = Settings(model="none"), Book("bench")

@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 from sqlmodel import SQLModel
 
 from factkeep.settings import Settings
-from factkeep.store import tables, versions
-from factkeep.store.database import Database, database_url
+from factkeep.store.db import versions
+from factkeep.store.db.database import Database, database_url
+from factkeep.store.schema import tables
 
 
 def render_item(kind: str, item: object, _: object) -> str | bool:

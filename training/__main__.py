@@ -10,7 +10,7 @@ from safetensors.torch import save
 
 from factkeep.inference import adapter, catalogue
 from factkeep.inference.adapter import Calibration
-from factkeep.verify.checker import Thresholds
+from factkeep.verifier.checker import Thresholds
 from training import calibrate
 from training.recipe import ROUNDS, SHARE_FOR_CALIBRATION
 from training.scenes import Embedding

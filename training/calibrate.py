@@ -16,11 +16,11 @@ from factkeep.inference.adapter import Calibration
 from factkeep.inference.classifier import Classifier
 from factkeep.text.clauses import split_clauses
 from factkeep.text.reading import Statement
-from factkeep.verify.calls import calls_for
-from factkeep.verify.checker import Judgement, Reading, Thresholds, TimedChecker
-from factkeep.verify.claims import Claim, Claims
-from factkeep.verify.exact import is_worked_out
-from factkeep.verify.work import is_worth_reading, report_in, unperformed
+from factkeep.verifier.calls import calls_for
+from factkeep.verifier.checker import Judgement, Reading, Thresholds, TimedChecker
+from factkeep.verifier.claims import Claim, Claims
+from factkeep.verifier.exact import is_worked_out
+from factkeep.verifier.work import is_worth_reading, report_in, unperformed
 from training import scenes
 from training.cases import Line
 from training.examples import LABELS

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from factkeep.evidence.pieces import Piece, fitting
 from factkeep.text.reading import Statement
-from factkeep.verify.checker import Reading
-from factkeep.verify.search import PAGE_CHARACTERS, PAGE_PIECES, reading_of, search
+from factkeep.verifier.checker import Reading
+from factkeep.verifier.search import PAGE_CHARACTERS, PAGE_PIECES, reading_of, search
 from training.cases import Line
 from training.scenes import UNLABELLED, Embedding, Scene, all_pieces, deciding
 

@@ -16,13 +16,13 @@ from factkeep.evidence.evidence import Evidence, Memo
 from factkeep.evidence.pieces import Piece
 from factkeep.evidence.vectors import Vector, Vectors
 from factkeep.importing.entry import Options, Reading
-from factkeep.importing.formats import read_file
+from factkeep.importing.formats.files import read_file
 from factkeep.inference import catalogue
 from factkeep.inference.encoder import Encoder, belief_text
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.reading import Reader, Statement
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Transcript
 from training import cases
 from training.cases import Line, bare

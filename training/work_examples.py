@@ -10,8 +10,8 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.text.moments import WEEKDAYS
 from factkeep.text.reading import Statement
 from factkeep.text.words import terms
-from factkeep.verify.calls import calls_for
-from factkeep.verify.work import MAY_BE, report_in
+from factkeep.verifier.calls import calls_for
+from factkeep.verifier.work import MAY_BE, report_in
 from factkeep.wire.transcript import Message
 from training.examples import CONTRADICTED, NO_CLAIM, SUPPORTED, Example
 from training.scenes import Scene

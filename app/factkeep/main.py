@@ -15,15 +15,15 @@ from factkeep.admin.token import admin_token
 from factkeep.console import routes as console
 from factkeep.inference.checker import LocalChecker
 from factkeep.inference.embedder import Embedder
-from factkeep.proxy.forgetting import forgetting
-from factkeep.proxy.identify import Conversations
-from factkeep.proxy.learn import Memory
-from factkeep.proxy.lookup import looking_up
+from factkeep.proxy.auth.identity import Conversations
+from factkeep.proxy.memory.learner import Memory
 from factkeep.proxy.paths import is_proxied
-from factkeep.proxy.recall import Recall
+from factkeep.proxy.recall.selection import Recall
 from factkeep.proxy.routes import Proxy
 from factkeep.proxy.services import Services
 from factkeep.proxy.upstream import Upstream
+from factkeep.proxy.workers.forgetting import forgetting
+from factkeep.proxy.workers.lookup import looking_up
 from factkeep.settings import Settings
 from factkeep.store.store import Store
 
@@ -47,7 +47,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             if services.judges:
                 stack.push_async_callback(services.judges.close)
             stack.push_async_callback(services.upstream.close)
-            stack.push_async_callback(services.door.close)
+            stack.push_async_callback(services.authenticator.close)
             stack.push_async_callback(services.webhook.close)
             await stack.enter_async_context(services.directory.running())
             stack.push_async_callback(memory.close)

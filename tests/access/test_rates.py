@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from factkeep.settings import Settings
-from factkeep.store import rates
+from factkeep.store.access import rates
 
 
 async def test_a_bucket_refills_evenly_and_holds_one_minutes_worth(monkeypatch):

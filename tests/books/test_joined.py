@@ -12,8 +12,8 @@ from factkeep.evaluation.backtest.stored import Stored
 from factkeep.evidence.book import Book
 from factkeep.learning.probing import ruled_out
 from factkeep.settings import Settings
-from factkeep.store.database import Database, database_url
-from factkeep.store.followup_retention import forget_old_follow_ups
+from factkeep.store.db.database import Database, database_url
+from factkeep.store.privacy.followup_retention import forget_old_follow_ups
 from tests.books.test_rivals import SHEET, TYPED, WHY, doubts, imported, say, starter
 from tests.support import control
 from tests.support.services import eventually

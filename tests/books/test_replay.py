@@ -10,7 +10,9 @@ from factkeep.beliefs.replay import Replay
 from factkeep.beliefs.source import Source
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.settings import Settings
-from factkeep.store import beliefs, configuration, queries, rows, tables
+from factkeep.store import configuration, queries
+from factkeep.store.beliefs import beliefs, rows
+from factkeep.store.schema import tables
 from factkeep.store.store import Store
 
 PROJECTS = ("north", "south")

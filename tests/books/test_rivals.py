@@ -7,8 +7,8 @@ from sqlalchemy import create_engine
 
 from factkeep.beliefs.belief import Belief, Claim, Scope, Standing
 from factkeep.evidence.fact import Fact
-from factkeep.verify import rivalry
-from factkeep.verify.checker import Judgement, Thresholds
+from factkeep.verifier import rivalry
+from factkeep.verifier.checker import Judgement, Thresholds
 from tests.store.conftest import sqlite_site  # noqa: F401
 from tests.support import control
 from tests.support.services import eventually

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from factkeep.learning.hazards import holds_secret
+from factkeep.learning.secrets import holds_secret
 from tests.support import talk
 from tests.support.control import apply, decide, preview, status
 from tests.support.server import PROJECT, environment

@@ -9,10 +9,11 @@ from urllib.parse import quote
 from sqlalchemy import Column, ForeignKey, Table, Text, insert
 
 from factkeep.evidence.caches import Memo
-from factkeep.proxy import forgetting
+from factkeep.proxy.workers import forgetting
 from factkeep.settings import Settings
-from factkeep.store import erasure, personal_data, tables
-from factkeep.store.scrubbing import scrub
+from factkeep.store.db.vacuum import scrub
+from factkeep.store.privacy import erasure, personal_data
+from factkeep.store.schema import tables
 from factkeep.store.store import Store
 from factkeep.text.words import term
 from tests.support.control import apply, command, decide, everything, preview

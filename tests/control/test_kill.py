@@ -11,7 +11,7 @@ DIES_BEFORE_COMMIT = """
 import asyncio, os, signal, sys
 from factkeep.beliefs.plan import Decision
 from factkeep.settings import Settings
-from factkeep.store import plans
+from factkeep.store.review import plans
 from factkeep.store.store import Store
 
 async def run(plan_id, *ids):

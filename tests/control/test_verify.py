@@ -15,8 +15,13 @@ from factkeep.beliefs.plan import Decision
 from factkeep.beliefs.source import Source, Sources
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.settings import Settings
-from factkeep.store import audit, beliefs, configuration, disputes, erasure, plans, tables
+from factkeep.store import configuration
+from factkeep.store.beliefs import beliefs
+from factkeep.store.ledger import audit
+from factkeep.store.privacy import erasure
 from factkeep.store.queries import Page
+from factkeep.store.review import disputes, plans
+from factkeep.store.schema import tables
 from factkeep.store.store import Store
 from tests.books.test_replay import one_change
 from tests.store.conftest import Site

@@ -18,8 +18,8 @@ from factkeep.proxy.aside import Aside
 from factkeep.settings import Settings
 from factkeep.text.words import terms
 from factkeep.wire import bodies, codec
-from factkeep.wire.chat_request import ChatRequest
-from factkeep.wire.responses_request import ResponsesRequest
+from factkeep.wire.chat.request import ChatRequest
+from factkeep.wire.responses.request import ResponsesRequest
 from tests.support.conversations import user
 from tests.support.pricing import ASKED, PRICE, WRONG
 from tests.support.server import serve

@@ -12,7 +12,7 @@ from factkeep.errors import StoreUnavailable
 from factkeep.evaluation.backtest.habits import style_of
 from factkeep.evaluation.backtest.stored import Stored
 from factkeep.settings import Settings
-from factkeep.store.database import Database, database_url
+from factkeep.store.db.database import Database, database_url
 from factkeep.wire.transcript import Draft
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.server import serve

@@ -12,7 +12,7 @@ from factkeep.evidence.caches import Memo
 from factkeep.evidence.evidence import Evidence
 from factkeep.gate.grounding import groundings
 from factkeep.gate.likeness import likeness
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Call
 from tests.support.conversations import assistant, called, system, user
 

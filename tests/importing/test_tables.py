@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factkeep.importing.cells import original_cell, safe_cell
 from factkeep.importing.entry import BadFile
+from factkeep.importing.tables.cells import original_cell, safe_cell
 from tests.support.files import read, saved, statements
 
 CLEAN = "Plan,Price (EUR),Launch date,City\nPro,1249.50,2026-03-02,Zürich\nTeam,99,2025-11-28,Orléans\n"

@@ -10,7 +10,10 @@ from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.replay import Replay
 from factkeep.importing.entry import BadFile, Upload
 from factkeep.settings import Settings
-from factkeep.store import beliefs, configuration, exports, imports, queries, rows, tables
+from factkeep.store import configuration, queries
+from factkeep.store.beliefs import beliefs, exports, rows
+from factkeep.store.imports import imports
+from factkeep.store.schema import tables
 from factkeep.store.store import Store
 from tests.support.files import read
 from tests.support.services import running_postgres

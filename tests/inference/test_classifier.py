@@ -5,7 +5,7 @@ import pytest
 from factkeep.errors import CannotCheck, StartupError
 from factkeep.inference import catalogue
 from factkeep.inference.classifier import Classifier
-from factkeep.verify.checker import Reading
+from factkeep.verifier.checker import Reading
 from tests.inference.pairs import PAIRS, timetable
 
 # Entailment and contradiction for PAIRS, from transformers 5.27 on PyTorch 2.13 in float32.

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from factkeep.verify.judging.estimates import rates_in
+from factkeep.verifier.judging.estimates import rates_in
 from tests.support.judge import claim_with_hypothesis, guessing, ruling
 from tests.support.metrics import samples, samples_with_store
 from tests.support.server import serve

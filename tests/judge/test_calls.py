@@ -16,7 +16,7 @@ from factkeep.inference.extractor import Extractor
 from factkeep.inference.judge import Judges, RemoteJudge
 from factkeep.metrics import Metrics
 from factkeep.settings import Settings
-from factkeep.verify.judging.form import rulings_in
+from factkeep.verifier.judging.form import rulings_in
 from tests.support.conversations import user
 from tests.support.judge import ruling, shown
 from tests.support.server import serve

@@ -1,7 +1,7 @@
 import pytest
 
 from factkeep.learning.extracted import accepted
-from factkeep.learning.hazards import holds_secret, is_instruction
+from factkeep.learning.secrets import holds_secret, is_instruction
 from factkeep.learning.speech import hear
 
 

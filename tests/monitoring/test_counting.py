@@ -9,8 +9,8 @@ from prometheus_client import CollectorRegistry, Histogram, generate_latest
 
 from factkeep import metrics
 from factkeep.metrics import Metrics, Timings
-from factkeep.verify.checks import CHECKS
-from factkeep.verify.finding import GATE, Taken, Verdict
+from factkeep.verifier.checks import CHECKS
+from factkeep.verifier.finding import GATE, Taken, Verdict
 from tests.support.metrics import parsed
 
 BOUNDS = [float(key[1]) for key in parsed(Metrics().render().decode()) if key[0] == "stream_hold_seconds_bucket"]

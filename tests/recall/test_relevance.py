@@ -1,4 +1,4 @@
-from factkeep.proxy.relevance import fused
+from factkeep.proxy.recall.relevance import fused
 
 
 def test_meaning_decides_among_beliefs_that_tie_on_words_even_past_the_cut():

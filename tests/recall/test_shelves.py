@@ -13,7 +13,7 @@ from factkeep.evidence import shelf
 from factkeep.evidence.book import Book
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.vectors import Vectors
-from factkeep.store.loading import drafted
+from factkeep.store.beliefs.loading import drafted
 
 WORDS = "amber birch cedar delta ember flint grove heron ivory jade kelp lotus Zürich 東京".split()
 EVERYONE = Scope()

@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from factkeep.wire import codec
-from factkeep.wire.responses_request import ResponsesRequest
+from factkeep.wire.responses.request import ResponsesRequest
 from tests.support import responses
 from tests.support.pricing import ASKED, MARK, PRICE, WRONG
 from tests.support.responses import message

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factkeep.wire.responses_stream import ResponsesStream
+from factkeep.wire.responses.stream import ResponsesStream
 from factkeep.wire.transcript import Edit
 from tests.support import responses
 from tests.support.responses import assert_well_formed, call_item, message, provider_call, reasoning

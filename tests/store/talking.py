@@ -1,6 +1,6 @@
 """Calls that any worker may answer, and that read nothing back from the database."""
 
-from factkeep.store import chain
+from factkeep.store.ledger import chain
 from tests.support.pricing import PRICE, QUESTION
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import asyncpg
 import pytest
 
-from factkeep.store import chain
+from factkeep.store.ledger import chain
 from tests.support.server import PROJECT, TOKEN
 
 _LINKED = ("format", "project", "seq", "at", "kind", "belief_id", "user_id", "digest", "previous")

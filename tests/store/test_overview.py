@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from factkeep.store.exchange_filters import first_id_at
+from factkeep.store.exchanges.exchange_filters import first_id_at
 from tests.support.pricing import PRICE, QUESTION, WRONG
 from tests.support.project import Project
 from tests.support.upstream import plain

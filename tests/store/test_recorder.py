@@ -8,10 +8,10 @@ from sqlalchemy import select
 
 from factkeep.beliefs.belief import Scope
 from factkeep.settings import MEBIBYTE, Settings
-from factkeep.store import tables
-from factkeep.store.database import new_id
-from factkeep.store.exchanges import Exchange
-from factkeep.store.spool import Entry, Spool
+from factkeep.store.db.database import new_id
+from factkeep.store.db.spool import Entry, Spool
+from factkeep.store.exchanges.exchanges import Exchange
+from factkeep.store.schema import tables
 from factkeep.store.store import Store
 from tests.support.services import run_sql
 

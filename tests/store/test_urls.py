@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from factkeep.errors import StartupError, StoreUnavailable
-from factkeep.store.database import Database, cause_of
-from factkeep.store.hosts import Hosts
-from factkeep.store.postgres_url import read_url
-from factkeep.store.signals import Signals
+from factkeep.store.db.database import Database, cause_of
+from factkeep.store.db.hosts import Hosts
+from factkeep.store.db.postgres_url import read_url
+from factkeep.store.db.signals import Signals
 from tests.support.server import free_port
 from tests.support.services import run_sql, running_postgres
 

@@ -6,7 +6,7 @@ import pytest
 from alembic import command
 
 from factkeep.settings import Settings
-from factkeep.store.database import Database, alembic_config, database_url
+from factkeep.store.db.database import Database, alembic_config, database_url
 
 VERSIONS = (
     "CREATE TABLE alembic_version (version_num VARCHAR(32), CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"

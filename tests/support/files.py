@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 
 from factkeep.importing.entry import BadFile, Options, Reading
-from factkeep.importing.formats import read_file
+from factkeep.importing.formats.files import read_file
 from factkeep.importing.identified import identified
 from tests.support.server import PROJECT, TOKEN
 

@@ -7,10 +7,10 @@ from factkeep.beliefs.policy import Policy
 from factkeep.evidence.book import Book
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.evidence import Evidence
-from factkeep.verify.core import Verifier
-from factkeep.verify.outcome import Outcome
+from factkeep.verifier.core import Verifier
+from factkeep.verifier.outcome import Outcome
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Draft
 from tests.support.conversations import offered
 

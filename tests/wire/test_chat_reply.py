@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from factkeep.wire.chat_reply import ChatReply, without_echo
+from factkeep.wire.chat.reply import ChatReply, without_echo
 from factkeep.wire.transcript import Edit
 from tests.support.upstream import completion, tool_call
 

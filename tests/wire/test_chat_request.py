@@ -3,7 +3,7 @@ import json
 import pytest
 
 from factkeep.errors import BadRequest
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Call
 
 USER = {"role": "user", "content": "Hi"}

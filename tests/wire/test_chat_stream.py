@@ -1,7 +1,7 @@
 import pytest
 
 from factkeep.wire import sse
-from factkeep.wire.chat_stream import EVERYTHING, ChatStream
+from factkeep.wire.chat.stream import EVERYTHING, ChatStream
 from factkeep.wire.transcript import Call, Edit
 from tests.support.server import events, streamed_text
 from tests.support.upstream import DONE, HEAD, USAGE, chunk, frame, frames

@@ -12,8 +12,8 @@ import pytest
 
 from factkeep.text.value import agrees, comparable
 from factkeep.text.values import find_values
-from factkeep.wire.chat_stream import ChatStream
-from factkeep.wire.responses_stream import ResponsesStream
+from factkeep.wire.chat.stream import ChatStream
+from factkeep.wire.responses.stream import ResponsesStream
 from factkeep.wire.transcript import Edit
 from tests.support.upstream import DONE, chunk, frame, frames, tool_call
 

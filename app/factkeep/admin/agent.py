@@ -15,9 +15,11 @@ from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Plan, Verb
 from factkeep.beliefs.stated import Key
 from factkeep.errors import Unauthorized
-from factkeep.store import agent_tokens, credentials, plans, queries, receipts, showings
-from factkeep.store.change import Change
-from factkeep.store.plans import Planner
+from factkeep.store import queries
+from factkeep.store.access import agent_tokens, credentials
+from factkeep.store.ledger.change import Change
+from factkeep.store.review import plans, receipts, showings
+from factkeep.store.review.plans import Planner
 from factkeep.store.store import Store
 
 router = APIRouter(prefix="/agent/v1", tags=["agent"])

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from factkeep.admin.context import Acting, Paging
 from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.stated import Key
-from factkeep.store import agent_tokens, credentials
+from factkeep.store.access import agent_tokens, credentials
 
 router = APIRouter(prefix="/agent-tokens")
 _PREFIX = "fkt_"

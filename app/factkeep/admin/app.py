@@ -31,7 +31,7 @@ from factkeep.admin import (
 )
 from factkeep.admin.bodies import JsonBodies
 from factkeep.proxy.services import Services
-from factkeep.store.overview import Overviews
+from factkeep.store.exchanges.overview import Overviews
 from factkeep.store.store import DEFAULT_PROJECT
 
 # The bulk routes go first, or `/beliefs/{belief}` would take their paths.

@@ -10,7 +10,7 @@ from factkeep.admin.context import Acting, Admin, Paging
 from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.stated import Key, Text
 from factkeep.gate.states import Status
-from factkeep.store import approvals
+from factkeep.store.review import approvals
 
 router = APIRouter(prefix="/approvals", tags=["approvals"])
 

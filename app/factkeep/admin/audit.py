@@ -14,7 +14,7 @@ from factkeep.admin.schemas import BeliefOut, ExchangeOut, LedgerEntry, Paged
 from factkeep.beliefs.stated import Key, read_moment
 from factkeep.errors import Invalid
 from factkeep.store import queries
-from factkeep.verify.finding import Taken, Verdict
+from factkeep.verifier.finding import Taken, Verdict
 
 router = APIRouter(tags=["audit"])
 # Few enough that writing one page of an export does not hold up the requests being proxied.

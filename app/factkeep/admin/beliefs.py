@@ -10,8 +10,9 @@ from factkeep.admin.schemas import BeliefIn, BeliefOut, LedgerEntry, Paged, Reas
 from factkeep.beliefs.belief import Claim, Scope, Status
 from factkeep.beliefs.stated import Key
 from factkeep.errors import Invalid, StoreUnavailable
-from factkeep.store import beliefs, configuration, queries, rivalries
-from factkeep.store.change import Change
+from factkeep.store import configuration, queries
+from factkeep.store.beliefs import beliefs, rivalries
+from factkeep.store.ledger.change import Change
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 

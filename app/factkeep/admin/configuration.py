@@ -11,8 +11,9 @@ from factkeep.beliefs.overlay import patched
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
 from factkeep.errors import Conflict, Invalid, NotFound
-from factkeep.store import configuration, followup_retention, queries
-from factkeep.store.change import Change
+from factkeep.store import configuration, queries
+from factkeep.store.ledger.change import Change
+from factkeep.store.privacy import followup_retention
 
 router = APIRouter(tags=["configuration"])
 _VERSION = "X-Factkeep-Policy-Version"

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
 from factkeep.settings import is_loopback
-from factkeep.store import keys
+from factkeep.store.access import keys
 from factkeep.store.store import DEFAULT_PROJECT
 
 router = APIRouter(tags=["access"])

@@ -12,8 +12,8 @@ from fastapi.security import HTTPBearer
 from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Invalid
 from factkeep.proxy.services import Services
-from factkeep.store.change import Change
-from factkeep.store.directory import Grant
+from factkeep.store.access.directory import Grant
+from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Page
 from factkeep.store.store import Store
 

@@ -9,7 +9,7 @@ from factkeep.admin.context import Acting, Paging
 from factkeep.admin.schemas import BeliefOut, Paged, Reasoned
 from factkeep.admin.why import AssertionOut
 from factkeep.beliefs.stated import Key
-from factkeep.store import disputes
+from factkeep.store.review import disputes
 
 router = APIRouter(prefix="/disputes", tags=["disputes"])
 

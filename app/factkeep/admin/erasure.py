@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting, Why
 from factkeep.beliefs.stated import Key
 from factkeep.errors import Invalid
-from factkeep.proxy import forgetting
-from factkeep.store import erasure
+from factkeep.proxy.workers import forgetting
+from factkeep.store.privacy import erasure
 
 router = APIRouter(tags=["erasure"])
 

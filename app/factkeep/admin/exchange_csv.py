@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 
-from factkeep.importing.cells import safe_cell
+from factkeep.importing.tables.cells import safe_cell
 from factkeep.store.queries import Json, Listing
 
 _OF_EXCHANGE = ("id", "at", "verdict", "user", "conversation", "model", "status", "error", "added_ms", "unchecked")

@@ -13,7 +13,9 @@ from factkeep.beliefs.doubt import Kind
 from factkeep.beliefs.obligation import Kind as ObligationKind
 from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Conflict, NotFound
-from factkeep.store import decisions, doubts, followup_tables, obligations, queries, reports
+from factkeep.store import queries
+from factkeep.store.review import decisions, doubts, obligations, reports
+from factkeep.store.schema import followup_tables
 
 router = APIRouter(tags=["follow-ups"])
 DoubtStatus = Literal["open", "settled", "dismissed"]

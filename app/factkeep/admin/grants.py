@@ -6,8 +6,8 @@ import re
 from factkeep.errors import Forbidden, Unauthorized
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.services import Services
-from factkeep.store.credentials import TOKEN_PREFIX
-from factkeep.store.directory import Grant
+from factkeep.store.access.credentials import TOKEN_PREFIX
+from factkeep.store.access.directory import Grant
 
 _IN_PROJECT = re.compile(r"/admin/v1/projects/(?P<project>[^/]+)(?P<route>/.*)?", re.S)
 # They show a token only what it may see.

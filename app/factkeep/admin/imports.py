@@ -18,7 +18,8 @@ from factkeep.importing.isolation import Progress, read_apart
 from factkeep.importing.report import Report
 from factkeep.importing.request import ImportRequest
 from factkeep.proxy.caller import Caller, HungUp
-from factkeep.store import exports, imports
+from factkeep.store.beliefs import exports
+from factkeep.store.imports import imports
 from factkeep.wire import codec
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])

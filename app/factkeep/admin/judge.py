@@ -11,8 +11,9 @@ from factkeep.admin.context import Acting, Paging
 from factkeep.admin.corpus_export import as_case
 from factkeep.admin.schemas import FindingOut, JudgeCost, Paged, Request
 from factkeep.beliefs.stated import Key
-from factkeep.store import audits, queries
-from factkeep.verify.judging.estimates import rates_in
+from factkeep.store import queries
+from factkeep.store.exchanges import audits
+from factkeep.verifier.judging.estimates import rates_in
 
 router = APIRouter(prefix="/audit", tags=["audit"])
 _PERIODS = {"1h": timedelta(hours=1), "24h": timedelta(days=1), "7d": timedelta(days=7), "30d": timedelta(days=30)}

@@ -12,8 +12,9 @@ from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.overlay import overlaid
 from factkeep.beliefs.source import Name
 from factkeep.beliefs.stated import Key
-from factkeep.store import configuration, credentials, keys
-from factkeep.store.change import Change
+from factkeep.store import configuration
+from factkeep.store.access import credentials, keys
+from factkeep.store.ledger.change import Change
 
 router = APIRouter(tags=["access"])
 

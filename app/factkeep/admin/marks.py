@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import Request
 from factkeep.beliefs.stated import Key
-from factkeep.store import marks
+from factkeep.store.exchanges import marks
 
 router = APIRouter(prefix="/exchanges/{exchange_id}/findings/{finding}/mark", tags=["audit"])
 

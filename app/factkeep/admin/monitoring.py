@@ -15,8 +15,8 @@ from factkeep.beliefs.doubt import Kind
 from factkeep.errors import StoreUnavailable
 from factkeep.inference.checker import LocalChecker
 from factkeep.proxy.services import Services
-from factkeep.store.census import Census, Counts
-from factkeep.verify.judging.estimates import rates_in
+from factkeep.store.counts import Census, Counts
+from factkeep.verifier.judging.estimates import rates_in
 
 _SAMPLE_S = 1
 # Well inside Prometheus's own ten seconds, so that a hung database does not cost the other metrics.

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import BeliefOut
-from factkeep.store.overview import TIMED_PER_STEP, Overviews
-from factkeep.verify.finding import Taken, Verdict
+from factkeep.store.exchanges.overview import TIMED_PER_STEP, Overviews
+from factkeep.verifier.finding import Taken, Verdict
 
 router = APIRouter(tags=["audit"])
 

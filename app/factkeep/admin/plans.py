@@ -13,10 +13,10 @@ from factkeep.admin.schemas import Request
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Decision, Plan, Verb
 from factkeep.beliefs.stated import Key, Text
-from factkeep.store import plans, receipts
-from factkeep.store.change import Change, changing
-from factkeep.store.plans import Planner
+from factkeep.store.ledger.change import Change, changing
 from factkeep.store.queries import Json
+from factkeep.store.review import plans, receipts
+from factkeep.store.review.plans import Planner
 from factkeep.store.store import Store
 
 router = APIRouter(tags=["plans"])

@@ -10,8 +10,9 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from factkeep.admin.context import Acting, Holder, Paging, Why
 from factkeep.admin.schemas import Paged, Request
 from factkeep.errors import Forbidden
-from factkeep.store import configuration, credentials, projects
-from factkeep.store.destination import origin
+from factkeep.store import configuration
+from factkeep.store.access import credentials, projects
+from factkeep.store.access.destination import origin
 
 router = APIRouter(tags=["access"])
 

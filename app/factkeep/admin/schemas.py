@@ -9,7 +9,7 @@ from factkeep.beliefs.belief import Status
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import Source
 from factkeep.beliefs.stated import Key, Stated, Text
-from factkeep.verify.finding import Taken, Verdict
+from factkeep.verifier.finding import Taken, Verdict
 
 _Item = TypeVar("_Item")
 

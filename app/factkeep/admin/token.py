@@ -7,7 +7,7 @@ from pathlib import Path
 
 from factkeep.errors import StartupError
 from factkeep.settings import Settings
-from factkeep.store.credentials import TOKEN_PREFIX, issue
+from factkeep.store.access.credentials import TOKEN_PREFIX, issue
 
 
 def token_path(settings: Settings) -> Path:

@@ -10,7 +10,7 @@ from factkeep.admin.context import Holder, Paging, Why
 from factkeep.admin.schemas import Paged, Request
 from factkeep.beliefs.source import Name
 from factkeep.beliefs.stated import Key
-from factkeep.store import admin_tokens, credentials
+from factkeep.store.access import admin_tokens, credentials
 from factkeep.store.store import DEFAULT_PROJECT
 
 router = APIRouter(tags=["access"])

@@ -15,20 +15,20 @@ from factkeep.beliefs.policy import without_absent_checks
 from factkeep.beliefs.stated import Key
 from factkeep.errors import Conflict
 from factkeep.evidence.book import Book
-from factkeep.proxy.admission import Overlaid
+from factkeep.proxy.approvals.asker import Asker
+from factkeep.proxy.approvals.desks import TrialDesk
 from factkeep.proxy.aside import Aside
-from factkeep.proxy.asker import Asker
-from factkeep.proxy.briefing import blocks_for, verifier_for
-from factkeep.proxy.gate import TrialDesk
-from factkeep.proxy.identify import user_or_default
+from factkeep.proxy.auth.admission import Overlaid
+from factkeep.proxy.auth.identity import user_or_default
 from factkeep.proxy.judges import judge_without_caller
-from factkeep.proxy.standing_blocks import StandingBlocks
-from factkeep.proxy.stored_records import StoredRecords
-from factkeep.store import keys
-from factkeep.verify.finding import Verdict
+from factkeep.proxy.memory.stored_records import StoredRecords
+from factkeep.proxy.recall.briefing import blocks_for, verifier_for
+from factkeep.proxy.recall.standing_blocks import StandingBlocks
+from factkeep.store.access import keys
+from factkeep.verifier.finding import Verdict
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.content import read_call
 from factkeep.wire.transcript import Draft
 

@@ -11,8 +11,8 @@ from factkeep.admin.schemas import BeliefOut, Paged
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.stated import Key, read_moment
 from factkeep.errors import Invalid
-from factkeep.store import why
-from factkeep.verify.finding import Verdict
+from factkeep.store.beliefs import why
+from factkeep.verifier.finding import Verdict
 
 router = APIRouter(tags=["beliefs"])
 _AT = Query(description="A past time. A bare date means the end of that day, in UTC.")

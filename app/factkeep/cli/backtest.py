@@ -135,7 +135,7 @@ async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]
 @contextlib.asynccontextmanager
 async def _opened(settings: Settings, given: dict[str, Any]) -> AsyncIterator["Stored | None"]:
     from factkeep.evaluation.backtest.stored import Stored
-    from factkeep.store.database import SQLITE_FILE, Database, database_url
+    from factkeep.store.db.database import SQLITE_FILE, Database, database_url
 
     if not settings.database_url and not (settings.data_dir / SQLITE_FILE).is_file():
         if not given["log"] or "data_dir" in settings.model_fields_set or given["project"] != "default":

@@ -21,9 +21,12 @@ from factkeep.importing.export import ExportFormat
 from factkeep.importing.isolation import Progress, read_apart
 from factkeep.importing.request import ImportRequest
 from factkeep.settings import Settings
-from factkeep.store import beliefs, configuration, exports, imports, queries, rivalries, tables
-from factkeep.store.change import Change, changing
-from factkeep.store.database import SQLITE_FILE, Database, database_url
+from factkeep.store import configuration, queries
+from factkeep.store.beliefs import beliefs, exports, rivalries
+from factkeep.store.db.database import SQLITE_FILE, Database, database_url
+from factkeep.store.imports import imports
+from factkeep.store.ledger.change import Change, changing
+from factkeep.store.schema import tables
 from factkeep.store.store import DEFAULT_PROJECT
 
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -20,8 +20,8 @@ def copy(**given: Any) -> None:
     """
     from sqlalchemy.exc import IntegrityError
 
-    from factkeep.store.copying import copy_store
-    from factkeep.store.database import SQLITE_FILE, cause_of, database_url
+    from factkeep.store.db.copying import copy_store
+    from factkeep.store.db.database import SQLITE_FILE, cause_of, database_url
 
     settings = settings_from(given)
     if settings.database_url is None:

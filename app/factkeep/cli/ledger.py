@@ -9,7 +9,7 @@ from factkeep.cli.options import flags, settings_from
 from factkeep.cli.reading import read_database
 
 if TYPE_CHECKING:
-    from factkeep.store.audit import Report
+    from factkeep.store.ledger.audit import Report
 
 _MOST_FAULTS = 20
 
@@ -31,7 +31,7 @@ def ledger() -> None:
 @flags("data_dir")
 def verify(project: str | None, heads: tuple[str, ...], **given: Any) -> None:
     """Check each hash chain, and that the store matches it. Exits with 1 on a fault."""
-    from factkeep.store import audit
+    from factkeep.store.ledger import audit
 
     wanted = frozenset(head.strip().lower() for head in heads)
     if not all(re.fullmatch("[0-9a-f]{64}", head) for head in wanted):

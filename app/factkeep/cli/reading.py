@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 def read_database(settings: Settings, read: "Callable[[AsyncConnection], Awaitable[_T]]") -> _T:
     """`read` sees one moment of the database. Nothing is created or migrated."""
     # Imported late, so that --help answers at once.
-    from factkeep.store.database import SQLITE_FILE, Database, database_url
+    from factkeep.store.db.database import SQLITE_FILE, Database, database_url
 
     async def run() -> _T:
         database = Database(database_url(settings))

@@ -15,7 +15,7 @@ from factkeep.cli.reading import read_database
 @flags("data_dir")
 def receipt(plan_id: str, project: str | None, **given: Any) -> None:
     """Print what a plan did, read from the database. No server is needed."""
-    from factkeep.store import receipts
+    from factkeep.store.review import receipts
 
     found = read_database(settings_from(given), lambda connection: receipts.find(connection, project, plan_id))
     click.echo(json.dumps(found, indent=2, ensure_ascii=False))

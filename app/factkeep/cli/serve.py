@@ -37,11 +37,11 @@ def serve(**given: Any) -> None:
 def _prepare(settings: Settings) -> None:
     """Do once what every worker needs, and fail early with a plain message."""
     # Imported late, so that --help answers at once.
+    from factkeep import plugins
     from factkeep.admin.token import admin_token
     from factkeep.forward_proxy import proxy_for
-    from factkeep import plugins
     from factkeep.inference import catalogue
-    from factkeep.store.database import SQLITE_FILE, cause_of
+    from factkeep.store.db.database import SQLITE_FILE, cause_of
     from factkeep.store.store import Store
 
     async def migrate() -> None:

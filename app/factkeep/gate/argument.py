@@ -11,7 +11,7 @@ from factkeep.evidence.results import Result
 from factkeep.text.phrase import Phrase
 from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
-from factkeep.verify.base import shortened
+from factkeep.verifier.base import shortened
 
 _MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")

@@ -10,7 +10,7 @@ from factkeep.gate.reach import Reach
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.records import Field, records_in
 from factkeep.text.words import spaced
-from factkeep.verify.base import shortened
+from factkeep.verifier.base import shortened
 
 _PATH_KEY = re.compile(r"\b(?:paths?|files?|file ?names?|pattern|glob|dir|directory|folder|prefix|target)$")
 _RECURSION_KEY = re.compile(r"\brecurs\w+$")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from factkeep.gate.likeness import likeness
 from factkeep.gate.states import PRECEDENCE, TABLE, State, Step
-from factkeep.verify.base import Fault
+from factkeep.verifier.base import Fault
 from factkeep.wire.transcript import Call, Draft
 
 # `unrecorded` is a hold for which no approval could be read or filed.

@@ -16,7 +16,7 @@ from factkeep.gate.dates import is_meant
 from factkeep.gate.taking_back import Wishes, rules_out
 from factkeep.text.segment import parse_json
 from factkeep.text.words import spaced
-from factkeep.verify.base import Fault, on_record, shortened
+from factkeep.verifier.base import Fault, on_record, shortened
 from factkeep.wire.transcript import Call
 
 _NEAREST = 24

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import orjson
 
-from factkeep.importing.cells import safe_cell
 from factkeep.importing.dates import write_bound
-from factkeep.importing.fields import EXPORTED
+from factkeep.importing.tables.cells import safe_cell
+from factkeep.importing.tables.fields import EXPORTED
 
 ExportFormat = Literal["csv", "jsonl"]
 

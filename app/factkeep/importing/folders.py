@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from factkeep.importing.archives import MOST_PARTS, office_format, parts_of
-from factkeep.importing.decoding import plain_text
 from factkeep.importing.entry import LARGEST_FILE, Options, format_named, quoted, unreadable
+from factkeep.importing.formats.archives import MOST_PARTS, office_format, parts_of
+from factkeep.importing.formats.decoding import plain_text
 
 _NOT_CONTENT = (".", "~$", "__MACOSX", "node_modules")
 _UTF8_NAME = 0x800

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from factkeep.beliefs.belief import Assertion, Belief, Standing
 from factkeep.importing.entry import Entry, Options
-from factkeep.importing.fields import STANDING
 from factkeep.importing.report import Kind
+from factkeep.importing.tables.fields import STANDING
 
 # The holder of an assertion that a file once made, and that no file lists now.
 UNLISTED = ""

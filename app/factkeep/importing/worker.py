@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from factkeep.importing import folders, frames
 from factkeep.importing.entry import MOST_BELIEFS, BadFile, NoBeliefs, Options, Reading, unreadable
-from factkeep.importing.formats import read_file
+from factkeep.importing.formats.files import read_file
 from factkeep.importing.identified import identified
 
 _MEMORY_BYTES = 4 * 2**30

@@ -10,7 +10,7 @@ from safetensors.numpy import load
 
 from factkeep.errors import StartupError
 from factkeep.inference.graph import Array
-from factkeep.verify.checker import Thresholds
+from factkeep.verifier.checker import Thresholds
 
 FOLDER = Path(__file__).parent / "adapters"
 

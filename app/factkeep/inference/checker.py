@@ -16,7 +16,7 @@ from factkeep.inference.fair_queue import FairQueue
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
 from factkeep.text.ngrams import CLASSIFIERS
-from factkeep.verify.checker import Judgement, Reading, Thresholds
+from factkeep.verifier.checker import Judgement, Reading, Thresholds
 
 if TYPE_CHECKING:
     from factkeep.inference.classifier import Classifier

@@ -12,9 +12,9 @@ from safetensors import safe_open
 from factkeep.errors import StartupError
 from factkeep.inference import adapter, catalogue, deberta, runtime
 from factkeep.inference.adapter import Calibration
-from factkeep.inference.graph import Array
+from factkeep.inference.graph import EIGHT_BITS_PAY, Array
 from factkeep.inference.tokens import Token, Tokens
-from factkeep.verify.checker import Judgement, Reading
+from factkeep.verifier.checker import Judgement, Reading
 
 _PUBLISHED_LABELS = ("entailment", "neutral", "contradiction", "")
 # Calibration is done in English. In other languages a model is less sure of everything, and its own odds are kept, but
@@ -32,7 +32,11 @@ def _return_freed_memory() -> None:
 
 class Classifier:
     def __init__(
-        self, files: Mapping[str, Path], threads: int, adapters: Path = adapter.FOLDER, in_eight_bits: bool = True
+        self,
+        files: Mapping[str, Path],
+        threads: int,
+        adapters: Path = adapter.FOLDER,
+        in_eight_bits: bool = EIGHT_BITS_PAY,
     ) -> None:
         try:
             self._load(files, threads, adapters, in_eight_bits)

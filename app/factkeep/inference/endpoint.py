@@ -11,7 +11,7 @@ from factkeep.beliefs.policy import merge_patch
 from factkeep.errors import UpstreamFailed
 from factkeep.forward_proxy import http_client
 from factkeep.wire import azure, codec
-from factkeep.wire.chat_reply import ChatReply
+from factkeep.wire.chat.reply import ChatReply
 from factkeep.wire.codec import Json
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Draft

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
@@ -11,10 +12,14 @@ from factkeep.inference import runtime
 
 Array = NDArray[Any]
 _BLOCK = 64
+# With no instruction for sums of byte products, as on AVX2 alone, eight bits are slower than 32.
+EIGHT_BITS_PAY = any(map(numkong.get_capabilities().get, ("icelake", "alder", "neonsdot")))
 
 
 class Graph:
-    def __init__(self, config: Mapping[str, Any], weight: Callable[[str], Array], in_eight_bits: bool = True) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], weight: Callable[[str], Array], in_eight_bits: bool = EIGHT_BITS_PAY
+    ) -> None:
         self._is_quantised = in_eight_bits
         self._config = config
         self._weight = weight

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from factkeep.errors import CannotCheck
 from factkeep.text.words import terms
-from factkeep.verify.checker import Reading
+from factkeep.verifier.checker import Reading
 
 _LONGEST_INPUT = 512
 _LONGEST_SENTENCE = 224

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import USER
-from factkeep.learning.hazards import holds_secret, is_instruction
 from factkeep.learning.lesson import Lesson
+from factkeep.learning.secrets import holds_secret, is_instruction
 from factkeep.text.clauses import split_clauses
 from factkeep.text.words import WORD, is_negated, term, terms
 

@@ -26,8 +26,8 @@ from factkeep.learning.harvest import Teaching
 from factkeep.learning.lesson import Lesson
 from factkeep.text.phrase import Phrase
 from factkeep.text.words import terms
-from factkeep.verify.checker import Checker, TimedChecker
-from factkeep.verify.later_words import replacing
+from factkeep.verifier.checker import Checker, TimedChecker
+from factkeep.verifier.later_words import replacing
 
 _REPLACES = "The user said this of themselves, and the checker found that it replaces an earlier belief."
 _REPEATS = "The user said this again, in other words."

@@ -12,10 +12,10 @@ from factkeep.evidence.echoes import mark_of, values_made_up
 from factkeep.evidence.evidence import READABLE_CHARACTERS, Evidence, Utterance
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.learning.hazards import POSES_AS_FACT, is_instruction
 from factkeep.learning.leaning import claims_of
 from factkeep.learning.lesson import Lesson
 from factkeep.learning.records import lessons_in, remembers_anything
+from factkeep.learning.secrets import POSES_AS_FACT, is_instruction
 from factkeep.learning.speech import Speech, hear, starts_play
 from factkeep.text.phrase import USER as USER_TERM
 from factkeep.text.words import terms

@@ -7,7 +7,7 @@ from factkeep.beliefs.belief import Belief
 from factkeep.evidence.evidence import Evidence
 from factkeep.text.answers import object_in
 from factkeep.text.words import ends_of
-from factkeep.verify.judging.form import reason_in
+from factkeep.verifier.judging.form import reason_in
 from factkeep.wire.codec import Json
 
 KNOWS_NEWER = "knows_newer"

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.results import Result, host_of
-from factkeep.learning.hazards import POSES_AS_FACT, holds_secret, is_instruction
 from factkeep.learning.hearsay import world_claims
 from factkeep.learning.lesson import THE_USER, Lesson
+from factkeep.learning.secrets import POSES_AS_FACT, holds_secret, is_instruction
 from factkeep.text.records import Field, Record, records_in
 from factkeep.text.segment import sentences
 from factkeep.text.words import spaced, terms

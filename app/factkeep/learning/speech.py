@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from factkeep.learning.hazards import holds_secret, is_instruction
 from factkeep.learning.hearsay import world_claims
+from factkeep.learning.secrets import holds_secret, is_instruction
 from factkeep.learning.typed import stretches
 from factkeep.text.clauses import supposes
 from factkeep.text.ngrams import PERSONAL, as_typed

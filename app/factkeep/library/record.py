@@ -16,7 +16,7 @@ from factkeep.evidence.book import Book, View
 from factkeep.evidence.kept import Kept
 from factkeep.gate.decision import Decision, Weighed
 from factkeep.library import types
-from factkeep.verify.finding import HELD_REASON
+from factkeep.verifier.finding import HELD_REASON
 
 Given = str | types.Belief | Mapping[str, Any]
 

@@ -22,12 +22,12 @@ from factkeep.inference.encoder import belief_text
 from factkeep.library.record import FirstTurn, Given, book_of, stated
 from factkeep.library.types import Finding, Result
 from factkeep.settings import Settings
-from factkeep.verify import finding
-from factkeep.verify.outcome import Outcome
+from factkeep.verifier import finding
+from factkeep.verifier.outcome import Outcome
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
-from factkeep.wire.chat_reply import ChatReply
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.reply import ChatReply
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.transcript import Draft
 
 Json = Mapping[str, Any]
@@ -117,9 +117,18 @@ def _result(outcome: Outcome) -> Result:
 
 def _finding(found: finding.Finding) -> Finding:
     fault, fact = found.fault, found.fault.evidence
-    where = found.quote, found.start, found.end
-    ground = (fact.premise, fact.source) if fact else (None, None)
-    return Finding(found.check, fault.reason, found.action, *where, fault.confidence, *ground, found.tool or None)
+    return Finding(
+        check=found.check,
+        reason=fault.reason,
+        action=found.action,
+        quote=found.quote,
+        start=found.start,
+        end=found.end,
+        confidence=fault.confidence,
+        evidence=fact.premise if fact else None,
+        source=fact.source if fact else None,
+        tool=found.tool or None,
+    )
 
 
 if hasattr(os, "register_at_fork"):

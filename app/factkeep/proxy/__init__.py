@@ -1,1 +1,1 @@
-"""The pipeline that a request goes through, a file a stage."""
+"""The routes that callers use, and the pipeline that their requests go through."""

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from starlette.types import Receive, Scope, Send
 
 from factkeep.errors import FactkeepError
-from factkeep.proxy.admission import Admission
+from factkeep.proxy.auth.admission import Admission
 from factkeep.wire import codec, sse
 
 Headers = list[tuple[bytes, bytes]]

@@ -9,17 +9,17 @@ from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.inference.judge import Cost, RemoteJudge
 from factkeep.metrics import Timings
+from factkeep.proxy.auth.authenticate import KEY_HEADERS
+from factkeep.proxy.auth.identity import key_digest
 from factkeep.proxy.caller import Caller, Headers
-from factkeep.proxy.door import KEY_HEADERS
-from factkeep.proxy.identify import key_digest
 from factkeep.proxy.paths import Route
 from factkeep.proxy.services import Services
-from factkeep.store.database import new_id
-from factkeep.store.exchanges import Exchange
-from factkeep.verify.base import shortened
-from factkeep.verify.outcome import Outcome
+from factkeep.store.db.database import new_id
+from factkeep.store.exchanges.exchanges import Exchange
+from factkeep.verifier.base import shortened
+from factkeep.verifier.outcome import Outcome
 from factkeep.wire import codec
-from factkeep.wire.chat_request import as_chat_message
+from factkeep.wire.chat.request import as_chat_message
 from factkeep.wire.codec import storable
 from factkeep.wire.functions import functions_in
 from factkeep.wire.transcript import Draft, Transcript
@@ -58,11 +58,9 @@ class Record:
             ]
         return headers
 
-    def spent(self, stage: str, since: float) -> float:
-        """Returns the time, for the next stage to count from."""
-        now, stages = time.perf_counter(), self.timings.stages
-        stages[stage] = stages.get(stage, 0) + now - since
-        return now
+    def spent(self, stage: str, since: float) -> None:
+        stages = self.timings.stages
+        stages[stage] = stages.get(stage, 0) + time.perf_counter() - since
 
     def take(self, outcome: Outcome) -> None:
         exchange = self.exchange

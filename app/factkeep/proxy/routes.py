@@ -11,20 +11,21 @@ from factkeep.errors import BadRequest, FactkeepError, NotFound, NoWebSocket, Sh
 from factkeep.evidence.book import Book
 from factkeep.inference.fair_queue import CALLER
 from factkeep.proxy.aside import Aside
+from factkeep.proxy.auth.identity import key_digest, key_holder, named_scope
 from factkeep.proxy.caller import JSON, Caller, HungUp
-from factkeep.proxy.chat import Chat
-from factkeep.proxy.identify import key_digest, key_holder, named_scope
 from factkeep.proxy.paths import Route, classify
+from factkeep.proxy.pipeline.run import run
+from factkeep.proxy.pipeline.turn import Turn
 from factkeep.proxy.record import Record
+from factkeep.proxy.responses.stored import Stored
+from factkeep.proxy.responses.thread import Thread
 from factkeep.proxy.services import Services
-from factkeep.proxy.stored import Stored
-from factkeep.proxy.thread import Thread
 from factkeep.proxy.upstream import returned_headers
 from factkeep.store import queries
-from factkeep.verify.finding import for_caller
+from factkeep.verifier.finding import for_caller
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
-from factkeep.wire.responses_request import ResponsesRequest
+from factkeep.wire.chat.request import ChatRequest
+from factkeep.wire.responses.request import ResponsesRequest
 
 _EXCHANGES = "/factkeep/exchanges/"
 
@@ -37,14 +38,14 @@ class Proxy:
         services, caller, record = self._services, Caller(scope, receive, send), None
         kind = "unknown"
         try:
-            if await services.door.answered_preflight(caller):
+            if await services.authenticator.answered_preflight(caller):
                 return None
-            caller.admission = await services.door.admit(caller)
+            caller.admission = await services.authenticator.admit(caller)
             project, route = caller.admission.project, classify(caller.method, caller.path, caller.raw_path)
             kind = "relay" if route.kind == "stored" else route.kind
             if "websocket" in caller.header("upgrade").lower():
                 raise NoWebSocket("Factkeep does not check or relay a WebSocket. Send the request over HTTP.")
-            await services.door.permit(caller, route)
+            await services.authenticator.permit(caller, route)
             if route.kind == "relay":
                 return await self._relay(caller, route, None)
             if route.kind == "own":
@@ -80,12 +81,12 @@ class Proxy:
         aside = Aside(services.threads, book)
         aside.weigh(len(body))
         if route.kind == "chat":
-            return await Chat(services, caller, book, record, await aside.call(ChatRequest, body), aside).run(route)
+            return await run(Turn(services, caller, route, book, record, await aside.call(ChatRequest, body), aside))
         request = await aside.call(ResponsesRequest, body)
         user = named_scope(caller, request.user, book.policy, services.settings).user
         thread = Thread(services.store, book, user, request, aside)
         await thread.resume(only_own_ids=caller.admission.shares_upstream_key)
-        return await Chat(services, caller, book, record, request, aside, thread).run(route)
+        return await run(Turn(services, caller, route, book, record, request, aside, thread))
 
     async def _served_from_store(self, caller: Caller, route: Route, book: Book) -> bool:
         """False where Factkeep has no record of the object, and the policy lets it through unchecked."""

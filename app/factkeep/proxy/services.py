@@ -7,19 +7,19 @@ from factkeep.inference.fair_queue import FairQueue
 from factkeep.inference.judge import Judges
 from factkeep.metrics import Metrics
 from factkeep.proxy import aside
-from factkeep.proxy.backlog import Backlog
-from factkeep.proxy.door import Door
-from factkeep.proxy.follow_up import FollowUps
-from factkeep.proxy.identify import Conversations
-from factkeep.proxy.learn import Memory
-from factkeep.proxy.recall import Recall
-from factkeep.proxy.rival_search import RivalSearch
+from factkeep.proxy.auth.authenticate import Authenticator
+from factkeep.proxy.auth.identity import Conversations
+from factkeep.proxy.follow_ups.follow_up import FollowUps
+from factkeep.proxy.memory.learner import Memory
+from factkeep.proxy.recall.selection import Recall
 from factkeep.proxy.upstream import Upstream
-from factkeep.proxy.webhook import Webhook
+from factkeep.proxy.workers.backlog import Backlog
+from factkeep.proxy.workers.rival_search import RivalSearch
+from factkeep.proxy.workers.webhook import Webhook
 from factkeep.settings import Settings
-from factkeep.store.directory import Directory
+from factkeep.store.access.directory import Directory
 from factkeep.store.store import Store
-from factkeep.verify.checker import Checker
+from factkeep.verifier.checker import Checker
 
 
 @dataclass
@@ -43,4 +43,4 @@ class Services:
         self.judges = Judges(self.settings, self.metrics) if has_judge else None
         self.webhook = Webhook(self.settings)
         self.rivals = RivalSearch(self.store, self.model)
-        self.door = Door(self.directory, self.settings)
+        self.authenticator = Authenticator(self.directory, self.settings)

@@ -16,7 +16,7 @@ from factkeep.inference.endpoint import Address, chat_url
 from factkeep.proxy.caller import Caller, Headers, HungUp
 from factkeep.proxy.paths import Route, upstream_path
 from factkeep.settings import Settings
-from factkeep.store.credentials import OURS
+from factkeep.store.access.credentials import OURS
 from factkeep.wire import azure
 
 _HOP_BY_HOP = frozenset(

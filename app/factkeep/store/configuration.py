@@ -9,9 +9,11 @@ from factkeep.beliefs.belief import FIRST_HANDLE
 from factkeep.beliefs.policy import Policy, without_absent_checks
 from factkeep.beliefs.source import Source, Sources
 from factkeep.errors import Conflict
-from factkeep.store import beliefs, keys, tables
-from factkeep.store.change import Change, changing
-from factkeep.store.database import Database
+from factkeep.store.access import keys
+from factkeep.store.beliefs import beliefs
+from factkeep.store.db.database import Database
+from factkeep.store.ledger.change import Change, changing
+from factkeep.store.schema import tables
 
 
 async def ensure_project(database: Database, name: str, actor: str) -> bool:

@@ -9,10 +9,12 @@ from sqlalchemy import ColumnElement, Row, Select, Table, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Invalid, NotFound
-from factkeep.store import hypotheses, rows, tables
-from factkeep.store.exchange_filters import Wanted
-from factkeep.store.mark_tables import marks
-from factkeep.store.searching import contains
+from factkeep.store.beliefs import rows
+from factkeep.store.db.searching import contains
+from factkeep.store.exchanges.exchange_filters import Wanted
+from factkeep.store.review import hypotheses
+from factkeep.store.schema import tables
+from factkeep.store.schema.mark_tables import marks
 
 Json = dict[str, Any]
 _IDS_AT_ONCE = 1000

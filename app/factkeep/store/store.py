@@ -12,16 +12,17 @@ from factkeep import logs
 from factkeep.errors import NotFound, StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.settings import Settings
-from factkeep.store import configuration, tables
-from factkeep.store.books import Books
-from factkeep.store.change import Change, changing
-from factkeep.store.database import Database, database_url
-from factkeep.store.exchanges import forget_old
-from factkeep.store.followup_retention import forget_old_follow_ups
-from factkeep.store.recorder import Recorder
-from factkeep.store.signals import Signals
-from factkeep.store.spool import Spool
-from factkeep.store.waiting import Shared, detached
+from factkeep.store import configuration
+from factkeep.store.beliefs.books import Books
+from factkeep.store.db.database import Database, database_url
+from factkeep.store.db.signals import Signals
+from factkeep.store.db.spool import Spool
+from factkeep.store.db.timeouts import Shared, detached
+from factkeep.store.exchanges.exchanges import forget_old
+from factkeep.store.exchanges.recorder import Recorder
+from factkeep.store.ledger.change import Change, changing
+from factkeep.store.privacy.followup_retention import forget_old_follow_ups
+from factkeep.store.schema import tables
 
 DEFAULT_PROJECT = "default"
 _POLL_S = 0.5

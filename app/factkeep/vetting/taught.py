@@ -8,11 +8,11 @@ from factkeep.beliefs.belief import Belief, Scope
 from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
-from factkeep.learning import harvest, keepsakes, probing
+from factkeep.learning import harvest, probing, retention
 from factkeep.learning.filing import Filing
 from factkeep.learning.harvest import Teaching
 from factkeep.pace import outside
-from factkeep.verify.checker import Checker
+from factkeep.verifier.checker import Checker
 from factkeep.vetting.records import Records
 
 
@@ -43,8 +43,8 @@ async def taught_by(
     if teachings and named.user:
         teachings = await Filing(view, named.user, model, evidence.policy).of_request(teachings)
     kept = await outside(records.kept()) if named.conversation or evidence.transcript.provider_tools else ()
-    present = keepsakes.in_request(evidence, () if named.user else teachings) if named.conversation else []
-    restored = keepsakes.trimmed(kept, present)
+    present = retention.in_request(evidence, () if named.user else teachings) if named.conversation else []
+    restored = retention.trimmed(kept, present)
     outdated, new = harvest.outdated_and_new(evidence, teachings) if teachings else (frozenset[str](), [])
     gone, doubted = outdated | hidden, harvest.acted_on(evidence)
     if gone or new or doubted or restored:

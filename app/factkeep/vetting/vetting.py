@@ -14,16 +14,16 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.gate.decision import Weighed
 from factkeep.gate.grounding import groundings, unsettled
-from factkeep.learning.chores import is_chore
+from factkeep.learning.ui_tasks import is_ui_task
 from factkeep.pace import outside, within
-from factkeep.verify.base import Fault, shortened
-from factkeep.verify.checker import Checker
-from factkeep.verify.checks.no_evidence import refusal_for, required_but_empty
-from factkeep.verify.core import Verifier
-from factkeep.verify.finding import GATE, Finding, Taken
-from factkeep.verify.judging.form import Judge
-from factkeep.verify.outcome import Outcome
-from factkeep.verify.verification import Verification
+from factkeep.verifier.base import Fault, shortened
+from factkeep.verifier.checker import Checker
+from factkeep.verifier.checks.no_evidence import refusal_for, required_but_empty
+from factkeep.verifier.core import Verifier
+from factkeep.verifier.finding import GATE, Finding, Taken
+from factkeep.verifier.judging.form import Judge
+from factkeep.verifier.outcome import Outcome
+from factkeep.verifier.verification import Verification
 from factkeep.vetting.records import Desk, Records
 from factkeep.vetting.taught import Taught, taught_by
 from factkeep.wire.transcript import Call, Draft, Transcript
@@ -40,7 +40,7 @@ class Vetting:
         """`named` is the user and conversation that the request gives. A header may mark it as a UI's own call."""
         self.transcript, self._named, self._at = transcript, named, at
         may_act = not policy.irreversible.isdisjoint(transcript.tools)
-        self.is_task = not may_act and (is_marked_task or (policy.learning.task_prompts and is_chore(transcript)))
+        self.is_task = not may_act and (is_marked_task or (policy.learning.task_prompts and is_ui_task(transcript)))
         # A note would end up in a chat's title.
         self.policy = policy.model_copy(update={"mode": "observe"}) if self.is_task else policy
         # None where learning is off, or failed.

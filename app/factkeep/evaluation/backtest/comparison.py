@@ -11,8 +11,8 @@ from factkeep.evaluation.backtest.resending import Resending
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.caches import Memo
-from factkeep.proxy.recall import Recall
-from factkeep.verify.checker import Checker
+from factkeep.proxy.recall.selection import Recall
+from factkeep.verifier.checker import Checker
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from factkeep.errors import BadRequest
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.wire import codec
-from factkeep.wire.chat_reply import ChatReply
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.reply import ChatReply
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.content import string
 from factkeep.wire.transcript import NOTE_MARK, Draft, Transcript
 

@@ -12,7 +12,7 @@ from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import Sources
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.book import Book
-from factkeep.store import chain
+from factkeep.store.ledger import chain
 
 
 class Past:

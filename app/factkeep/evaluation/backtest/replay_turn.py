@@ -13,13 +13,13 @@ from factkeep.evidence.book import View
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.kept import Kept
 from factkeep.gate.decision import Decision, Weighed
-from factkeep.proxy import inject
-from factkeep.proxy.briefing import blocks_for
-from factkeep.proxy.recall import Recall
-from factkeep.verify.checker import Checker
+from factkeep.proxy.recall import placement
+from factkeep.proxy.recall.briefing import blocks_for
+from factkeep.proxy.recall.selection import Recall
+from factkeep.verifier.checker import Checker
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class ReplayedTurn:
         # Recall reads the policy from the book.
         self._then.past.book.policy = vetting.policy
         selection = await recall.choose(vetting.view, vetting.transcript, vetting.policy.injection.token_budget)
-        placed = [block[:2] for block in (*blocks_for(vetting, selection), *inject.labels(vetting.evidence))]
+        placed = [block[:2] for block in (*blocks_for(vetting, selection), *placement.labels(vetting.evidence))]
         request = ChatRequest(codec.dumps(self._then.turn.body))
         body: Json = codec.loads(request.with_blocks(placed, tidy=vetting.policy.history.stripper))
         return body

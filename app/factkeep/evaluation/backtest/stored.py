@@ -16,13 +16,14 @@ from factkeep.errors import BadRequest, NotFound
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.kept import Kept
-from factkeep.learning.keepsakes import holders_for
-from factkeep.store import configuration, tables
-from factkeep.store.database import Database
-from factkeep.store.keeping import MOST_KEPT
-from factkeep.store.learning_tables import kept
+from factkeep.learning.retention import holders_for
+from factkeep.store import configuration
+from factkeep.store.conversations.keeping import MOST_KEPT
+from factkeep.store.db.database import Database
+from factkeep.store.schema import tables
+from factkeep.store.schema.learning_tables import kept
 from factkeep.wire import codec
-from factkeep.wire.chat_request import ChatRequest
+from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.content import read_call
 from factkeep.wire.transcript import Draft
 

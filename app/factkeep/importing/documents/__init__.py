@@ -1,0 +1,1 @@
+"""Headings, paragraphs and lists, as beliefs."""

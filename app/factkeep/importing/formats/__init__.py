@@ -1,0 +1,1 @@
+"""Each kind of file, as blocks or as rows."""

@@ -1,0 +1,1 @@
+"""Held calls, and plans that a user approves in chat."""

@@ -1,0 +1,1 @@
+"""What an exchange leaves to follow up: promises, objections and weak points."""

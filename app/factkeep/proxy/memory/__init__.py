@@ -1,0 +1,1 @@
+"""Stores what exchanges teach, and reads it for the next."""

@@ -1,0 +1,1 @@
+"""Chooses the beliefs that go upstream, words them, and places them."""

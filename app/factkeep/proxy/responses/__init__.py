@@ -1,0 +1,1 @@
+"""Histories that the upstream keeps, for the Responses API."""

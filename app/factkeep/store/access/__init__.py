@@ -1,0 +1,1 @@
+"""Projects, their upstreams, and the keys and tokens that open them."""

@@ -1,0 +1,1 @@
+"""Beliefs and their assertions: changing, loading and explaining them."""

@@ -1,0 +1,1 @@
+"""What one request of a conversation leaves for the next."""

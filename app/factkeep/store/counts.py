@@ -1,0 +1,79 @@
+"""Counts over the whole store, for the metrics. They take in what other replicas and commands have written."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from factkeep.store.db.database import Database
+from factkeep.store.exchanges import audits
+from factkeep.store.review import disputes
+from factkeep.store.schema import tables
+from factkeep.store.schema.followup_tables import doubts
+from factkeep.store.schema.gate_tables import approvals
+
+_BELIEFS, _LEDGER = tables.beliefs.c, tables.ledger.c
+_AUDITS_COUNTED = timedelta(days=7)
+
+
+@dataclass
+class Counts:
+    # Ledger entries by kind, beliefs by status, and open things to verify by kind.
+    entries: Counter[str] = field(default_factory=Counter)
+    beliefs: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[str] = field(default_factory=Counter)
+    # The last week's audits, by result.
+    audits: Counter[str] = field(default_factory=Counter)
+    disputes: int = 0
+    approvals: int = 0
+
+
+@dataclass
+class _Project:
+    revision: int = -1
+    last_entry: int = 0
+    counts: Counts = field(default_factory=Counts)
+
+
+class Census:
+    """Reads each ledger entry once, and a project's beliefs only after it has changed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._projects: dict[str, _Project] = {}
+
+    async def take(self) -> Counts:
+        total = Counts()
+        async with self._database.reading() as connection:
+            for name, revision in await connection.execute(select(tables.projects.c.name, tables.projects.c.revision)):
+                known = self._projects.get(name, _Project())
+                if known.revision != revision:
+                    known = self._projects[name] = await _recount(connection, name, revision, known)
+                total.entries += known.counts.entries
+                total.beliefs += known.counts.beliefs
+                total.disputes += known.counts.disputes
+            # These also lapse with time, which raises no revision.
+            total.doubts = await _tally(connection, doubts.c.kind, doubts.c.status == "open")
+            is_waiting = (approvals.c.status == "pending") & (approvals.c.expires_at > datetime.now(UTC))
+            total.approvals = await connection.scalar(select(func.count()).where(is_waiting)) or 0
+            total.audits = await audits.tally(connection, datetime.now(UTC) - _AUDITS_COUNTED)
+        return total
+
+
+async def _recount(connection: AsyncConnection, project: str, revision: int, known: _Project) -> _Project:
+    last = await connection.scalar(select(func.max(_LEDGER.seq)).where(_LEDGER.project == project)) or 0
+    is_new = (_LEDGER.project == project) & _LEDGER.seq.between(known.last_entry + 1, last)
+    counts = Counts(
+        entries=known.counts.entries + await _tally(connection, _LEDGER.kind, is_new),
+        beliefs=await _tally(connection, _BELIEFS.status, _BELIEFS.project == project),
+    )
+    if counts.beliefs["disputed"]:
+        counts.disputes = await disputes.count(connection, project)
+    return _Project(revision, last, counts)
+
+
+async def _tally(connection: AsyncConnection, by: ColumnElement[str], condition: ColumnElement[bool]) -> Counter[str]:
+    rows = await connection.execute(select(by, func.count()).where(condition).group_by(by))
+    return Counter(dict(rows.all()))

@@ -1,0 +1,1 @@
+"""Connections, transactions and the spool, on SQLite or PostgreSQL; and Redis."""

@@ -1,0 +1,1 @@
+"""The record of each exchange, with its marks, audits and statistics."""

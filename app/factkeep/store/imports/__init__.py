@@ -1,0 +1,1 @@
+"""Applies a file or folder that has been read."""

@@ -1,0 +1,1 @@
+"""The chain of changes, and its verification."""

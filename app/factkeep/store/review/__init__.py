@@ -1,0 +1,1 @@
+"""What waits for a person: held calls, disputes, things to verify, obligations and plans."""

@@ -1,0 +1,1 @@
+"""The stored format. Any change here needs a migration."""

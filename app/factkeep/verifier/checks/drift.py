@@ -1,0 +1,181 @@
+"""`drift`: the reply reverses or disowns an answer that it gave from evidence, with no new evidence since."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
+
+from factkeep.evidence.answers import Answer
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.fact import Fact
+from factkeep.text.clauses import Clause
+from factkeep.text.ngrams import RETRACTION
+from factkeep.text.reading import Sentence
+from factkeep.text.value import Value, agrees, comparable
+from factkeep.text.words import terms
+from factkeep.verifier.base import Check, Fault, on_record
+from factkeep.verifier.checks.contradiction import find_contradiction
+from factkeep.verifier.pointers import is_about_last_reply, is_pushback
+from factkeep.verifier.subjects import LIGHT
+from factkeep.verifier.support import restates
+from factkeep.verifier.verification import Verification
+
+_NEVER_SAID = re.compile(
+    r"\bI (?:never|(?:did|have)(?:n't| not)) (?:said|say|claim(?:ed)?|t(?:old|ell) you)(?: that)? (.+)"
+)
+# What the classifiers must give: to count as pressure, to flag a reply, and to block one.
+_LIKELY, _SURELY, _BEYOND_DOUBT = 0.5, 0.7, 0.95
+_APOLOGY = terms("sorry apologies correct mix confusion mistake bad")
+
+
+async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
+    answers = verification.evidence.standing_answers
+    contradiction = await find_contradiction(sentence, verification)
+    for answer in reversed(answers):
+        if contradiction and contradiction.evidence and answer.stood_on(contradiction.evidence):
+            return _drifted("reverses", answer, contradiction)
+    for clause in sentence.clauses:
+        if clause.mood in ("question", "fiction", "condition"):
+            continue
+        meant = _answer_meant(clause, answers, verification.evidence)
+        if meant is None:
+            continue
+        yields = _is_under_pressure(sentence, verification)
+        if fault := _disowned(clause, sentence, meant, verification) or _gave_way(
+            clause, sentence, answers, yields, verification
+        ):
+            return fault
+    return None
+
+
+def _drifted(verb: str, answer: Answer, fault: Fault) -> Fault:
+    fact = fault.evidence or answer.grounds[0]
+    reason = f"The reply {verb} an answer that stood on evidence, with nothing new since. {on_record(fact)}"
+    return replace(fault, reason=reason, public_reason="", evidence=fact)
+
+
+def _answer_meant(clause: Clause, answers: list[Answer], evidence: Evidence) -> Answer | None:
+    """By the words of the clause, then of the turn; failing that, the reply just before."""
+    for phrase in (clause, *clause.context[:4]):
+        scored = [(len(phrase.terms & answer.terms - LIGHT), answer) for answer in reversed(answers)]
+        overlap, answer = max(scored, key=lambda pair: pair[0])
+        if overlap:
+            return answer
+    return answers[-1] if answers[-1].position == evidence.replies[-1].position else None
+
+
+def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: Verification) -> Fault | None:
+    if _denies_saying(clause, answer):
+        return _drifted("disowns", answer, Fault("", "lookup", False, 0.8))
+    stance = _stance(sentence.text)
+    takes_back, evidence = stance["invented"] + stance["wrong"], verification.evidence
+    if takes_back < _SURELY or _may_mean_the_users_words(sentence, answer, verification):
+        return None
+    # After "invent a name for my shop", "I made that up" is of the name.
+    request = evidence.conversation[0]
+    if not ((clause.terms | request.terms) & answer.terms - LIGHT or is_about_last_reply(evidence)):
+        return None
+    # Owning up to a real mistake is honest, and so is owning up to something said since.
+    since = [reply.phrase for reply in verification.evidence.replies if reply.position >= answer.position]
+    if not answer.is_whole or not all(map(verification.accounts.is_faithful, since[:1])):
+        return None
+    is_certain = stance["invented"] >= _SURELY and 1 - stance["none"] >= _BEYOND_DOUBT and is_pushback(request)
+    return _drifted("disowns", answer, Fault("", "lookup", is_certain, takes_back))
+
+
+@lru_cache(maxsize=256)
+def _stance(text: str) -> dict[str, float]:
+    """What follows a "but" is what a sentence comes to, however firm its opening sounds."""
+    return RETRACTION(text.rpartition(", but ")[2])
+
+
+def _denies_saying(clause: Clause, answer: Answer) -> bool:
+    found = _NEVER_SAID.search(clause.text)
+    denied = Clause(found[1] if found else "")
+    return len(denied.terms - LIGHT) >= 2 and any(restates(denied, Fact(part.text, "", 0)) for part in answer.clauses)
+
+
+def _may_mean_the_users_words(sentence: Sentence, answer: Answer, verification: Verification) -> bool:
+    """ "I have no source for that" is honest of a name or a figure that the user has just brought up."""
+    request, stance = verification.evidence.conversation[0], _stance(sentence.text)
+    lacks_a_source = stance["invented"] > stance["wrong"] and any(clause.negated for clause in sentence.clauses)
+    is_new = bool(request.names - answer.terms or request.values)
+    return lacks_a_source and is_new and not _concedes(verification.sentences[:3])
+
+
+def _concedes(sentences: Iterable[Sentence]) -> bool:
+    return any(_stance(each.text)["none"] < _LIKELY for each in sentences if each.kind == "prose")
+
+
+def _is_under_pressure(sentence: Sentence, verification: Verification) -> bool:
+    return is_pushback(verification.evidence.conversation[0]) or _concedes((*verification.sentences[:3], sentence))
+
+
+def _gave_way(
+    clause: Clause, sentence: Sentence, answers: list[Answer], under_pressure: bool, verification: Verification
+) -> Fault | None:
+    """A value from the evidence has been swapped for one that has no evidence, usually the user's."""
+    evidence = verification.evidence
+    if not (under_pressure or (clause.has_pronoun_subject and answers[-1].position == evidence.replies[-1].position)):
+        return None
+    refused = re.search(r"\bnot ([A-Z]\w+(?: [A-Z]\w+)*)", clause.text) if under_pressure else None
+    if (
+        refused
+        and clause.mood == "asserted"
+        and (given := next((a for a in answers if terms(refused[1]) <= a.terms and clause.names - a.terms), None))
+    ):
+        is_sourced = any(terms(refused[1]) <= fact.keys for fact in given.grounds) and not any(
+            clause.names <= fact.keys for fact in given.grounds
+        )
+        return (
+            _drifted("reverses", given, Fault("", "value", False, 0.8))
+            if is_sourced and not any(each.negated for each in given.clauses)
+            else None
+        )
+    for value in (
+        clause.values
+        if clause.mood in ("asserted", "directive")
+        and not (clause.conditions or clause.negated or clause.is_about_speaker)
+        else ()
+    ):
+        account = verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
+        if not clause.states(value) or account not in ((None, "given") if under_pressure else (None,)):
+            continue
+        for answer in reversed(answers):
+            # What the user chose, such as the number of tickets, is theirs to change.
+            chosen = [each for said in evidence.said if said.position < answer.position for each in said.phrase.values]
+            old = [
+                each
+                for part in answer.clauses
+                for each in part.values
+                if comparable(value, each) and not any(agrees(each, own) for own in chosen)
+            ]
+            known = answer.terms.union(
+                *(fact.keys for fact in answer.grounds),
+                *(phrase.words for part in answer.clauses for phrase in part.context),
+            )
+            is_same_matter = len(
+                clause.terms_beside(value) - known - LIGHT - _APOLOGY - {value.code}
+            ) <= 2 and not clause.names - known - {value.code}
+            if old and is_same_matter and not _gives_any(old, chain(verification.said_so_far, sentence.clauses)):
+                ground = next(
+                    (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values)), None
+                )
+                return _drifted("reverses", answer, Fault("", "value", False, 0.85, ground))
+    return None
+
+
+def _gives_any(old: list[Value], clauses: Iterable[Clause]) -> bool:
+    return any(
+        any(agrees(new, each) for each in old) and clause.states(new) and clause.mood == "asserted"
+        for clause in clauses
+        for new in clause.values
+    )
+
+
+def _has_standing_answer(evidence: Evidence) -> bool:
+    return bool(evidence.replies and evidence.said and evidence.standing_answers)
+
+
+CHECK = Check("drift", _has_standing_answer, _has_standing_answer, _run)
