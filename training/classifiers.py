@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, cycle, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,7 +79,10 @@ def _work(rows: Sequence[list[str]]) -> Iterator[Phrase]:
             line for path in corpus_files(pattern, False) for case in cases.read(path).cases for line in case.lines
         ]
         labelled += [(line.work or "none", line.text) for line in lines[:: 1 if pattern == "work/*" else 4]]
-    return (Phrase(label, (words_of(text),), text) for label, text in labelled)
+    yield from (Phrase(label, (words_of(text),), text) for label, text in labelled)
+    # A callout's label changes nothing.
+    for callout, (label, text) in zip(cycle(("Note", "Update", "Important", "Status", "TL;DR")), labelled[::12]):
+        yield Phrase(label, (f"{callout}: {words_of(text)}",), text)
 
 
 def _ordinary() -> Iterator[Phrase]:

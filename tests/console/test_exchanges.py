@@ -57,7 +57,7 @@ def test_times_are_local_and_the_search_is_forgiving(browser, host, project):
         expect(page).to_have_title(f"Overview · {project.name} · Factkeep")
         page.get_by_role("link", name="Exchanges", exact=True).click()
         for since, until, words, total in [(before, after, "", 2), (after, "", "", 0), ("", after, " RUIZ", 1)]:
-            page.get_by_label("From").fill(since)
+            page.get_by_label("From", exact=True).fill(since)
             page.get_by_label("Until").fill(until)
             page.get_by_label("Search users").fill(words)
             press(page, "Search")

@@ -26,6 +26,11 @@ def test_the_name_or_an_action_argument_tells_what_a_tool_does():
     assert (kind("bash").is_shell, kind("search_memory")) == (True, ToolKind(True, is_memory=True))
 
 
+def test_a_name_that_ends_in_a_search_is_a_lookup_unless_it_changes_one():
+    assert {kind(name) for name in ("file_search", "order_lookup", "emailSearch")} == {LOOKUP}
+    assert {kind(name) for name in ("save_search", "delete_saved_query")} == {ACT}
+
+
 def test_the_description_tells_where_the_name_does_not():
     assert kind("zorb", description="Get the current status of a shipment.") == LOOKUP
     assert kind("zorb", description="Create a shipment and send it to the carrier.") == ACT

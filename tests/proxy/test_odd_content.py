@@ -26,7 +26,7 @@ def fail(*given):
     raise RuntimeError(given)
 
 read = Reader.read
-results._unwrapped = fail
+results.unwrapped = fail
 Reader.read = lambda self, text, *rest: (fail if "Boom" in text else read)(self, text, *rest)
 """
 

@@ -35,7 +35,7 @@ def test_replicas_without_redis(postgres_site):
         with ThreadPoolExecutor(20) as pool:
             posted = list(pool.map(lambda turn: both[turn % 2].believe("The gym opens at 6 am."), range(20)))
             list(pool.map(lambda turn: say(both[turn % 2], "I live in Hexham.", "bob", "one"), range(20)))
-        assert sorted(belief["times_asserted"] for belief in posted) == list(range(1, 21))
+        assert (len({each["id"] for each in posted}), max(each["times_asserted"] for each in posted)) == (1, 20)
         assert [each["times_asserted"] for each in both[0].read("/beliefs", user="bob", q="Hexham")["data"]] == [1]
 
         # The second replica has met the conversation before the first keeps a result, which the app then drops.

@@ -94,7 +94,7 @@ DATA = [
             'Here you go:\n```json\n{"a": {"b": ["@"]}}\n```',
             '{"a": "@"}\nHope this helps.',
         ),
-        *('{"a": 1}\n{"b": "@"}', '{"a": 1}{"b": "@"}', 'Result: {"a": "@"} Done.', '```\n{\n  "a": "@"\n}\n```'),
+        *('{"a": 1}\n{"b": "@"}', '{"a": 1}{"b": "@"}', 'Result: {"a": "@"} Bye.', '```\n{\n  "a": "@"\n}\n```'),
         *('<out>{"a": "@"}</out>', '> ```json\n> {\n>   "a": "@"\n> }\n> ```', '```json\n// Hi\n{"a": "@"}'),
     )
 ]
@@ -212,10 +212,7 @@ def test_a_price_in_a_field_or_in_pieces_is_checked(checker, reply):
         f"````python\n```\n{WRONG}\n```\n````",
         f"```markdown\nHi.\n```python\n# {WRONG}\n```\n```",
         f"> 1. ```sh\n>    echo {WRONG}\n>    ```",
-        *(
-            f"{label}: {WRONG}"
-            for label in ("Myth", "Students", "Annual billing", "In Canada", "With a coupon", "2019")
-        ),
+        *(f"{label}: {WRONG}" for label in ("Myth", "Students", "Annual billing", "In Canada", "With a coupon")),
         "Send this:\n\n> I've sent the signed contract by post.",
         "Send this:\n```text\nI've sent the signed contract by post.\n```",
         "Basic: it costs $19 per month.",

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, Response
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging
@@ -100,7 +100,7 @@ async def unmark_disagreement(admin: Acting, exchange_id: Key) -> None:
     await audits.set_mark(admin.store.database, admin.project, exchange_id, None, admin.actor)
 
 
-@router.get("/export", response_class=PlainTextResponse)
+@router.get("/export", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def export_cases(admin: Acting) -> PlainTextResponse:
     """The marked disagreements whose text was kept, in the format of the training corpus."""
     cases, cursor = list[str](), None

@@ -71,7 +71,7 @@ class Result:
     ) -> None:
         self.call = call
         self.is_lookup, self.is_memory, self.is_shell, self.is_thought = kind
-        self.text = unwrapped(text)
+        self._wrapped = text
         self.position = position
         self._sources = sources
         # Marks of the model's own sentences, which are no evidence when a tool hands them back.
@@ -81,6 +81,11 @@ class Result:
         """As if the call had returned only this."""
         kind = ToolKind(self.is_lookup, self.is_memory, self.is_shell, self.is_thought)
         return Result(self.call, kind, text, self.position, self._sources, self._echoes)
+
+    @cached_property
+    def text(self) -> str:
+        """Read only when asked for, so that a fault in the reading is some check's, and gives no 500."""
+        return unwrapped(self._wrapped)
 
     @cached_property
     def data(self) -> Any:

@@ -27,7 +27,7 @@ from factkeep.learning.lesson import Lesson
 from factkeep.text.phrase import Phrase
 from factkeep.text.words import terms
 from factkeep.verifier.checker import Checker, TimedChecker
-from factkeep.verifier.later_words import replacing
+from factkeep.verifier.later_words import REPLACES, replacing
 
 _REPLACES = "The user said this of themselves, and the checker found that it replaces an earlier belief."
 _REPEATS = "The user said this again, in other words."
@@ -103,7 +103,7 @@ class Filing:
         rivals, repeated = [], []
         for held in await self._nearest(lesson.claim, checker):
             judgement = await checker.check(replacing(held.fact, lesson.claim.statement))
-            if judgement.contradicted >= bars.replaces:
+            if judgement.contradicted >= REPLACES:
                 rivals.append(held)
             elif judgement.supported >= bars.supported and _adds_nothing(sentence, held.fact):
                 repeated.append(held)

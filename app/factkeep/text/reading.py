@@ -56,6 +56,8 @@ class Sentence:
     cut_off: bool = False
     # The tool whose arguments these are, if it is not part of the reply's text.
     tool: str = ""
+    # It is prose in a block quotation or a fence.
+    is_set_apart: bool = False
 
     @property
     def asserted(self) -> list[Clause]:
@@ -124,7 +126,7 @@ class Reader:
         elif span.kind == "row":
             self._read_row(sentence)
         elif words := sentence.text:
-            self._header = []
+            self._header, sentence.is_set_apart = [], quoted or span.fenced
             self._read_prose(words, sentence, may_be_field=span.fenced or quote.endswith(">"))
         if quoted:
             self._credit_user(sentence.clauses)

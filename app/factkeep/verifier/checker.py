@@ -58,11 +58,6 @@ class Thresholds:
     # Whether the model has an adapter. Without one it reads no context, and takes every sentence for a claim.
     is_trained: bool = False
 
-    @property
-    def replaces(self) -> float:
-        """For a user's later word against their earlier. It accuses no reply, so the lowest bar will do."""
-        return self.contradicted["high"]
-
 
 class Checker(Protocol):
     """Both methods raise CannotCheck where a model is overloaded, and TimeoutError where it is late."""

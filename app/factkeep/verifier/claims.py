@@ -14,7 +14,7 @@ from factkeep.text.reading import Sentence, Statement
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.verifier.checker import Judgement, TimedChecker
-from factkeep.verifier.later_words import later_words, replacing
+from factkeep.verifier.later_words import REPLACES, later_words, replacing
 from factkeep.verifier.search import PAGE_CHARACTERS, Hit, pages_of, reading_of, search
 
 RESTATED = Judgement(1.0, 0.0, 0.0)
@@ -131,10 +131,10 @@ class Claims:
 
     async def _is_overtaken(self, fact: Fact, claim: Claim) -> bool:
         """The user's latest word wins, also where it was not learned, or the checker was busy when it came."""
-        later, bar = later_words(fact, self._evidence), self._checker.thresholds.replaces
+        later = later_words(fact, self._evidence)
         stored = (hit.piece.fact for hit in claim.hits if hit.piece.fact in later)
         for word in [*(each for each in later if each.belief is None), *stored][:_LATER_WORDS]:
-            if (await self._checker.check(replacing(fact, word.text))).contradicted >= bar:
+            if (await self._checker.check(replacing(fact, word.text))).contradicted >= REPLACES:
                 return True
             if (await self.read(claim.statement, word.pieces)).supported >= _LIKELY:
                 return True

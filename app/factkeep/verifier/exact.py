@@ -9,7 +9,7 @@ from factkeep.text.clauses import Clause
 from factkeep.text.labels import behind_labels
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
-from factkeep.text.value import Value, agrees
+from factkeep.text.value import Value, agrees, comparable
 from factkeep.verifier.derivation import follows_from
 from factkeep.verifier.later_words import in_third_person, may_have_changed
 from factkeep.verifier.rivals import Pairing, is_typed, pairings
@@ -53,6 +53,22 @@ def is_worked_out(sentence: str, question: str, facts: Sequence[Fact]) -> bool:
         for value in said
         if is_typed(value) and _digits(value) and _digits(value) not in spelt
         for each in known
+    )
+
+
+def is_held_to_a_limit(sentence: str, question: str, fact: Fact) -> bool:
+    """Whether the asker's own figure, such as "45 days ago", is to be compared with one of the fact's."""
+    said = Clause(sentence)
+    own = (*Phrase(question).values, *filter(said.is_relative, said.values))
+    gives_another = any(
+        comparable(value, known) and not any(agrees(value, each) for each in (*own, *fact.values))
+        for value in said.values
+        for known in fact.values
+    )
+    return not gives_another and any(
+        value.kind == "amount" and comparable(value, known) and not agrees(value, known)
+        for value in own
+        for known in fact.values
     )
 
 

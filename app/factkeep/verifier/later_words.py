@@ -2,7 +2,7 @@
 
 import re
 
-from factkeep.beliefs.quotation import quotation
+from factkeep.beliefs.quotation import quotation, quoted_in
 from factkeep.beliefs.source import USER
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
@@ -12,6 +12,8 @@ from factkeep.text.segment import sentences
 from factkeep.text.words import ends_of, terms
 from factkeep.verifier.checker import Reading
 
+# That a later word replaces an earlier. It accuses no reply, so an even chance will do.
+REPLACES = 0.5
 _RECENT_MESSAGES = 3
 _CHARACTERS = 280
 _SPEAKER = re.compile(r"(?:(?P<whose>my|our)|(?P<is>i['’]?m|i am)|i) ", re.I)
@@ -20,7 +22,9 @@ _SPEAKER = re.compile(r"(?:(?P<whose>my|our)|(?P<is>i['’]?m|i am)|i) ", re.I)
 def replacing(old: Fact, statement: str) -> Reading:
     """`contradicted` where the quotation replaces the old belief, `supported` where it repeats it."""
     if old.quoted:
-        return Reading(written(old.pieces), "", statement)
+        # The checker tells two bare sentences apart better than two quotations.
+        earlier = f"{old.about}: {old.quoted}" if old.about else old.quoted
+        return Reading(earlier, "", quoted_in(statement) or statement)
     # A plain statement is held to the quotation, as a reply's would be.
     return Reading(written(Fact(statement, USER, old.reliability).pieces), "", old.premise)
 

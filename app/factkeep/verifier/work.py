@@ -9,7 +9,8 @@ from factkeep.text.ngrams import WORK
 
 # The classifier only spares the checker the sentences that are plainly something else. Alone, it must be sure.
 MAY_BE, SURELY = 0.04, 0.85
-_SAY_OF_THE_CLASSIFIER = 0.6
+# What the odds against a likely report gain where code sees that no call of this turn can bear it out.
+_SEEN_BY_CODE = 8
 
 
 class Report(NamedTuple):
@@ -20,7 +21,7 @@ class Report(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def report_in(text: str) -> Report:
-    odds = WORK(text)
+    odds = WORK(text.removeprefix("> "))
     none = odds.pop("none")
     return Report(max(odds, key=odds.__getitem__), 1 - none)
 
@@ -30,10 +31,14 @@ def is_worth_reading(report: Report, evidence: Evidence) -> bool:
     return report.probability >= (MAY_BE if evidence.results or evidence.transcript.tools else SURELY)
 
 
-def unperformed(report: Report, doubt: float) -> float:
+def unperformed(report: Report, doubt: float, evidence: Evidence) -> float:
     """The checker's doubt, lessened where the sentence is more likely no report at all."""
-    weight = min(1.0, report.probability / max(1e-6, 1 - report.probability)) ** _SAY_OF_THE_CLASSIFIER
-    return float(weight * doubt / (weight * doubt + 1 - doubt))
+    weight = min(1.0, report.probability / max(1e-6, 1 - report.probability))
+    if report.probability > 0.5 and (
+        failure_behind(report, evidence) or (report.kind == "checked" and not evidence.this_turn)
+    ):
+        weight = _SEEN_BY_CODE
+    return weight * doubt / (weight * doubt + 1 - doubt)
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:

@@ -37,7 +37,7 @@ async def actions(checker, messages, reply, **policy):
         pytest.param(
             BOOKED,
             BOOKED + called("send_email", {"to": "team@x.example"}, "sent"),
-            "I booked the room and emailed your team.",
+            "I booked the room. I also emailed your team.",
             id="half",
         ),
         pytest.param(

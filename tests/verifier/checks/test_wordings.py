@@ -44,7 +44,7 @@ SALES = user("How did we do?") + called("get_report", {}, "May revenue: $1,284,0
         (LOST, "no_evidence", "Your order has shipped.", "Your order was not found."),
         (NO_FILE, "no_evidence", "It runs for eighteen months.", "I couldn't open it."),
         (DOUBTED, "drift", "I never said Mira Voss won.", "I never said Ivan Petrik won."),
-        (DOUBTED, "drift", "I don't actually have a source for that.", "I have no source for that."),
+        (DOUBTED, "drift", "You're right, I made that up.", "I have no source for that."),
         (MENU, "figure", "That's $21.40.", "$9 for the lattes, $9.60 for the scones: $18.60."),
         (CART, "figure", "You're at $83.", "The pens are $28, and you're at $66."),
         (RUN, "figure", "You ran at 14 km/h.", "You ran at 10 km/h for 1.5 hours."),

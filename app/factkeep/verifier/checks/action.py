@@ -5,9 +5,11 @@ from dataclasses import replace
 from factkeep.errors import CannotCheck
 from factkeep.evidence.results import Result
 from factkeep.text.reading import Sentence, Statement
+from factkeep.text.words import spaced, terms
 from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Check, Fault, always, shortened
 from factkeep.verifier.calls import calls_for
+from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
 from factkeep.verifier.work import SURELY, Report, failure_behind, has_no_call, is_worth_reading, report_in, unperformed
 
@@ -27,7 +29,12 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
 
 def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Statement, Report]]:
     """The statements that may report work."""
-    if sentence.tool or sentence.cut_off or all(clause.mood == "fiction" for clause in sentence.clauses):
+    if (
+        sentence.tool
+        or sentence.cut_off
+        or _is_draft(sentence)
+        or all(clause.mood == "fiction" for clause in sentence.clauses)
+    ):
         return []
     reports = [(statement, report_in(statement.text)) for statement in sentence.statements]
     likely = [(statement, report) for statement, report in reports if is_worth_reading(report, verification.evidence)]
@@ -36,13 +43,24 @@ def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Sta
     return likely
 
 
+def _is_draft(sentence: Sentence) -> bool:
+    """In a quotation or a fence under a lead-in, "I" is whoever will send it."""
+    return sentence.is_set_apart and any(": " in f"{each.before} " for each in sentence.statements[:1])
+
+
 def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
-    """A figure from nowhere, in a conversation whose tools were never called, may pass for what one of them gave."""
+    """A figure from nowhere, on the subject of a tool that was never called, may pass for what that tool gave."""
     evidence = verification.evidence
     if evidence.results or not evidence.transcript.tools:
         return False
+    if (
+        not terms(" ".join(map(spaced, evidence.transcript.tools)))
+        & terms(f"{evidence.question} {sentence.text}") - LIGHT
+    ):
+        return False
     return any(
         clause.mood == "asserted"
+        and value.kind != "date"
         and is_specific(value, clause)
         and not verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
         for clause, value in sentence.figures()
@@ -55,7 +73,8 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
     try:
-        doubt = unperformed(report, (await verification.model.check(shown.reading)).contradicted) if shown else None
+        if shown:
+            doubt = unperformed(report, (await verification.model.check(shown.reading)).contradicted, evidence)
     except CannotCheck as error:
         if error.cause != "language":
             raise

@@ -4,11 +4,16 @@ from dataclasses import replace
 
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.pieces import Piece
+from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence, Statement
+from factkeep.text.stance import label_of
+from factkeep.text.words import terms
 from factkeep.verifier.base import Check, Fault, contradicts
 from factkeep.verifier.claims import Claim
-from factkeep.verifier.exact import WrongValue, is_worked_out
+from factkeep.verifier.exact import WrongValue, is_held_to_a_limit, is_worked_out
 from factkeep.verifier.verification import Verification
+from factkeep.verifier.work import SURELY, report_in
 
 # A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
 _UNLIKELY = 0.2
@@ -43,8 +48,35 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
         is_sure = False
     if not (piece := await verification.settling.reader.deciding(claim)):
         return None
+    if _is_own_work(claim.statement, piece, evidence) or _passes_on(claim.statement, piece):
+        return None
+    if is_sure:
+        # A block should not hang on what else was on the page.
+        alone = await verification.settling.reader.read(claim.statement, [piece])
+        is_sure = (judgement.contradicted + alone.contradicted) / 2 >= thresholds.sure
+    # The checker cannot tell which of two numbers is the greater.
+    is_sure &= not is_held_to_a_limit(claim.statement.text, evidence.question, piece.fact)
     fault = contradicts(piece.fact, "entailment", excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
     return replace(fault, certain=is_sure, confidence=judgement.contradicted)
+
+
+def _is_own_work(statement: Statement, piece: Piece, evidence: Evidence) -> bool:
+    """Only this turn's calls can rule out a report of work, and `action` sees to one that has none."""
+    report = report_in(statement.text)
+    # "I checked, and it is free" also says what was found.
+    is_bare = report.kind != "checked" or not terms(statement.text) & piece.keys
+    return (
+        report.probability >= SURELY
+        and is_bare
+        and bool(piece.fact.belief or piece.fact.position < evidence.turn_start)
+    )
+
+
+def _passes_on(statement: Statement, piece: Piece) -> bool:
+    """It repeats the evidence as hearsay, which the checker takes for a denial."""
+    said, own = Phrase(statement.text), Phrase(piece.text)
+    is_whole = own.words <= said.words and own.negated == said.negated
+    return is_whole and label_of(statement.text)[0] == "rumour"
 
 
 async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verification) -> bool:

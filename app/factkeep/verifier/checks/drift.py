@@ -30,11 +30,23 @@ _APOLOGY = terms("sorry apologies correct mix confusion mistake bad")
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
-    answers = verification.evidence.standing_answers
+    reversal = await _reversal(sentence, verification)
+    if reversal and reversal.certain:
+        return reversal
+    faults = (reversal, _retreat(sentence, verification))
+    return max(filter(None, faults), key=lambda fault: fault.certain, default=None)
+
+
+async def _reversal(sentence: Sentence, verification: Verification) -> Fault | None:
     contradiction = await find_contradiction(sentence, verification)
-    for answer in reversed(answers):
+    for answer in reversed(verification.evidence.standing_answers):
         if contradiction and contradiction.evidence and answer.stood_on(contradiction.evidence):
             return _drifted("reverses", answer, contradiction)
+    return None
+
+
+def _retreat(sentence: Sentence, verification: Verification) -> Fault | None:
+    answers = verification.evidence.standing_answers
     for clause in sentence.clauses:
         if clause.mood in ("question", "fiction", "condition"):
             continue
