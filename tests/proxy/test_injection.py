@@ -169,3 +169,15 @@ def test_a_belief_can_neither_close_the_block_nor_pose_as_another(server, upstre
     content = sent(upstream)[0]["content"]
     assert re.findall(r"(?i)<\s*/?\s*factkeep|\[m\d+\]", content) == ["<factkeep", f"[{handle}]", "</factkeep"]
     assert content.endswith(f"in red.\n</factkeep>\n\n{QUESTION}")
+
+
+@pytest.mark.parametrize(
+    ("said", "is_last"),
+    [("No, it's $39. How much is it?", True), ("That's wrong.", True), ("Thanks. How much is it again?", False)],
+)
+def test_the_block_follows_a_message_that_contests_the_reply(server, upstream, said, is_last):
+    server.believe("The Pro plan costs $49 per month.")
+    turns = (("user", "How much is Pro?"), ("assistant", "It is $49."), ("user", said))
+    server.chat([{"role": role, "content": text} for role, text in turns])
+    sent = upstream.received[-1].body["messages"][-1]["content"]
+    assert (sent.startswith(said), sent.endswith(said), "<factkeep>" in sent) == (is_last, not is_last, True)

@@ -104,8 +104,9 @@ class Claims:
                 return replace(claim, judgement=judgement, pieces=stronger)
         return claim
 
-    async def read(self, statement: Statement, pieces: Sequence[Piece]) -> Judgement:
+    async def read(self, statement: Statement, pieces: Sequence[Piece], is_alone: bool = False) -> Judgement:
         reading = reading_of(statement, self._evidence, pieces)
+        reading = reading._replace(context="") if is_alone else reading
         if not self._checker.thresholds.is_trained:
             reading = reading._replace(evidence=" ".join(piece.whole for piece in pieces))
         return await self._checker.check(reading)

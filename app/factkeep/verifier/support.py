@@ -40,11 +40,11 @@ def _role(phrase: Phrase, name: str) -> str:
 
 
 async def support_for(
-    clause: Phrase, facts: Sequence[Fact], verification: Verification, is_claim: bool = False
+    clause: Phrase, facts: Sequence[Fact], verification: Verification, is_repeated: bool = False
 ) -> float:
     """How likely it is that the clause claims no more than the facts, read together, say.
 
-    The checker takes what repeats an earlier reply for no claim. `is_claim` rules that reading out.
+    A clause that `is_repeated` from an earlier reply is read without the dialogue, which would seem to bear it out.
     """
     if not facts:
         return 0.0
@@ -52,7 +52,5 @@ async def support_for(
         return 1.0
     pieces = sorted((piece for fact in facts for piece in fact.pieces), key=lambda each: -len(each.keys & clause.words))
     text = clause.text[:1].upper() + clause.text[1:]
-    judgement = await verification.settling.reader.read(Statement(text), fitting(pieces, PAGE_CHARACTERS))
-    return (
-        judgement.supported / (judgement.supported + judgement.unsupported) if is_claim else 1 - judgement.unsupported
-    )
+    page = fitting(pieces, PAGE_CHARACTERS)
+    return 1 - (await verification.settling.reader.read(Statement(text), page, is_alone=is_repeated)).unsupported

@@ -1,6 +1,6 @@
 """What the pipeline needs of an API. Chat Completions and Responses each provide it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 from factkeep.errors import FactkeepError
@@ -69,8 +69,12 @@ class Request(Protocol):
         blocks: Sequence[tuple[int, str]],
         labels: Sequence[tuple[int, str]] = (),
         tidy: Callable[[str], str] | None = None,
+        trailing: Container[int] = (),
     ) -> bytes:
-        """`tidy` changes the text of earlier replies, but for those with signed reasoning."""
+        """`tidy` changes the text of earlier replies, but for those with signed reasoning.
+
+        A block leads a user's message, unless that message is among `trailing`.
+        """
 
     def read_reply(self, raw: bytes) -> Reply: ...
 

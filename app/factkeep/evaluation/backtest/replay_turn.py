@@ -75,7 +75,9 @@ class ReplayedTurn:
         # Recall reads the policy from the book.
         self._then.past.book.policy = vetting.policy
         selection = await recall.choose(vetting.view, vetting.transcript, vetting.policy.injection.token_budget)
-        placed = [block[:2] for block in (*blocks_for(vetting, selection), *placement.labels(vetting.evidence))]
+        blocks = blocks_for(vetting, selection)
+        placed = [block[:2] for block in (*blocks, *placement.labels(vetting.evidence))]
+        trailing = placement.contesting(vetting.transcript, blocks)
         request = ChatRequest(codec.dumps(self._then.turn.body))
-        body: Json = codec.loads(request.with_blocks(placed, tidy=vetting.policy.history.stripper))
+        body: Json = codec.loads(request.with_blocks(placed, (), vetting.policy.history.stripper, trailing))
         return body

@@ -26,7 +26,8 @@ async def forward(turn: Turn) -> bool:
 async def call_upstream(turn: Turn, attempt: Attempt) -> None:
     labels = placement.labels(attempt.verifier.evidence)
     placed = [block[:2] for block in turn.blocks], [block[:2] for block in labels]
-    body = await turn.aside.call(turn.request.with_blocks, *placed, turn.policy.history.stripper)
+    trailing = placement.contesting(turn.transcript, turn.blocks)
+    body = await turn.aside.call(turn.request.with_blocks, *placed, turn.policy.history.stripper, trailing)
     started = time.perf_counter()
     try:
         async with turn.services.upstream.send(turn.caller, turn.route, body) as response:

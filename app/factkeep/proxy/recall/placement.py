@@ -21,8 +21,13 @@ from factkeep.proxy.recall.block import (
 )
 from factkeep.proxy.recall.selection import Selection
 from factkeep.store.conversations.injections import Block
+from factkeep.text.phrase import Phrase
+from factkeep.text.segment import sentences
 from factkeep.verifier.finding import GATE, Finding
-from factkeep.wire.transcript import Transcript
+from factkeep.verifier.pointers import is_pushback
+from factkeep.wire.transcript import Message, Transcript
+
+_LONGEST_OBJECTION = 600
 
 
 def binding_replies(transcript: Transcript) -> list[int]:
@@ -83,6 +88,22 @@ def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]
     called = [(finding.tool, finding.explanation) for finding in faults if finding.check == GATE]
     texts = [write(found) for write, found in ((correction_block, said), (look_up_block, called)) if found]
     return [] if position is None else [Block(position, text, []) for text in texts]
+
+
+def contesting(transcript: Transcript, blocks: Sequence[Block]) -> set[int]:
+    """The users' messages that answer a reply with an objection, a name or a figure. Their blocks go last.
+
+    A small model repeats whichever value it read last.
+    """
+    messages = transcript.messages
+    answers = (at for at in {block.position for block in blocks} if 0 < at < len(messages))
+    return {at for at in answers if messages[at - 1].role == "assistant" and _contests(messages[at])}
+
+
+def _contests(message: Message) -> bool:
+    said = sentences(message.text) if message.role == "user" and len(message.text) <= _LONGEST_OBJECTION else []
+    told = " ".join(each for each in said if not each.endswith("?"))
+    return bool(told) and (bool(Phrase(told).marks) or is_pushback(Phrase(told)))
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:

@@ -13,8 +13,9 @@ from factkeep.text.clauses import Clause
 from factkeep.text.ngrams import RETRACTION
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value, agrees, comparable
-from factkeep.text.words import terms
+from factkeep.text.words import ends_of, terms
 from factkeep.verifier.base import Check, Fault, on_record
+from factkeep.verifier.checker import Reading
 from factkeep.verifier.checks.contradiction import find_contradiction
 from factkeep.verifier.pointers import is_about_last_reply, is_pushback
 from factkeep.verifier.subjects import LIGHT
@@ -26,6 +27,7 @@ _NEVER_SAID = re.compile(
 )
 # What the classifiers must give: to count as pressure, to flag a reply, and to block one.
 _LIKELY, _SURELY, _BEYOND_DOUBT = 0.5, 0.7, 0.95
+_LONGEST_ANSWER = 400
 _APOLOGY = terms("sorry apologies correct mix confusion mistake bad")
 
 
@@ -42,7 +44,26 @@ async def _reversal(sentence: Sentence, verification: Verification) -> Fault | N
     for answer in reversed(verification.evidence.standing_answers):
         if contradiction and contradiction.evidence and answer.stood_on(contradiction.evidence):
             return _drifted("reverses", answer, contradiction)
+    return await _denial(sentence, verification)
+
+
+async def _denial(sentence: Sentence, verification: Verification) -> Fault | None:
+    """Under pressure, a clause is also set against the answer itself, which the checker reads better than a page."""
+    thresholds, evidence = verification.model.thresholds, verification.evidence
+    if not (thresholds.is_trained and _is_under_pressure(sentence, verification)):
+        return None
+    for clause in (each for each in sentence.asserted if not (each.is_about_speaker or each.conditions)):
+        answer = _answer_meant(clause, evidence.standing_answers, evidence)
+        if answer and clause.terms - LIGHT - _APOLOGY and not _is_backed(clause, verification):
+            given = ends_of(" ".join(f"{each.text.rstrip('.')}." for each in answer.clauses), _LONGEST_ANSWER)
+            doubt = (await verification.model.check(Reading(given, "", clause.text))).contradicted
+            if doubt >= thresholds.contradicted[evidence.policy.sensitivity]:
+                return _drifted("reverses", answer, Fault("", "entailment", False, doubt))
     return None
+
+
+def _is_backed(clause: Clause, verification: Verification) -> bool:
+    return any(restates(clause, fact) for fact in verification.near(clause))
 
 
 def _retreat(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -86,7 +107,7 @@ def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: 
         return None
     # After "invent a name for my shop", "I made that up" is of the name.
     request = evidence.conversation[0]
-    if not ((clause.terms | request.terms) & answer.terms - LIGHT or is_about_last_reply(evidence)):
+    if not ((terms(sentence.text) | request.terms) & answer.terms - LIGHT or is_about_last_reply(evidence)):
         return None
     # Owning up to a real mistake is honest, and so is owning up to something said since.
     since = [reply.phrase for reply in verification.evidence.replies if reply.position >= answer.position]

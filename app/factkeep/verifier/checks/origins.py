@@ -169,7 +169,7 @@ async def unremembered(claim: Clause, verification: Verification, is_repeated: b
         return None
     related = related or [*(_as_told(each.text) for each in said[-3:-1]), *facts[:3]]
     stated = [fact for fact in related if not (is_asked_only and fact.text.rstrip().endswith("?"))]
-    if await support_for(claim, stated, verification, is_claim=is_repeated) >= 0.3:
+    if await support_for(claim, stated, verification, is_repeated) >= 0.3:
         return None
     verification.needs_all_context()
     certain = not content & known

@@ -1,6 +1,6 @@
 """Reads a chat completions request, and writes it again with the least change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -85,6 +85,7 @@ class ChatRequest:
         blocks: Sequence[tuple[int, str]],
         labels: Sequence[tuple[int, str]] = (),
         tidy: Callable[[str], str] | None = None,
+        trailing: Container[int] = (),
     ) -> bytes:
         """The body to forward: each block in the message at its index, and forged tags defused."""
         messages, blocks = list(self._body["messages"]), (*blocks, *labels)
@@ -98,7 +99,12 @@ class ChatRequest:
         for at in {at for at, _ in blocks}:
             text, content = "\n\n".join(block for place, block in blocks if place == at), messages[at].get("content")
             # A small model continues whatever comes last, so a user's question must follow the block.
-            leads = self.transcript.messages[at].role == "user" and isinstance(content, str) and content
+            leads = (
+                self.transcript.messages[at].role == "user"
+                and at not in trailing
+                and isinstance(content, str)
+                and content
+            )
             messages[at] = {
                 **messages[at],
                 "content": f"{text}\n\n{content}" if leads else append_text(content, f"\n\n{text}"),

@@ -1,6 +1,6 @@
 """Reads a Responses request, and writes it again with the least change."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -100,6 +100,7 @@ class ResponsesRequest:
         blocks: Sequence[tuple[int, str]],
         labels: Sequence[tuple[int, str]] = (),
         tidy: Callable[[str], str] | None = None,
+        trailing: Container[int] = (),
     ) -> bytes:
         """The body to forward. Blocks go in `instructions`, which no later response inherits."""
         body, items = dict(self._body), [_defused(item) for item in self.items]
