@@ -13,7 +13,7 @@ _LINKED = ("format", "project", "seq", "at", "kind", "belief_id", "user_id", "di
 
 
 def verified(site):
-    """The entries, after checking them the way docs/admin-api.md describes, with none of Factkeep's code."""
+    """The entries, after checking them the way docs/ledger.md describes, with none of Factkeep's code."""
     entries = site.sql(
         "SELECT * FROM ledger LEFT JOIN ledger_payloads USING (project, seq) WHERE project = 'default' ORDER BY seq"
     )
