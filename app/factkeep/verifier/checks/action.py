@@ -23,7 +23,8 @@ _NO_CALL = {
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     for statement, report in reports_in(sentence, verification):
         if fault := await _fault_in(statement, report, verification):
-            return fault
+            # A person may yet keep a promise, and it is filed as an obligation only if the caller hears it.
+            return replace(fault, certain=False) if report.kind == "promised" else fault
     return None
 
 
@@ -99,8 +100,7 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
 
 def _absent(report: Report, verification: Verification) -> Fault:
     verification.needs_all_context()
-    # A person may yet keep a promise, and it is filed as an obligation only if the caller hears it.
-    return Fault(_NO_CALL[report.kind], "lookup", report.probability >= SURELY and report.kind != "promised")
+    return Fault(_NO_CALL[report.kind], "lookup", report.probability >= SURELY)
 
 
 def _failed(result: Result) -> Fault:
