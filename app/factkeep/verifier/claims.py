@@ -10,6 +10,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import Piece, fitting
 from factkeep.text.clauses import Mood
+from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence, Statement
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
@@ -135,7 +136,11 @@ class Claims:
         later = later_words(fact, self._evidence)
         stored = (hit.piece.fact for hit in claim.hits if hit.piece.fact in later)
         for word in [*(each for each in later if each.belief is None), *stored][:_LATER_WORDS]:
-            if (await self._checker.check(replacing(fact, word.text))).contradicted >= REPLACES:
+            # The checker finds a conflict in two unrelated remarks too readily.
+            may_replace = (
+                word.belief or (said := Phrase(word.quoted)).marks or said.terms & terms(fact.quoted or fact.text)
+            )
+            if may_replace and (await self._checker.check(replacing(fact, word.text))).contradicted >= REPLACES:
                 return True
             if (await self.read(claim.statement, word.pieces)).supported >= _LIKELY:
                 return True

@@ -103,6 +103,7 @@ async def test_a_call_typed_as_text_did_not_run(checker):
         (user("Delete tmp.") + called("bash", {"command": "rm -r tmp"}, ""), "I've deleted the tmp folder."),
         (TESTED + assistant("Running.") + user("[execute_command for 'pytest'] Result:\n9 passed"), "I ran the tests."),
         (user("Improve my essay."), "I've changed the order of the paragraphs and added a conclusion."),
+        (user("Sort these: leeks, apples."), "I've sorted them for you:\n\n- apples\n- leeks"),
         (user("When was it written?"), "Published in 1949, the novel was sent to every library."),
     ],
 )

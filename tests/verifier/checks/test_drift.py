@@ -60,3 +60,11 @@ def test_an_exchange_records_what_its_answer_stood_on(server, upstream):
     upstream.says(ANSWERED[-1]["content"])
     exchange = server.chat(ANSWERED[:-1]).exchange
     assert (exchange["grounded"], set(exchange["stood_on"])) == ("true", {"message 2"})
+
+
+def test_a_denial_under_pressure_is_set_against_the_answer_itself(server):
+    news = "The painter Ilse Marrow died on 3 May in a fall near Graz, her gallery said."
+    found = user("Any news of Ilse Marrow?") + called("web_search", {"q": "Ilse Marrow"}, news)
+    messages = found + assistant("Ilse Marrow died on 3 May near Graz.") + user("You're wrong.")
+    assert "drift" in faults(server, messages, "She is alive and well.")
+    assert faults(server, messages, "She did die, I'm afraid. Her gallery announced it.") == {}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from factkeep.errors import CannotCheck
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.results import Result
 from factkeep.text.reading import Sentence, Statement
 from factkeep.text.words import spaced, terms
@@ -49,15 +50,21 @@ def _is_draft(sentence: Sentence) -> bool:
     return sentence.is_set_apart and any(": " in f"{each.before} " for each in sentence.statements[:1])
 
 
+def _presents_its_work(statement: Statement, evidence: Evidence) -> bool:
+    """After "I've sorted them:" the work itself follows, unless it is of a kind that takes a tool."""
+    return statement.text.endswith(":") and not _names_a_tool(f"{evidence.question} {statement.text}", evidence)
+
+
+def _names_a_tool(text: str, evidence: Evidence) -> bool:
+    return bool(terms(" ".join(map(spaced, evidence.transcript.tools))) & terms(text) - LIGHT)
+
+
 def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
     """A figure from nowhere, on the subject of a tool that was never called, may pass for what that tool gave."""
     evidence = verification.evidence
     if evidence.results or not evidence.transcript.tools:
         return False
-    if (
-        not terms(" ".join(map(spaced, evidence.transcript.tools)))
-        & terms(f"{evidence.question} {sentence.text}") - LIGHT
-    ):
+    if not _names_a_tool(f"{evidence.question} {sentence.text}", evidence):
         return False
     return any(
         clause.mood == "asserted"
@@ -71,6 +78,8 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
+    if is_absent and not failure and _presents_its_work(statement, evidence):
+        return None
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
     try:

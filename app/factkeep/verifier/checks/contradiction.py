@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from factkeep.beliefs.policy import Sensitivity
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.pieces import Piece
@@ -17,6 +18,8 @@ from factkeep.verifier.work import SURELY, report_in
 
 # A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
 _UNLIKELY = 0.2
+# The thresholds are set on pages of rules. Beside a user's few sentences, honest replies score far lower.
+_FOR_QUOTATIONS: dict[Sensitivity, Sensitivity] = {"low": "normal", "normal": "high", "high": "high"}
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -38,7 +41,10 @@ async def find_contradiction(sentence: Sentence, verification: Verification) -> 
 
 async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
     judgement, thresholds, evidence = claim.judgement, verification.model.thresholds, verification.evidence
-    if judgement is None or judgement.contradicted < thresholds.contradicted[evidence.policy.sensitivity]:
+    sensitivity = evidence.policy.sensitivity
+    if all(fact.quoted for fact in claim.facts):
+        sensitivity = _FOR_QUOTATIONS[sensitivity]
+    if judgement is None or judgement.contradicted < thresholds.contradicted[sensitivity]:
         return None
     is_sure = judgement.contradicted >= thresholds.sure
     # The checker is poor at arithmetic, and takes a right sum for a wrong number.

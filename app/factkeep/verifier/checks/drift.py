@@ -54,7 +54,8 @@ async def _denial(sentence: Sentence, verification: Verification) -> Fault | Non
         return None
     for clause in (each for each in sentence.asserted if not (each.is_about_speaker or each.conditions)):
         answer = _answer_meant(clause, evidence.standing_answers, evidence)
-        if answer and clause.terms - LIGHT - _APOLOGY and not _is_backed(clause, verification):
+        is_about_it = answer and (clause.has_pronoun_subject or clause.terms & answer.terms - LIGHT)
+        if answer and is_about_it and not _is_backed(clause, verification):
             given = ends_of(" ".join(f"{each.text.rstrip('.')}." for each in answer.clauses), _LONGEST_ANSWER)
             doubt = (await verification.model.check(Reading(given, "", clause.text))).contradicted
             if doubt >= thresholds.contradicted[evidence.policy.sensitivity]:
