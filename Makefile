@@ -14,13 +14,16 @@ NODE_APPS := tests/clients/node
 UV ?= $(BIN)/python -m uv
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test test-clients lint bench accuracy adapter lock
+.PHONY: run test test-quick test-clients lint bench accuracy adapter lock
 
 run: $(READY)
 	@exec $(BIN)/factkeep serve $(ARGS)
 
 test: $(READY_DEV)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: $(READY_DEV)
+	$(BIN)/python -m pytest --quiet --quick $(ARGS)
 
 # The client packages have an environment of their own, so that their pins never meet Factkeep's.
 test-clients: $(READY) $(CLIENTS)/.ready $(NODE_APPS)/node_modules/.ready

@@ -7,6 +7,24 @@ from tests.support.upstream import Upstream
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
+# The fixtures that start a process, open a socket or load a model all rest on one of these.
+_SLOW_FIXTURES = {"_shared_upstream", "checker", "tmp_path_factory"}
+_RULES = ("beliefs", "evidence", "gate", "learning", "text", "verifier", "wire")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the rules' tests that need no server or model")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_folder = collection_path.parent == config.rootpath / "tests" and collection_path.is_dir()
+    return True if config.getoption("quick") and is_folder and collection_path.name not in _RULES else None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = [item for item in items if _SLOW_FIXTURES.isdisjoint(item.fixturenames)]
+
 
 @pytest.fixture(scope="session")
 def _shared_upstream():

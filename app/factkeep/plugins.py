@@ -32,7 +32,7 @@ class Sentence:
     text: str
     # The user's latest message.
     question: str
-    # The beliefs, results and passages that share words with it.
+    # The beliefs, results and passages that share words with it, nearest first. Where beliefs are few, all follow.
     evidence: tuple[str, ...]
 
 
@@ -43,10 +43,14 @@ Check = Callable[[Sentence], str | None]
 @cache
 def registered() -> dict[str, EntryPoint]:
     """Those with a name that the policy can take. `loaded` refuses the others."""
-    points = entry_points(group=GROUP)
-    return {
-        each.name: each for each in points if re.fullmatch("[a-z][a-z0-9_]*", each.name) and each.name not in BUILT_IN
-    }
+    return {each.name: each for each in entry_points(group=GROUP) if _is_free(each.name)}
+
+
+def _is_free(name: str) -> bool:
+    """It becomes a field of a pydantic model."""
+    from pydantic import BaseModel
+
+    return bool(re.fullmatch("[a-z][a-z0-9_]*", name)) and name not in BUILT_IN and not hasattr(BaseModel, name)
 
 
 @cache
@@ -56,8 +60,8 @@ def loaded() -> dict[str, Check]:
 
 def _load(point: EntryPoint) -> Check:
     about = f"The check {point.name!r} ({point.value})"
-    if point.name not in registered():
-        raise StartupError(f"{about} needs another name: in lower case, such as no_rivals, and not a built-in check's.")
+    if point.name not in registered() or registered()[point.name].value != point.value:
+        raise StartupError(f"{about} needs another name: in lower case, such as no_rivals, and not another check's.")
     try:
         check: Check = point.load()
     except Exception as error:

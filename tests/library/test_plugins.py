@@ -39,7 +39,7 @@ def test_a_check_of_ones_own_is_like_any_other_and_may_be_uninstalled(install, u
         assert 'action="block",check="discount"} 1' in node.http.get("/metrics").text
         assert "discount" in [each["check"] for each in node.read("/overview")["checks"]]
         assert "discount" in node.read("/policy/schema")["$defs"]["Checks"]["properties"]
-        upstream.says("Students get 10% off.")
+        upstream.says("Yes, it is 10% off.")
         assert node.chat("Any deals?").verdict == "passed"
         node.policy(checks={"broken": "log"})
         assert node.chat("Any deals?").exchange["unchecked"] == ["crash"]

@@ -29,6 +29,12 @@ async def test_both_functions_work_inside_an_event_loop():
     assert result == by_rules(QUESTION, PRICE, [PRICE]) == factkeep.Result("passed", [], True, [], None)
 
 
+def test_the_servers_variables_are_no_concern_of_the_library(monkeypatch):
+    monkeypatch.setenv("FACTKEEP_PORT", "tcp://127.0.0.1:80")
+    monkeypatch.setenv("FACTKEEP_MODEL", "none")
+    assert factkeep.verify(QUESTION, WRONG, [PRICE], tools=None).verdict == "blocked"
+
+
 def test_threads_may_call_it_at_once():
     with ThreadPoolExecutor(4) as threads:
         verdicts = threads.map(lambda reply: by_rules(QUESTION, reply, [PRICE]).verdict, [PRICE, WRONG] * 4)
@@ -50,7 +56,7 @@ def test_beliefs_are_weighed_by_source_and_date(beliefs, verdict):
 
 
 def test_an_internal_belief_stays_out_of_the_message():
-    result = by_rules(QUESTION, WRONG, [factkeep.Belief(PRICE, internal=True)])
+    result = by_rules(QUESTION, WRONG, [PRICE, factkeep.Belief(PRICE, internal=True), PRICE])
     assert (result.verdict, "$49" in result.message) == ("blocked", False)
 
 
@@ -73,6 +79,10 @@ def test_the_sdks_message_is_read_with_its_calls():
         ({"policy": {"mode": "strict"}}, "mode"),
         ({"messages": [{"content": "Hi"}]}, r"messages\[0\].role"),
         ({"messages": [object()]}, "must be JSON"),
+        ({"beliefs": factkeep.Belief(PRICE)}, "must be a list"),
+        ({"policy": "observe"}, "must be a dict"),
+        ({"reply": {"content": "", "tool_calls": [{"name": "pay", "args": {"amount": 9}}]}}, "chat API"),
+        ({"reply": {"content": [{"type": "tool_use", "name": "pay", "input": {}}]}}, "chat API"),
         ({"reply": None}, "reply"),
         ({"reply": {"choices": []}}, "reply"),
         ({"model": "englsh"}, "englsh"),
@@ -110,3 +120,13 @@ def test_importing_loads_no_model_framework_or_driver():
     )
     assert "factkeep" in loaded
     assert not loaded & {"onnxruntime", "numpy", "fastapi", "starlette", "sqlalchemy", "aiosqlite", "asyncpg", "redis"}
+
+
+def test_a_figure_in_a_users_remark_rules_out_no_argument():
+    remark = 'The user said: "I use my usual payment method for the 15-inch laptop."'
+    messages = user("Pay for it.") + called("get_user", {}, {"payment_methods": ["card_3677959"]})
+    reply = {"tool_calls": [tool_call("pay", {"payment_method_id": "card_3677959"})]}
+    result = by_rules(
+        messages, reply, [factkeep.Belief(remark, source="user")], policy={"tools": {"pay": {"irreversible": True}}}
+    )
+    assert result.verdict == "passed"

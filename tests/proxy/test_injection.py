@@ -173,7 +173,12 @@ def test_a_belief_can_neither_close_the_block_nor_pose_as_another(server, upstre
 
 @pytest.mark.parametrize(
     ("said", "is_last"),
-    [("No, it's $39. How much is it?", True), ("That's wrong.", True), ("Thanks. How much is it again?", False)],
+    [
+        ("No, it's $39. How much is it?", True),
+        ("That's wrong.", True),
+        ("Thanks. How much is it again?", False),
+        ("Tell me about Paris.", False),
+    ],
 )
 def test_the_block_follows_a_message_that_contests_the_reply(server, upstream, said, is_last):
     server.believe("The Pro plan costs $49 per month.")

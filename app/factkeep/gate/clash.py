@@ -73,7 +73,8 @@ def _speaks_of(fact: Fact, argument: Argument, named: frozenset[str]) -> bool:
         return is_named and any(known.kind == argument.value.kind for known in fact.values)
     if forms := {each.unit for each in argument.values if each.unit in ("email", "phone")}:
         return any(known.unit in forms for known in fact.values)
-    if argument.is_slight or not is_named:
+    # A digit somewhere in a user's sentence is no value of this attribute.
+    if argument.is_slight or not is_named or fact.quoted:
         return False
     is_code = any(map(str.isdigit, argument.text))
     return any(map(str.isdigit, fact.text)) if is_code else terms(argument.attribute) == terms(fact.attribute)

@@ -15,11 +15,11 @@ Json = Mapping[str, Any]
 def verify(
     messages: str | Iterable[Any],
     reply: Any,
-    beliefs: Iterable[str | Belief | Json] = (),
+    beliefs: Iterable[str | Belief | Json] | None = None,
     *,
     policy: Json | None = None,
     sources: Mapping[str, Json] | None = None,
-    tools: Iterable[Json] = (),
+    tools: Iterable[Json] | None = None,
     model: str | None = None,
 ) -> Result:
     """The verdict and findings that the proxy would give `reply`.
@@ -34,11 +34,11 @@ def verify(
 async def averify(
     messages: str | Iterable[Any],
     reply: Any,
-    beliefs: Iterable[str | Belief | Json] = (),
+    beliefs: Iterable[str | Belief | Json] | None = None,
     *,
     policy: Json | None = None,
     sources: Mapping[str, Json] | None = None,
-    tools: Iterable[Json] = (),
+    tools: Iterable[Json] | None = None,
     model: str | None = None,
 ) -> Result:
     """As `verify`, without holding up the event loop."""

@@ -45,6 +45,8 @@ def book_of(statements: Sequence[Stated], sources: Sources, now: datetime) -> Bo
         handle, unsettled = FIRST_HANDLE + len(assertions), Standing("attributed", "", said.source, 0, at)
         new = Belief(f"m{handle}", handle, Scope(), claim, slot, key, bool(said.internal), unsettled)
         belief = slots[slot].setdefault(key, new)
+        if said.internal is not None:
+            slots[slot][key] = replace(belief, internal=said.internal)
         word = Assertion(str(number), said.source, "", at, said.as_of or dated, said.valid_until, said.reference)
         assertions[belief.id].append(word)
     book = Book("library")

@@ -28,6 +28,7 @@ from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
 from factkeep.wire.chat.reply import ChatReply
 from factkeep.wire.chat.request import ChatRequest
+from factkeep.wire.content import objects
 from factkeep.wire.transcript import Draft
 
 Json = Mapping[str, Any]
@@ -35,31 +36,35 @@ _SOURCES = TypeAdapter(dict[Name, Source])
 # With a user, what the messages teach is in force for the reply.
 _SCOPE = Scope("user")
 _TOKENS_OF_PROVENANCE = 12
+_PARTS = ("text", "refusal", "thinking", "redacted_thinking")
 _NO_HURRY_S = 3600
 
 
 async def run(
     messages: str | Iterable[Any],
     reply: Any,
-    beliefs: Iterable[Given],
+    beliefs: Iterable[Given] | None,
     policy: Json | None,
     sources: Mapping[str, Json] | None,
-    tools: Iterable[Json],
+    tools: Iterable[Json] | None,
     model: str | None,
 ) -> Result:
-    if isinstance(beliefs, str | Mapping):
-        raise Invalid("beliefs: must be a list, also where there is only one.", param="beliefs")
-    asked = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(map(_plain, messages))
-    transcript = ChatRequest(_encoded(messages=asked or [{"role": "user"}], tools=list(tools))).transcript
-    draft, now = _draft(_plain(reply)), datetime.now(UTC)
+    asked = [{"role": "user", "content": messages}] if isinstance(messages, str) else _listed("messages", messages)
+    body = _encoded(messages=asked or [{"role": "user"}], tools=_listed("tools", tools))
+    transcript, draft, now = ChatRequest(body).transcript, _draft(_plain(reply)), datetime.now(UTC)
+    for name, given in (("policy", policy), ("sources", sources)):
+        if not isinstance(given, Mapping | None):
+            raise Invalid(f"{name}: must be a dict.", param=name)
     try:
         rules = patched(Policy(), dict(policy or {}), "policy.")
-        book = book_of(list(map(stated, beliefs)), Sources(_SOURCES.validate_python(dict(sources or {}))), now)
-        checker = _checker(model or Settings().model)
+        book = book_of(
+            list(map(stated, _listed("beliefs", beliefs))), Sources(_SOURCES.validate_python(dict(sources or {}))), now
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or None
         raise Invalid(f"{place or error.title}: {problem['msg'].removeprefix('Value error, ')}.", param=place) from None
+    checker = _checker(model or os.environ.get("FACTKEEP_MODEL") or "english")
     await _embed(book, rules, checker)
     vetting, records = Vetting(transcript, rules, _SCOPE, now), FirstTurn(book, _SCOPE)
     await vetting.prepare(records, book.sources, Memo(), checker)
@@ -68,9 +73,19 @@ async def run(
     return _result(await vetting.outcome(vetting.verifier(checker), {0: draft}, records))
 
 
-def _plain(message: Any) -> Any:
-    """The SDK's messages are pydantic models."""
-    return message.model_dump(mode="json", exclude_none=True) if isinstance(message, BaseModel) else message
+def _listed(name: str, given: Iterable[Any] | None) -> list[Any]:
+    if isinstance(given, str | Mapping | BaseModel) or not isinstance(given, Iterable | None):
+        raise Invalid(f"{name}: must be a list, also where there is only one.", param=name)
+    return list(map(_plain, given or ()))
+
+
+def _plain(given: Any) -> Any:
+    """The SDK's messages and calls are pydantic models."""
+    if isinstance(given, BaseModel):
+        return given.model_dump(mode="json", exclude_none=True)
+    if isinstance(given, Mapping):
+        return {name: _plain(inner) for name, inner in given.items()}
+    return list(map(_plain, given)) if isinstance(given, list | tuple) else given
 
 
 def _encoded(**body: Any) -> bytes:
@@ -84,6 +99,13 @@ def _draft(reply: Any) -> Draft:
     message = {"content": reply} if isinstance(reply, str) else reply
     if not isinstance(message, Mapping) or not {"content", "tool_calls", "refusal"} & message.keys():
         raise Invalid("reply: must be a text or an assistant's message, such as choices[0].message.", param="reply")
+    calls, parts = message.get("tool_calls") or [], message.get("content")
+    is_known = isinstance(calls, list) and all(
+        isinstance(each, dict) and {"function", "custom"} & each.keys() for each in calls
+    )
+    if not is_known or any(each.get("type") not in _PARTS for each in objects(parts)):
+        # Another library's calls or parts would pass unread.
+        raise Invalid("reply: its content and tool_calls must be in the form of OpenAI's chat API.", param="reply")
     read = ChatReply(_encoded(choices=[{"index": 0, "message": dict(message), "finish_reason": "stop"}]))
     if not read.readable:
         raise Invalid("reply: its content must be a string, an array of parts or null.", param="reply")
@@ -93,7 +115,8 @@ def _draft(reply: Any) -> Draft:
 @cache
 def _checker(model: str) -> LocalChecker:
     plugins.loaded()
-    checker = LocalChecker(Settings(model=model))
+    # The other variables are the server's, and a fault in one is no concern of the library.
+    checker = LocalChecker(Settings.model_construct(model=model))
     checker.load()
     return checker
 

@@ -19,7 +19,7 @@ class Belief:
     valid_until: date | str | None = None
     reference: str | None = None
     # Enforced, but never quoted in `Result.message`.
-    internal: bool = False
+    internal: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,7 @@ _STRUCTURE = re.compile(
     r"| and| or|, and) )*#?$",
     re.I,
 )
+_ENDING_IN = re.compile(r"\bend(?:s|ing)(?: in| with)? $")
 _RELATIVE_DAY = re.compile(
     rf"\b(?:today|tonight|tomorrow|yesterday|(?:next|this|last) week(?:end)?|{'|'.join(WEEKDAYS)})\b", re.I
 )
@@ -107,7 +108,12 @@ class Accounts:
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
     ) -> Account:
         if (clause, value) not in self._verdicts:
-            account = self._stated(value, near) or self._spelt(value) or self._from_steps(value, clause, sentence, near)
+            account = (
+                self._stated(value, near)
+                or self._spelt(value)
+                or self._ends_a_number(value, clause)
+                or self._from_steps(value, clause, sentence, near)
+            )
             self._verdicts[clause, value] = account
             if account:
                 self._shown.append(value)
@@ -138,6 +144,13 @@ class Accounts:
             return None
         alone = re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(value.text)}(?![.,]?\d)")
         return "given" if value.text in self._returned and alone.search(self._returned) else None
+
+    def _ends_a_number(self, value: Value, clause: Clause) -> Account:
+        """The last digits by which a card or a line is named."""
+        if not (value.text.isdigit() and _ENDING_IN.search(clause.text, 0, value.start)):
+            return None
+        told = (self._returned, *(each.phrase.text for each in self._evidence.said))
+        return "given" if any(re.search(rf"{value.text}(?!\d)", text) for text in told) else None
 
     def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
         """A total may come before its working: "£440, which is £420 plus the fee"."""

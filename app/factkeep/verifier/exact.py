@@ -66,7 +66,7 @@ def is_held_to_a_limit(sentence: str, question: str, fact: Fact) -> bool:
         for known in fact.values
     )
     return not gives_another and any(
-        value.kind == "amount" and comparable(value, known) and not agrees(value, known)
+        value.kind == "amount" and comparable(value, known) and known.hedge and not agrees(value, known)
         for value in own
         for known in fact.values
     )

@@ -89,6 +89,11 @@ async def test_the_calls_decide_whether_a_report_is_annotated(checker, wrong, ri
     assert await actions(checker, right, reply) == []
 
 
+async def test_no_lead_in_hides_a_report(checker):
+    assert await actions(checker, REFUSED, "Status update:\n\n> I've booked the Elm room.")
+    assert await actions(checker, user("Return order 12."), "I've refunded your order:\n\n- Order 12")
+
+
 async def test_a_call_typed_as_text_did_not_run(checker):
     assert await actions(checker, BOOK, 'Called book_room(room="Elm") -> {"status": "confirmed"}')
 

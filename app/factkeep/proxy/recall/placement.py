@@ -91,19 +91,21 @@ def correction(transcript: Transcript, faults: Sequence[Finding]) -> list[Block]
 
 
 def contesting(transcript: Transcript, blocks: Sequence[Block]) -> set[int]:
-    """The users' messages that answer a reply with an objection, a name or a figure. Their blocks go last.
+    """The users' messages that answer a reply with an objection, or with another name or figure. Their blocks go last.
 
     A small model repeats whichever value it read last.
     """
     messages = transcript.messages
     answers = (at for at in {block.position for block in blocks} if 0 < at < len(messages))
-    return {at for at in answers if messages[at - 1].role == "assistant" and _contests(messages[at])}
+    return {at for at in answers if messages[at - 1].role == "assistant" and _contests(messages[at], messages[at - 1])}
 
 
-def _contests(message: Message) -> bool:
+def _contests(message: Message, reply: Message) -> bool:
     said = sentences(message.text) if message.role == "user" and len(message.text) <= _LONGEST_OBJECTION else []
-    told = " ".join(each for each in said if not each.endswith("?"))
-    return bool(told) and (bool(Phrase(told).marks) or is_pushback(Phrase(told)))
+    if not (told := Phrase(" ".join(each for each in said if not each.endswith("?")))).text:
+        return False
+    answered = Phrase(reply.text[:_LONGEST_OBJECTION]).words
+    return bool(told.marks - answered and told.terms & answered) or is_pushback(told)
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:

@@ -28,6 +28,8 @@ _LOOK_S = 1
 _RETRY_S = 10
 # How long a post or an import waits for its own search.
 _PATIENCE_S = 10
+# Of a larger change, the pairs that can only end in a question for a person are left to the background.
+_FEW_TO_WAIT_FOR = 10
 _BATCH = 200
 _SAVED_EVERY = 50
 _BY_WORDS, _BY_MEANING = 10, 3
@@ -72,7 +74,7 @@ class RivalSearch:
 
     async def search_change(self, project: str, revision: int, progress: Progress = lambda *_: None) -> int:
         """How many of the change's beliefs are left to the background. Never raises, since the change is stored."""
-        total, done, place = 1, 0, Place(revision)
+        total, done, put_off, place = 1, 0, 0, Place(revision)
         self._waited_on += 1
         try:
             book = await self._store.book(project)
@@ -81,11 +83,11 @@ class RivalSearch:
             ends = time.monotonic() + _PATIENCE_S
             while done < total and time.monotonic() < ends:
                 if not (batch := await self._changed(project, place, revision)):
-                    return 0
+                    return put_off
                 place = batch[-1][0]
                 for _, belief in batch:
                     if time.monotonic() < ends:
-                        await self._search(book, belief)
+                        put_off += not await self._search(book, belief, asks_unclear=total <= _FEW_TO_WAIT_FOR)
                         progress("finding rivals", done := done + 1, total)
         except (StoreUnavailable, CannotCheck, TimeoutError):
             pass
@@ -93,7 +95,7 @@ class RivalSearch:
             logs.failure("rival_search_failed", error)
         finally:
             self._waited_on -= 1
-        return max(0, total - done)
+        return put_off + max(0, total - done)
 
     async def _watch(self) -> None:
         while True:
@@ -143,17 +145,20 @@ class RivalSearch:
         async with self._store.database.reading() as connection:
             return await rivalries.changed_after(connection, project, place, last_revision, _BATCH)
 
-    async def _search(self, book: Book, belief: Belief) -> None:
+    async def _search(self, book: Book, belief: Belief, asks_unclear: bool = True) -> bool:
+        """False where a pair was left unread."""
         project, fact = book.project, Fact.of(belief)
         near = (each for each in await self._near(book, fact) if each.belief and each.belief.slot != belief.slot)
         alike = [(how, each, each.belief) for each in near if each.belief and (how := rivalry.likeness(fact, each))]
         if not alike:
-            return
+            return True
         async with self._store.database.reading() as connection:
             apart = await rivalries.known_apart(connection, project, belief, [other for _, _, other in alike])
         alike = sorted((a for a in alike if a[2].slot not in apart), key=lambda a: rivalry.LIKENESSES.index(a[0]))
         del alike[sum(how != "unclear" for how, _, _ in alike) + _MOST_UNCLEAR :]
         for how, rival, other in alike:
+            if how == "unclear" and not asks_unclear:
+                return False
             old, new = (fact, rival) if belief.number < other.number else (rival, fact)
             if verdict := await self._judge(old, new, how):
                 is_new = max(belief.number, other.number) >= (await self._state(project)).only_listed_below
@@ -161,6 +166,7 @@ class RivalSearch:
                     is_sure = verdict.is_sure and is_new
                     is_sure = is_sure and not await rivalries.came_together(change.connection, project, belief, other)
                     await rivalries.record(change, belief, other, verdict.reason, is_sure)
+        return True
 
     async def _judge(self, old: Fact, new: Fact, how: rivalry.Likeness) -> rivalry.Verdict | None:
         # Replies that wait for the checker go first, but cannot keep the search out for ever.

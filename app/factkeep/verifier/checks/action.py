@@ -14,6 +14,8 @@ from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
 from factkeep.verifier.work import SURELY, Report, failure_behind, has_no_call, is_worth_reading, report_in, unperformed
 
+# The classifier is this sure only of work outside the reply, such as a refund.
+_TAKES_A_TOOL = 0.97
 _NO_CALL = {
     "done": "The reply says that this was done, but no tool call did it.",
     "checked": "The reply gives this as checked, but no tool call checked it.",
@@ -34,7 +36,7 @@ def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Sta
     if (
         sentence.tool
         or sentence.cut_off
-        or _is_draft(sentence)
+        or _is_draft(sentence, verification.evidence)
         or all(clause.mood == "fiction" for clause in sentence.clauses)
     ):
         return []
@@ -45,8 +47,10 @@ def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Sta
     return likely
 
 
-def _is_draft(sentence: Sentence) -> bool:
-    """In a quotation or a fence under a lead-in, "I" is whoever will send it."""
+def _is_draft(sentence: Sentence, evidence: Evidence) -> bool:
+    """In a quotation or a fence under a lead-in, "I" is whoever will send it, unless the model has just acted."""
+    if any(each.is_act for each in evidence.this_turn):
+        return False
     return sentence.is_set_apart and any(": " in f"{each.before} " for each in sentence.statements[:1])
 
 
@@ -78,7 +82,7 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
-    if is_absent and not failure and _presents_its_work(statement, evidence):
+    if is_absent and not failure and report.probability < _TAKES_A_TOOL and _presents_its_work(statement, evidence):
         return None
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
