@@ -152,3 +152,12 @@ def test_a_sentence_that_the_site_completes_is_left_out_and_named(gap):
     reading = read("d.md", f"The Pro plan costs {gap} a month. Use `<Price />` to show one.")
     assert [entry.claim.statement for entry in reading.entries] == ["Use <Price /> to show one."]
     assert "the site fills in" in reading.notes[0]
+
+
+def test_a_heading_that_the_site_completes_loses_no_sentence_under_it():
+    page = "---\ntitle: Club\n---\n# {{ site.title }}\n\nDogs are welcome.\n\n## Fees in {{ page.year }}\n\nThe fee is $5.\n"
+    statements = [entry.claim.statement for entry in read("index.md", page).entries]
+    assert [each.rpartition(" > ")[2].removeprefix("Club: ") for each in statements] == [
+        "Dogs are welcome.",
+        "Fees in …: The fee is $5.",
+    ]

@@ -27,6 +27,7 @@ _INDENTED_NOTE = re.compile(
     r"""^([ \t]*)(?:!!!|\?\?\?\+?|===) (?:[\w -]+|[\w -]*"([^"\n]*)")[ \t]*\n((?:\1[ \t]+.*\n?|[ \t]*\n)*)""", re.M
 )
 _ALERT = re.compile(r"^(>[ \t]*)\[!\w+\][+-]?", re.M)
+_UNFILLED_HEADING = re.compile(rf"^(#{{1,6}}) (.*{UNKNOWN}.*)$", re.M)
 _END = "\n\n</section>\n\n"
 
 
@@ -46,6 +47,7 @@ def plain_markdown(text: str) -> str:
         text = _INDENTED_NOTE.sub(_unindented, text)
     text = _FENCED_NOTE.sub(lambda found: _opening(found[2]) if found[1] else _END, text)
     text = _VARIABLE.sub(UNKNOWN, _without_tags(_without_tags(text, _COMPONENT), _TEMPLATE_TAG))
+    text = _UNFILLED_HEADING.sub(lambda found: _heading(found, title), text)
     return re.sub(r"\0(\d+)\0", lambda found: codes[int(found[1])], text)
 
 
@@ -61,6 +63,13 @@ def _without_front_matter(text: str) -> tuple[str, str]:
         return "", text
     title = fields.get("title") if isinstance(fields, dict) else None
     return " ".join(title.split()) if isinstance(title, str) else "", text[found.end() :]
+
+
+def _heading(found: re.Match[str], title: str) -> str:
+    """The sentences under it are whole, and must not be lost with it."""
+    words = found[2].replace(UNKNOWN, "…")
+    is_title = found[1] == "#" and not any(map(str.isalnum, words))
+    return f"{found[1]} {title if is_title else words}"
 
 
 def _opening(label: str) -> str:
