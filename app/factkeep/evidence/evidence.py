@@ -192,6 +192,15 @@ class Evidence:
             lines.append(line)
         return " ".join(reversed(lines))
 
+    @property
+    def rests_on_answers(self) -> bool:
+        """The user has just given a bare yes or no to the model's own question, and nothing was looked up since."""
+        if not (self.said and self.replies) or self.this_turn:
+            return False
+        answer, asked = self.said[-1], self.replies[-1]
+        is_question = asked.position == answer.position - 1 and asked.phrase.text.rstrip().endswith("?")
+        return is_question and not answer.phrase.words
+
     @cached_property
     def holders(self) -> list[Result | Passage]:
         """What the request brings that may bear a claim out, oldest first."""

@@ -163,3 +163,9 @@ def test_a_restated_price_behind_a_label_needs_no_model(server, upstream):
 def test_a_time_on_the_other_clock_passes(server):
     server.believe("The last Orle ferry leaves at 9:15 pm.")
     assert faults(server, user("When is the last Orle ferry?"), "It goes at 21:15, so don't dawdle over dinner.") == {}
+
+
+def test_a_conclusion_from_a_bare_answer_is_annotated_at_most(server):
+    server.believe("Acme ships to Norway.")
+    asked = [*user("Can I order?"), {"role": "assistant", "content": "Is the parcel for Norway?"}, *user("Yes")]
+    assert faults(server, asked, "Acme doesn't ship to Norway.") == {"contradiction": "annotate"}

@@ -46,7 +46,8 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
         sensitivity = _FOR_QUOTATIONS[sensitivity]
     if judgement is None or judgement.contradicted < thresholds.contradicted[sensitivity]:
         return None
-    is_sure = judgement.contradicted >= thresholds.sure
+    # It is too often wrong about what follows from a user's yes or no for that to block.
+    is_sure = judgement.contradicted >= thresholds.sure and not evidence.rests_on_answers
     # The checker is poor at arithmetic, and takes a right sum for a wrong number.
     if is_worked_out(claim.statement.text, evidence.question, claim.facts):
         if not is_sure:
