@@ -21,13 +21,14 @@ from factkeep.proxy.recall.block import (
 )
 from factkeep.proxy.recall.selection import Selection
 from factkeep.store.conversations.injections import Block
+from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.verifier.finding import GATE, Finding
-from factkeep.verifier.pointers import is_pushback
 from factkeep.wire.transcript import Message, Transcript
 
 _LONGEST_OBJECTION = 600
+_SURELY = 0.9
 
 
 def binding_replies(transcript: Transcript) -> list[int]:
@@ -105,7 +106,7 @@ def _contests(message: Message, reply: Message) -> bool:
     if not (told := Phrase(" ".join(each for each in said if not each.endswith("?")))).text:
         return False
     answered = Phrase(reply.text[:_LONGEST_OBJECTION]).words
-    return bool(told.marks - answered and told.terms & answered) or is_pushback(told)
+    return bool(told.marks - answered and told.terms & answered) or PUSHBACK(told.text)["disputes"] >= _SURELY
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:

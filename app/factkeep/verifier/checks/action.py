@@ -96,7 +96,9 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
         if report.probability < SURELY or not (failure or is_absent):
             return None
         return replace(_failed(failure) if failure else _absent(report, verification), confidence=report.probability)
-    if doubt < thresholds.unperformed[evidence.policy.sensitivity]:
+    # A lookup did run, and what the reply makes of its result is mostly for the other checks.
+    has_looked = report.kind == "checked" and evidence.this_turn and not failure
+    if doubt < thresholds.unperformed["low" if has_looked else evidence.policy.sensitivity]:
         return None
     meant = shown.meant if shown.meant and (shown.meant.is_act or report.kind == "checked") else None
     if failed := failure or (meant if meant and meant.outcome == "failed" else None):
