@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factkeep.text.layout import ReplySegmenter
+from factkeep.text.markers import unformatted
 from factkeep.text.reading import Reader
 from factkeep.text.segment import LONGEST_SENTENCE
 
@@ -68,3 +69,7 @@ def test_a_model_that_loops_is_not_waited_for_without_end(loop):
 )
 def test_statements_are_single_sentences_in_clean_words(text, expected):
     assert statements(text) == expected
+
+
+def test_code_keeps_its_underscores_and_stars():
+    assert unformatted("Put **TXT** at `_check.*.example`, _then_ wait.") == "Put TXT at _check.*.example, then wait."

@@ -30,7 +30,8 @@ _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((\S*?)\)")
 _BULLET = re.compile(
     r"^\s*(?:(?:[-*+•>]|#{1,6}|\*{0,2}\d{1,3}[.)])\s+)*(?:\[[ x]\] |[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f? *)?"
 )
-_EMPHASIS = re.compile(r"\*{1,3}|(?<!\w)_{1,2}|_{1,2}(?!\w)|`|\\(?=[$*_])")
+# Within code, an underscore or a star is itself.
+_EMPHASIS = re.compile(r"`([^`\n]{1,200})`|\*{1,3}|(?<!\w)_{1,2}|_{1,2}(?!\w)|`|\\(?=[$*_])")
 _MARKUP = re.compile(r"[*_`~\\\]]")
 _STRUCK = re.compile(r"~~[^~]*~~")
 
@@ -88,4 +89,4 @@ def unformatted(text: str) -> str:
         return text.strip()
     if "](" in text:
         text = _LINK.sub(r"\1 \2", text)
-    return _EMPHASIS.sub("", _STRUCK.sub("", _BULLET.sub("", text))).strip()
+    return _EMPHASIS.sub(r"\1", _STRUCK.sub("", _BULLET.sub("", text))).strip()
