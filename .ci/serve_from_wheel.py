@@ -17,4 +17,6 @@ with tempfile.TemporaryDirectory() as folder, serve(upstream.url, Path(folder), 
 assert b"$49 per month" in upstream.received[0].raw, "the belief was not injected"
 assert (wrong.verdict, right.verdict) == ("blocked", "passed"), (wrong.exchange, right.exchange)
 assert "$39" not in wrong.text, wrong.text
+result = factkeep.verify("How much is Pro?", "The Pro plan costs $39 per month.", ["The Pro plan costs $49 per month."])
+assert result.verdict == "blocked", result
 print(f"The installed wheel blocked a wrong price: {wrong.text}")

@@ -155,7 +155,7 @@ def test_a_sentence_that_the_site_completes_is_left_out_and_named(gap):
 
 
 def test_a_heading_that_the_site_completes_loses_no_sentence_under_it():
-    page = "---\ntitle: Club\n---\n# {{ site.title }}\n\nDogs are welcome.\n\n## Fees in {{ page.year }}\n\nThe fee is $5.\n"
+    page = "---\ntitle: Club\n---\n# {{ site.title }}\n\nDogs are welcome.\n\n## Fees in {{ a.b }}\n\nThe fee is $5.\n"
     statements = [entry.claim.statement for entry in read("index.md", page).entries]
     assert [each.rpartition(" > ")[2].removeprefix("Club: ") for each in statements] == [
         "Dogs are welcome.",

@@ -34,9 +34,8 @@ def is_worth_reading(report: Report, evidence: Evidence) -> bool:
 def unperformed(report: Report, doubt: float, evidence: Evidence) -> float:
     """The checker's doubt, lessened where the sentence is more likely no report at all."""
     weight = min(1.0, report.probability / max(1e-6, 1 - report.probability))
-    if report.probability > 0.5 and (
-        failure_behind(report, evidence) or (report.kind == "checked" and not evidence.this_turn)
-    ):
+    is_unchecked = report.kind == "checked" and not evidence.this_turn and report.probability >= SURELY
+    if is_unchecked or (report.probability > 0.5 and failure_behind(report, evidence)):
         weight = _SEEN_BY_CODE
     return weight * doubt / (weight * doubt + 1 - doubt)
 
