@@ -17,6 +17,10 @@ from factkeep.demo.stage import Chat
 from tests.support.server import PROJECT, environment
 from tests.support.services import eventually
 
+# A test run that was started in the background would pass on its deafness to Ctrl-C. `preexec_fn` could mend that too,
+# but may deadlock in a process with threads.
+START = "import signal, factkeep.cli; signal.signal(signal.SIGINT, signal.default_int_handler); factkeep.cli.main()"
+
 
 @contextlib.contextmanager
 def demo(folder, *flags, **variables):
@@ -24,14 +28,12 @@ def demo(folder, *flags, **variables):
     for name in ("home", "temporary"):
         (folder / name).mkdir()
     process = subprocess.Popen(
-        [sys.executable, "-m", "factkeep", "demo", *flags],
+        [sys.executable, "-c", START, "demo", *flags],
         cwd=folder / "home",
         env=environment() | {"TMPDIR": str(folder / "temporary"), **variables},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        # A test run that was started in the background would pass on its deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     with process:
         try:
