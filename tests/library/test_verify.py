@@ -130,3 +130,15 @@ def test_a_figure_in_a_users_remark_rules_out_no_argument():
         messages, reply, [factkeep.Belief(remark, source="user")], policy={"tools": {"pay": {"irreversible": True}}}
     )
     assert result.verdict == "passed"
+
+
+def test_it_works_on_both_sides_of_a_fork():
+    code = """
+import multiprocessing, factkeep
+def verdict():
+    return factkeep.verify("Offline?", "You can use the app offline.", ["The app does not work offline."]).verdict
+first = verdict()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(first == pool.apply(verdict) != "passed")
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300).stdout == "True\n"

@@ -28,7 +28,7 @@ def verify(
     `sources` are as in the admin API, and `tools` as in a chat request. `model` is as for `factkeep serve`, and is
     loaded on first use. Raises FactkeepError for bad input, and where the model cannot be had.
     """
-    return _thread().submit(_run, messages, reply, beliefs, policy, sources, tools, model).result()
+    return _thread(os.getpid()).submit(_run, messages, reply, beliefs, policy, sources, tools, model).result()
 
 
 async def averify(
@@ -43,7 +43,7 @@ async def averify(
 ) -> Result:
     """As `verify`, without holding up the event loop."""
     work = partial(_run, messages, reply, beliefs, policy, sources, tools, model)
-    return await asyncio.get_running_loop().run_in_executor(_thread(), work)
+    return await asyncio.get_running_loop().run_in_executor(_thread(os.getpid()), work)
 
 
 def _run(*given: Any) -> Result:
@@ -54,10 +54,6 @@ def _run(*given: Any) -> Result:
 
 
 @cache
-def _thread() -> ThreadPoolExecutor:
+def _thread(process: int) -> ThreadPoolExecutor:
+    """A thread does not survive a fork."""
     return ThreadPoolExecutor(1, "factkeep")
-
-
-if hasattr(os, "register_at_fork"):
-    # A thread does not survive a fork.
-    os.register_at_fork(after_in_child=_thread.cache_clear)

@@ -64,7 +64,7 @@ async def run(
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or None
         raise Invalid(f"{place or error.title}: {problem['msg'].removeprefix('Value error, ')}.", param=place) from None
-    checker = _checker(model or os.environ.get("FACTKEEP_MODEL") or "english")
+    checker = _checker(model or os.environ.get("FACTKEEP_MODEL") or "english", os.getpid())
     await _embed(book, rules, checker)
     vetting, records = Vetting(transcript, rules, _SCOPE, now), FirstTurn(book, _SCOPE)
     await vetting.prepare(records, book.sources, Memo(), checker)
@@ -113,7 +113,8 @@ def _draft(reply: Any) -> Draft:
 
 
 @cache
-def _checker(model: str) -> LocalChecker:
+def _checker(model: str, process: int) -> LocalChecker:
+    """Its threads do not survive a fork, and freeing it in the child would wait for them for ever."""
     plugins.loaded()
     # The other variables are the server's, and a fault in one is no concern of the library.
     checker = LocalChecker(Settings.model_construct(model=model))
@@ -152,8 +153,3 @@ def _finding(found: finding.Finding) -> Finding:
         source=fact.source if fact else None,
         tool=found.tool or None,
     )
-
-
-if hasattr(os, "register_at_fork"):
-    # Nor do the model's threads survive a fork.
-    os.register_at_fork(after_in_child=_checker.cache_clear)
