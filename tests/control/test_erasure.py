@@ -91,8 +91,9 @@ def test_erasure_leaves_nothing_of_the_user_and_all_of_everyone_else(site):
         erased = erase(server, name, reason="Request 4417.").raise_for_status().json()
 
         assert traces(site, "Quixot", "zebulon") == set()
-        # Embeddings need the model. Every other table was put to the test.
-        assert {table.name for table in personal_data.personal()} - erased["removed"].keys() == {"embeddings"}
+        # Only a model or a judge would fill these. Every other table was put to the test.
+        unfilled = {"embeddings", "audits", "hypotheses"}
+        assert {table.name for table in personal_data.personal()} - erased["removed"].keys() == unfilled
         assert erased["files_clean"] is (site.database_url is None)
         assert traces(site, "Bystand") >= {"beliefs", "exchanges", "ledger_payloads", "kept", "approvals", "threads"}
         assert server.http.post("/v1/chat/completions", json=last_words, headers=as_them).status_code == 401

@@ -1,6 +1,7 @@
 """A real `factkeep serve` process, and the few calls that tests make on it."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -17,9 +18,21 @@ TOKEN = "admin-token-for-tests"
 PROJECT = "/admin/v1/projects/default"
 
 
+def _ports():
+    """Below those that the system hands out, and apart for each test worker: a server binds its port seconds later."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 10
+    ports = range(12_000 + 2000 * worker, 14_000 + 2000 * worker)
+    return itertools.islice(itertools.cycle(ports), os.getpid() * 37 % len(ports), None)
+
+
+_PORTS = _ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    while True:
+        port = next(_PORTS)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def environment(**settings):

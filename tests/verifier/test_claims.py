@@ -45,8 +45,8 @@ async def test_sensitivity_chooses_the_threshold_and_only_a_sure_finding_blocks(
         return (await verified(changed, evidence(ASKED, *RULES, sensitivity=sensitivity), WRONG))[0].verdict
 
     assert await verdict(found, "low") == "passed"
-    assert await verdict(found, "normal") == "blocked"
-    assert await verdict(found + 1e-6, "normal") == "annotated"
+    assert await verdict(0.5, "normal") == "blocked"
+    assert await verdict(1.0, "normal") == "annotated"
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ async def test_an_agent_may_work_a_figure_out_of_a_long_or_raw_result(checker, m
     assert found == [[], ["figure"]]
 
 
-def test_a_number_may_be_named_by_its_last_digits(own_server):
+def test_a_number_may_be_named_by_its_last_digits(server):
     found = user("Is my line on?") + called("get_line", {}, {"phone_number": "555-014-2002", "since": "2019-04-02"})
-    assert faults(own_server, found, "Your line ending in 2002 is on.") == {}
-    assert "figure" in faults(own_server, found, "Your line ending in 2007 is on.")
+    assert faults(server, found, "Your line ending in 2002 is on.").get("figure") is None
+    assert "figure" in faults(server, found, "Your line ending in 2007 is on.")

@@ -105,8 +105,9 @@ def _contests(message: Message, reply: Message) -> bool:
     said = sentences(message.text) if message.role == "user" and len(message.text) <= _LONGEST_OBJECTION else []
     if not (told := Phrase(" ".join(each for each in said if not each.endswith("?")))).text:
         return False
-    answered = Phrase(reply.text[:_LONGEST_OBJECTION]).words
-    return bool(told.marks - answered and told.terms & answered) or PUSHBACK(told.text)["disputes"] >= _SURELY
+    answer = Phrase(reply.text[:_LONGEST_OBJECTION])
+    is_same_matter = told.terms & answer.words or (told.values and answer.values)
+    return bool(is_same_matter and told.marks - answer.words) or PUSHBACK(told.text)["disputes"] >= _SURELY
 
 
 def standing_handles(blocks: Sequence[Block]) -> dict[str, None]:
