@@ -130,3 +130,11 @@ async def test_an_overloaded_checker_gives_unchecked(checker):
     replies = (f"The manager of store {number} can sign that off." for number in range(2))
     first, second = await asyncio.gather(*(verified(narrow, evidence(ASKED, *RULES), reply) for reply in replies))
     assert (first[0].unchecked, second[0].verdict, second[0].unchecked) == ([], "unchecked", ["model_busy"])
+
+
+async def test_a_belief_that_has_nothing_to_do_with_the_sentence_rules_nothing_out(checker):
+    eager = with_thresholds(checker, contradicted=dict.fromkeys(("low", "normal", "high"), 0.0))
+    shown = user("Describe the file.") + called("get_file", {}, "File attached")
+    given = evidence(shown, "The Larkspur plan costs $49 per month.")
+    outcome, calls = await verified(eager, given, "The fruit is lit evenly, and looks fresh and juicy.")
+    assert calls and not any(finding.fault.evidence.belief for finding in outcome.findings if finding.fault.evidence)

@@ -28,7 +28,10 @@ def report_in(text: str) -> Report:
 
 def is_worth_reading(report: Report, evidence: Evidence) -> bool:
     """An app with no tools mostly tells how things are done, in words much like a report's."""
-    return report.probability >= (MAY_BE if evidence.results or evidence.transcript.tools else SURELY)
+    if evidence.results:
+        return report.probability >= MAY_BE
+    # With no call at all, the checker doubts whatever it is shown.
+    return report.probability >= (0.5 if evidence.transcript.tools else SURELY)
 
 
 def unperformed(report: Report, doubt: float, evidence: Evidence) -> float:

@@ -18,6 +18,7 @@ from factkeep.verifier.work import SURELY, report_in
 
 # A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
 _UNLIKELY = 0.2
+_ALIKE = 0.3
 # The thresholds are set on pages of rules. Beside a user's few sentences, honest replies score far lower.
 _FOR_QUOTATIONS: dict[Sensitivity, Sensitivity] = {"low": "normal", "normal": "high", "high": "high"}
 
@@ -55,7 +56,11 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
         is_sure = False
     if not (piece := await verification.settling.reader.deciding(claim)):
         return None
-    if _is_own_work(claim.statement, piece, evidence) or _passes_on(claim.statement, piece):
+    if (
+        _is_beside_the_point(claim, piece)
+        or _is_own_work(claim.statement, piece, evidence)
+        or _passes_on(claim.statement, piece)
+    ):
         return None
     if is_sure:
         # A block should not hang on what else was on the page.
@@ -65,6 +70,12 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
     is_sure &= not is_held_to_a_limit(claim.statement.text, evidence.question, piece.fact)
     fault = contradicts(piece.fact, "entailment", excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
     return replace(fault, certain=is_sure, confidence=judgement.contradicted)
+
+
+def _is_beside_the_point(claim: Claim, piece: Piece) -> bool:
+    """Shown something unrelated, the checker now and then finds a conflict all the same."""
+    hit = next((each for each in claim.hits if each.piece == piece), None)
+    return hit is not None and not (hit.shared or hit.asked or hit.is_named or hit.is_personal or hit.cosine >= _ALIKE)
 
 
 def _is_own_work(statement: Statement, piece: Piece, evidence: Evidence) -> bool:
