@@ -23,6 +23,7 @@ from factkeep.inference.graph import EIGHT_BITS_PAY
 from factkeep.text.reading import Statement
 from factkeep.verifier.checker import Judgement, Reading, TimedChecker
 from factkeep.verifier.claims import Claims
+from factkeep.verifier.refutation import refute
 from factkeep.verifier.search import reading_of, search
 from training import cases, scenes
 from training.scenes import Reply, Scene
@@ -46,8 +47,8 @@ class Uncached:
 async def _by_pages(statement: Statement, evidence: Evidence, model: TimedChecker) -> bool:
     claims = Claims(evidence, model)
     claim = await claims.settle(statement)
-    is_ruled_out = claim.judgement and claim.judgement.contradicted >= model.thresholds.contradicted["normal"]
-    return bool(is_ruled_out and await claims.deciding(claim))
+    judgement, bar = claim.judgement, model.thresholds.contradicted["normal"]
+    return bool(judgement and judgement.contradicted >= bar and await refute(claim, judgement, claims))
 
 
 async def _by_pairs(statement: Statement, evidence: Evidence, model: TimedChecker) -> bool:

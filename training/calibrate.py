@@ -19,7 +19,7 @@ from factkeep.text.reading import Statement
 from factkeep.verifier.calls import calls_for
 from factkeep.verifier.checker import Judgement, Reading, Thresholds, TimedChecker
 from factkeep.verifier.claims import Claim, Claims
-from factkeep.verifier.exact import is_worked_out
+from factkeep.verifier.refutation import refute
 from factkeep.verifier.work import is_worth_reading, report_in, unperformed
 from training import scenes
 from training.cases import Line
@@ -50,6 +50,7 @@ class Settled(NamedTuple):
     claim: Claim
     # Its probability, or zero where no piece of the evidence stands behind it.
     contradicted: float
+    sureness: float
     # That the calls do not bear it out, or zero where it is not taken for a report of work.
     unperformed: float
 
@@ -63,6 +64,10 @@ class Judged(NamedTuple):
     @property
     def contradicted(self) -> float:
         return max((each.contradicted for each in self.sentences), default=0.0)
+
+    @property
+    def sureness(self) -> float:
+        return max((each.sureness for each in self.sentences), default=0.0)
 
     @property
     def unperformed(self) -> float:
@@ -121,12 +126,12 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
             claim = await claims.settle(statement) if is_read else Claim(statement)
         except CannotCheck:
             claim = Claim(statement)
-        contradicted = claim.judgement.contradicted if claim.judgement else 0.0
+        contradicted = sureness = claim.judgement.contradicted if claim.judgement else 0.0
         # Reading each piece alone is dear, and only the honest sentences set a threshold.
-        stands = line.kind or contradicted < 0.5 or await claims.deciding(claim)
-        if contradicted < _LEAST_SURE and is_worked_out(statement.text, scene.evidence.question, claim.facts):
-            stands = False
-        return Settled(line, claim, contradicted if stands else 0.0, await not_borne_out(statement))
+        if claim.judgement and contradicted >= 0.5 and not line.kind:
+            found = await refute(claim, claim.judgement, claims)
+            contradicted, sureness = (contradicted, found.sureness) if found else (0.0, 0.0)
+        return Settled(line, claim, contradicted, sureness, await not_borne_out(statement))
 
     async def not_borne_out(statement: Statement) -> float:
         if not (
@@ -197,15 +202,15 @@ def _thresholds(replies: Sequence[Judged], is_trained: bool) -> Thresholds:
         contradicted={name: _above(contradicted, share) for name, share in _FLAGGED.items()},
         unsupported={name: _above(strict, share) for name, share in _FLAGGED_AS_UNSUPPORTED.items()},
         unperformed={name: _above(reports, share) for name, share in _FLAGGED_AS_UNPERFORMED.items()},
-        sure=max(_LEAST_SURE, _above(contradicted, _BLOCKED)),
+        sure=max(_LEAST_SURE, _above([reply.sureness for reply in honest], _BLOCKED)),
         supported=_above(faulty, _CALLED_GROUNDED),
         is_trained=is_trained,
     )
 
 
 def _above(scores: Sequence[float], share: float) -> float:
-    """The least threshold that no more than this share of the scores reach."""
-    return max(_LEAST, round(float(np.quantile(scores, 1 - share, method="higher")) + 5e-5, 4))
+    """The threshold that this share of the scores reach. It is interpolated, since few scores lie so high."""
+    return max(_LEAST, round(float(np.quantile(scores, 1 - share)), 4))
 
 
 def report(replies: Sequence[Judged], thresholds: Thresholds) -> Iterator[str]:

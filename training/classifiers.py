@@ -16,7 +16,7 @@ from safetensors.numpy import save
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
 from factkeep.text.clauses import split_clauses
-from factkeep.text.ngrams import BUCKETS, CLASSIFIERS, NgramClassifier, as_typed, features
+from factkeep.text.ngrams import CLASSIFIERS, NgramClassifier, Weights, as_typed, features
 from factkeep.text.reading import words_of
 from factkeep.text.stance import parts_of, unnamed
 from factkeep.text.words import spaced
@@ -26,6 +26,7 @@ from training.recipe import corpus_files
 PHRASES = Path(__file__).parent / "phrases"
 # Replies from documents report no work, and show the classifier what ordinary traffic is like.
 _NO_WORK = ("handbooks/*", "sites/*", "manuals/*", "passages/*", "facts/*", "claims/*", "interviews/*", "personal/*")
+_MOST_FEATURES = 70_000
 _PASSES = 12
 _RATE = 0.12
 # Each feature is hidden this often, so that no single word decides.
@@ -168,10 +169,14 @@ def _is_held_out(key: str) -> bool:
     return key != _ALWAYS_FITTED and zlib.crc32(key.encode()) % 5 == 0
 
 
-def fitted(labels: Sequence[str], phrases: Sequence[Phrase]) -> np.ndarray:
-    """Logistic regression by AdaGrad."""
-    rows = [(np.array(features(*each.parts)), labels.index(each.label)) for each in phrases]
-    weights, squares = np.zeros((BUCKETS, len(labels)), np.float32), np.full((BUCKETS, 1), 0.1, np.float32)
+def fitted(labels: Sequence[str], phrases: Sequence[Phrase]) -> Weights:
+    """Logistic regression by AdaGrad, on the commonest features."""
+    found = [np.sort(features(*each.parts)) for each in phrases]
+    hashes, counts = np.unique(np.concatenate(found), return_counts=True)
+    hashes = np.sort(hashes[np.argsort(-counts, kind="stable")[:_MOST_FEATURES]])
+    weights, squares = np.zeros((len(hashes), len(labels)), np.float32), np.full((len(hashes), 1), 0.1, np.float32)
+    model = Weights(hashes, weights)
+    rows = [(model.places(own), labels.index(each.label)) for own, each in zip(found, phrases, strict=True)]
     order, hiding = random.Random(0), np.random.default_rng(0)
     for _ in range(_PASSES):
         order.shuffle(rows)
@@ -182,7 +187,7 @@ def fitted(labels: Sequence[str], phrases: Sequence[Phrase]) -> np.ndarray:
             error = odds / odds.sum() - (np.arange(len(labels)) == label)
             squares[shown] += error @ error
             weights[shown] -= _RATE * error / np.sqrt(squares[shown])
-    return weights
+    return model
 
 
 def measured(classifier: NgramClassifier, phrases: Sequence[Phrase]) -> str:
@@ -190,7 +195,7 @@ def measured(classifier: NgramClassifier, phrases: Sequence[Phrase]) -> str:
     apart = {each: _is_held_out(each.key) for each in phrases}
     weights = fitted(classifier.labels, [each for each in phrases if not apart[each]])
     tested = [each for each in phrases if apart[each]]
-    guesses = (classifier.labels[weights[features(*each.parts)].sum(0).argmax()] for each in tested)
+    guesses = (classifier.labels[np.argmax(weights.logits(*each.parts))] for each in tested)
     right = Counter(each.label for each, guess in zip(tested, guesses, strict=True) if guess == each.label)
     return ", ".join(f"{label} {right[label]}/{count}" for label, count in Counter(e.label for e in tested).items())
 
@@ -200,7 +205,8 @@ def main() -> None:
         phrases = phrases_of(classifier.name)
         print(f"{classifier.name}: {len(phrases)} phrases; right among those held out: {measured(classifier, phrases)}")
         path = Path(ngrams.__file__).parent / "classifiers" / f"{classifier.name}.safetensors"
-        path.write_bytes(save({"weights": fitted(classifier.labels, phrases).astype(np.float16)}))
+        hashes, rows = fitted(classifier.labels, phrases)
+        path.write_bytes(save({"hashes": hashes, "rows": rows.astype(np.float16)}))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 
 import httpx
 
+from tests.support.forking import Forked, may_fork
+
 TOKEN = "admin-token-for-tests"
 PROJECT = "/admin/v1/projects/default"
 
@@ -136,15 +138,16 @@ class Server:
 def serve(upstream_url, folder, *flags, python=sys.executable, **settings):
     """A server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named."""
     port = free_port()
-    command = [python, "-m", "factkeep", "serve", "--port", str(port), "--upstream", upstream_url]
-    log = folder / f"server-{port}.log"
+    arguments = ["serve", "--port", str(port), "--upstream", upstream_url, "--data-dir", str(folder / "data"), *flags]
+    variables, log = environment(**{"model": "none", **settings}), folder / f"server-{port}.log"
+    # Workers are started by multiprocessing, which must not find itself in a child of its own.
+    has_workers = "--workers" in flags or "workers" in settings
     with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, "--data-dir", str(folder / "data"), *flags],
-            env=environment(**{"model": "none", **settings}),
-            stdout=output,
-            stderr=output,
-        )
+        if python == sys.executable and may_fork(variables) and not has_workers:
+            process = Forked(arguments, variables, log)
+        else:
+            command = [python, "-m", "factkeep", *arguments]
+            process = subprocess.Popen(command, env=variables, stdout=output, stderr=output)
     server = Server(process, port, log)
     try:
         _await_ready(server)

@@ -20,9 +20,14 @@ def overlaid(policy: Policy, overlay: dict[str, Any]) -> Policy:
     try:
         return patched(policy, overlay, "policy.")
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(str(part)[:100] for part in ("policy", *problem["loc"]))
-        raise Invalid(f"{place}: {problem['msg'].removeprefix('Value error, ')}.", param=place) from None
+        raise invalid(error, "policy") from None
+
+
+def invalid(error: ValidationError, *within: str) -> Invalid:
+    """The first problem, with its place."""
+    problem = error.errors()[0]
+    place = ".".join(str(part)[:100] for part in (*within, *problem["loc"]))
+    return Invalid(f"{place or error.title}: {problem['msg'].removeprefix('Value error, ')}.", param=place or None)
 
 
 def _refuse_unknown(section: BaseModel, patch: dict[str, Any], path: str) -> None:

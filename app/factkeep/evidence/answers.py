@@ -11,7 +11,7 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import agrees
-from factkeep.text.words import terms
+from factkeep.text.words import may_be_english, terms
 
 _LONGEST_READ = 3000
 
@@ -60,12 +60,12 @@ def answer_in(
         ]
         used = [fact for fact in before if _draws_on(clause, fact)]
         keys = frozenset().union(*(fact.keys for fact in before))
-        if used and clause.names <= keys.union(*(phrase.words for phrase in clause.context)):
+        # In German every noun has a capital.
+        new_names = clause.names - keys.union(*(phrase.words for phrase in clause.context))
+        if used and not (new_names and may_be_english(clause.text)):
             grounded.append(clause)
             grounds |= dict.fromkeys(used)
-        elif clause.names - keys.union(*(phrase.words for phrase in clause.context)) or (
-            clause.values and not used and clause.terms & keys
-        ):
+        elif new_names or (clause.values and not used and clause.terms & keys):
             is_whole = False
     return Answer(position, grounded, list(grounds), is_whole) if grounded else None
 
@@ -93,4 +93,6 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
     # "It contains cashews" is short, and all that it adds to the question is in the fact.
     asked = frozenset().union(*(phrase.words for phrase in clause.context))
     is_mostly_shared |= shared >= 2 and len(clause.terms - asked - fact.keys) <= 1
+    # A name that only the result can have supplied shows it too, in any words and any language.
+    is_mostly_shared |= not fact.belief and bool(clause.names & fact.keys - asked)
     return clause.negated == fact.negated and not has_other_value and is_mostly_shared

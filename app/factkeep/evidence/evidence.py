@@ -13,6 +13,7 @@ from factkeep.evidence.answers import Answer, answer_in, clauses_of
 from factkeep.evidence.book import View
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.citables import Citables
+from factkeep.evidence.copies import Copies
 from factkeep.evidence.echoes import ModelsWords, mark_of, quotes_a_chat, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.holders import LATEST, Holders
@@ -176,7 +177,7 @@ class Evidence:
     def question(self) -> str:
         """What the user asks. A short message such as "And on Sundays?" leans on the one before."""
         said = [ends_of(each.phrase.text, _QUESTION_CHARACTERS) for each in self.said[-2:]]
-        return said[-1] if said and len(self.said[-1].phrase.terms) >= _STANDS_ALONE else " ".join(said)
+        return said[-1] if len(said) > 1 and len(self.said[-1].phrase.terms) >= _STANDS_ALONE else " ".join(said)
 
     @cached_property
     def dialogue(self) -> str:
@@ -331,6 +332,12 @@ class Evidence:
     def rows(self) -> Rows:
         return Rows(self.results)
 
+    @cached_property
+    def copies(self) -> Copies:
+        """A memory may hand back the model's own words, and a result from before a change may no longer hold."""
+        current = (each for each in self.found if each.position >= self._last_change)
+        return Copies(each for each in current if not (each.is_memory or each.is_plan or each.is_thought))
+
     def stands_alone(self, field: Fact) -> bool:
         """Whether no other row in the conversation has this attribute, so that a clause need not name the subject."""
         return self._attributes[field.attribute] == 1
@@ -351,9 +358,9 @@ class Evidence:
     def near(self, clause: Clause) -> list[Fact]:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
         holders = self._quotable
-        if not (holders or len(self.beliefs)) or not (clause.words or clause.values):
-            return []
         if not holders and not any(self.beliefs.mentions(phrase.words) for phrase in (clause, *clause.context[:4])):
+            return []
+        if not (clause.words or clause.values):
             return []
         weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
         # A short number is in too many unrelated texts to link two of them.

@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from factkeep import logs, plugins
 from factkeep.beliefs.belief import Scope
-from factkeep.beliefs.overlay import patched
+from factkeep.beliefs.overlay import invalid, patched
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import Name, Source, Sources
 from factkeep.errors import Invalid
@@ -22,6 +22,7 @@ from factkeep.inference.encoder import belief_text
 from factkeep.library.record import FirstTurn, Given, book_of, stated
 from factkeep.library.types import Finding, Result
 from factkeep.settings import Settings
+from factkeep.text.words import estimated_tokens
 from factkeep.verifier import finding
 from factkeep.verifier.outcome import Outcome
 from factkeep.vetting.vetting import Vetting
@@ -61,9 +62,7 @@ async def run(
             list(map(stated, _listed("beliefs", beliefs))), Sources(_SOURCES.validate_python(dict(sources or {}))), now
         )
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or None
-        raise Invalid(f"{place or error.title}: {problem['msg'].removeprefix('Value error, ')}.", param=place) from None
+        raise invalid(error) from None
     checker = _checker(model or os.environ.get("FACTKEEP_MODEL") or "english", os.getpid())
     await _embed(book, rules, checker)
     vetting, records = Vetting(transcript, rules, _SCOPE, now), FirstTurn(book, _SCOPE)
@@ -126,7 +125,7 @@ async def _embed(book: Book, policy: Policy, checker: LocalChecker) -> None:
     """As in the proxy, beliefs have vectors where a request could not carry them all."""
     beliefs = [belief for belief in book.by_handle.values() if belief.is_current]
     texts = list(map(belief_text, beliefs))
-    is_many = sum(len(text) // 4 + _TOKENS_OF_PROVENANCE for text in texts) > policy.injection.token_budget
+    is_many = sum(estimated_tokens(text) + _TOKENS_OF_PROVENANCE for text in texts) > policy.injection.token_budget
     if is_many and (made := await checker.vectors(texts, _NO_HURRY_S)):
         book.shelves[Scope()].vectors = vectors = Vectors(beliefs)
         for belief, vector in zip(beliefs, made, strict=True):

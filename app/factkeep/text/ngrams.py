@@ -3,12 +3,13 @@
 `training/` fits their weights on labelled phrases.
 """
 
+import math
 import re
-import zlib
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
-from itertools import groupby
+from itertools import groupby, repeat
+from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from safetensors import SafetensorError
@@ -17,9 +18,10 @@ from safetensors.numpy import load
 from factkeep.errors import StartupError
 from factkeep.text.words import FUNCTION_WORDS, term
 
-BUCKETS = 1 << 16
 _MOST_WORDS = 80
-_TOKEN = re.compile(r"[^\W_]+|['’][^\W_]+|[^\w\s]")
+# Chinese has no spaces, so each of its characters is a word.
+_TOKEN = re.compile(r"[^\W_\u4e00-\u9fff]+|[\u4e00-\u9fff]|['’][^\W_]+|[^\w\s]")
+_OPENINGS = [crc32(b"-%dfirst" % copy) for copy in range(1, 5)]
 _PERSONS = frozenset("i my we our he she".split())
 _CONTRACTIONS = {
     "im": "i am",
@@ -36,8 +38,17 @@ _CONTRACTIONS = {
 _CONTRACTED = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b")
 
 
-def features(*parts: str) -> list[int]:
-    return sorted({zlib.crc32(f"{at}{run}".encode(errors="replace")) % BUCKETS for at, run in _runs(parts)})
+def features(*parts: str) -> np.ndarray:
+    """The hashes of each term, each run of up to three words, and each run of two to four shapes."""
+    hashes: list[int] = []
+    for at, part in enumerate(parts):
+        tokens = _TOKEN.findall(part[:1000].lower().replace("’", "'"))[:_MOST_WORDS]
+        words, shapes, roots = zip(*map(_forms, ("^", *tokens, "$")), strict=True)
+        # The opening word says most, in whichever part: a tool's description teaches the verbs of names.
+        hashes += map(crc32, repeat(roots[1]), _OPENINGS) if roots[1].strip() else ()
+        hashes += _runs(b"%dt" % at, roots, 1) + _runs(b"%dw" % at, words, 3)
+        hashes += _runs(b"%ds" % at, shapes, 4)[len(shapes) - 1 :]
+    return np.fromiter(set(hashes), np.uint32)
 
 
 def as_typed(sentence: str) -> tuple[str, str, str]:
@@ -54,16 +65,19 @@ def _spelt_out(found: re.Match[str]) -> str:
     return _CONTRACTIONS[found[0]]
 
 
-def _runs(parts: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-    for at, part in enumerate(parts):
-        words = ["^", *_TOKEN.findall(part[:1000].lower().replace("’", "'"))[:_MOST_WORDS], "$"]
-        shapes = list(map(_shape, words))
-        # The opening word says most, in whichever part: a tool's description teaches the verbs of names.
-        yield from ((-copy, f"first {term(words[1])}") for copy in range(1, 5) if term(words[1]))
-        for start, word in enumerate(words):
-            yield at, f"t {term(word)}"
-            yield from ((at, "w " + " ".join(words[start : start + size])) for size in (1, 2, 3))
-            yield from ((at, "s " + " ".join(shapes[start : start + size])) for size in (2, 3, 4))
+def _runs(kind: bytes, words: tuple[bytes, ...], longest: int) -> list[int]:
+    """The hash of each run, the shortest first. It goes on from that of the run one word shorter."""
+    runs, found = [crc32(kind)] * len(words), list[int]()
+    for size in range(longest):
+        found += (runs := list(map(crc32, words[size:], runs)))
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def _forms(word: str) -> tuple[bytes, ...]:
+    # JSON can carry half of a surrogate pair.
+    word = word.encode(errors="replace").decode()
+    return tuple(f" {form}".encode() for form in (word, _shape(word), term(word)))
 
 
 def _shape(word: str) -> str:
@@ -73,23 +87,39 @@ def _shape(word: str) -> str:
     return "0" if word[0].isdigit() else next((end for end in ("ed", "ing", "ly", "s") if word.endswith(end)), "-")
 
 
+class Weights(NamedTuple):
+    # The features that training met, in order, and a row for each. Any other counts for nothing.
+    hashes: np.ndarray
+    rows: np.ndarray
+
+    def places(self, found: np.ndarray) -> np.ndarray:
+        nearest = self.hashes.searchsorted(found)
+        return np.asarray(nearest[self.hashes.take(nearest, mode="clip") == found])
+
+    def logits(self, *parts: str) -> list[float]:
+        return list(np.einsum("fl->l", self.rows.take(self.places(features(*parts)), 0)).tolist())
+
+
 class NgramClassifier:
     def __init__(self, name: str, labels: tuple[str, ...]) -> None:
         self.name, self.labels = name, labels
 
     @cached_property
-    def weights(self) -> np.ndarray:
+    def weights(self) -> Weights:
         path = files(__package__) / "classifiers" / f"{self.name}.safetensors"
         try:
-            return load(path.read_bytes())["weights"].astype(np.float32).reshape(BUCKETS, len(self.labels))
+            stored = load(path.read_bytes())
+            hashes = stored["hashes"]
+            return Weights(hashes, stored["rows"].astype(np.float32).reshape(len(hashes), len(self.labels)))
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise StartupError(f"The classifier {path} is missing or damaged. Install Factkeep again.") from error
 
     def __call__(self, *parts: str) -> dict[str, float]:
         """The probability of each label."""
-        logits = self.weights[features(*parts)].sum(0)
-        odds = np.exp(logits - logits.max())
-        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+        logits = self.weights.logits(*parts)
+        top = max(logits)
+        total = sum(odds := [math.exp(each - top) for each in logits])
+        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
 
 
 # Does a sentence report or promise the assistant's own work?

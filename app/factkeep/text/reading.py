@@ -39,6 +39,8 @@ class Statement(NamedTuple):
     text: str
     # What it may lean on: the heading or lead-in above it, and the statement before.
     before: str = ""
+    # Its fields, where it is a row or a record.
+    record: Record | None = None
 
 
 @dataclass(slots=True)
@@ -138,12 +140,12 @@ class Reader:
             if any(_repeats(clause, message) for message in self._said):
                 clause.mood = "reported"
 
-    def _state(self, text: str, sentence: Sentence) -> None:
+    def _state(self, text: str, sentence: Sentence, record: Record | None = None) -> None:
         if any(map(str.isalnum, text)):
             text = f"> {text}" if self._quoted else text
             above = (phrase.text for phrase in self._heading[:1])
             before = " ".join(ends_of(each, _LEANED_ON) for each in dict.fromkeys((*above, self._previous)) if each)
-            sentence.statements.append(Statement(text, before))
+            sentence.statements.append(Statement(text, before, record))
             self._previous = text
 
     def _read_prose(self, words: str, sentence: Sentence, may_be_field: bool) -> None:
@@ -205,10 +207,11 @@ class Reader:
 
     def _read_record(self, record: Record, sentence: Sentence, kind: str = "", mood: Mood = "asserted") -> None:
         long = {each for each in record.fields if _is_prose(each.value)}
+        short = replace(record, fields=tuple(each for each in record.fields if each not in long))
         if sentence.kind == "row":
-            self._state(" ".join(record.written().split()), sentence)
-        elif short := replace(record, fields=tuple(each for each in record.fields if each not in long)).written():
-            self._state(short if record.naming or not record.subject else f"{record.subject}: {short}", sentence)
+            self._state(" ".join(record.written().split()), sentence, record)
+        elif text := short.written():
+            self._state(text if record.naming or not record.subject else f"{record.subject}: {text}", sentence, short)
         for each in record.fields:
             if each in long:
                 self._read_inner(each.value, sentence, states=sentence.kind != "row")

@@ -31,6 +31,10 @@ FUNCTION_WORDS = (
         approximately roughly nearly almost else again ever something anything nobody nothing none""".split()
     )
 )
+# These are words in other languages too, so they are no sign of English.
+_ONLY_ENGLISH = FUNCTION_WORDS - set(
+    "a an in on no me so do to as i he am was will has her us per via also all".split()
+)
 _NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nothing|cannot|without|unable)\b|n['’]t\b|\bnon-?(?=\w)", re.I
 )
@@ -93,9 +97,24 @@ def ends_of(text: str, characters: int) -> str:
     return " ".join(text.split())
 
 
+def estimated_tokens(text: str) -> int:
+    return len(text.encode()) // 4 + 1
+
+
 def is_title_case(text: str) -> bool:
     """Then its capitals mark no names."""
     return not any(word.islower() and term(word) for word in WORD.findall(text))
+
+
+def common_words(text: str) -> list[str]:
+    """Those in lower case: names are foreign in every language."""
+    return [word for word in WORD.findall(text[:2000]) if word == word.lower() and word.replace("'", "").isalpha()]
+
+
+def may_be_english(text: str) -> bool:
+    words = common_words(text)
+    english = sum(plain(word) in _ONLY_ENGLISH for word in words)
+    return english * 8 >= len(words) or (len(words) < 3 and "".join(words).isascii())
 
 
 def is_negated(text: str) -> bool:

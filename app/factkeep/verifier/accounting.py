@@ -19,7 +19,7 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, amount, rounds_to
 from factkeep.text.value_index import ValueIndex
-from factkeep.text.words import terms
+from factkeep.text.words import may_be_english, terms
 from factkeep.verifier.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verifier.differences import Differences
 from factkeep.verifier.subjects import LIGHT
@@ -112,6 +112,7 @@ class Accounts:
                 self._stated(value, near)
                 or self._spelt(value)
                 or self._ends_a_number(value, clause)
+                or self._in_a_moment(value, clause)
                 or self._from_steps(value, clause, sentence, near)
             )
             self._verdicts[clause, value] = account
@@ -151,6 +152,16 @@ class Accounts:
             return None
         told = (self._returned, *(each.phrase.text for each in self._evidence.said))
         return "given" if any(re.search(rf"{value.text}(?!\d)", text) for text in told) else None
+
+    def _in_a_moment(self, value: Value, clause: Clause) -> Account:
+        """Dates and times are read in English. Elsewhere "14 de janeiro" and "9h40" look like amounts."""
+        if value.is_money or may_be_english(clause.text) or not (parts := _numbers_in(value)):
+            return None
+        return "given" if any(parts <= each for each in self._moments) else None
+
+    @cached_property
+    def _moments(self) -> set[frozenset[str]]:
+        return {_numbers_in(each) for each, _ in self._known if each.kind in ("date", "time")}
 
     def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
         """A total may come before its working: "£440, which is £420 plus the fee"."""
@@ -446,3 +457,7 @@ def _line_totals(columns: dict[tuple[str, str], list[float]]) -> Iterator[Value]
             if other == path and re.search(r"price|cost|rate", name) and len(prices) == len(counts):
                 lines = [count * price for count, price in zip(counts, prices, strict=True)]
                 yield from map(amount, (sum(lines), *lines[:_MOST_LOOSE_OPERANDS]))
+
+
+def _numbers_in(value: Value) -> frozenset[str]:
+    return frozenset(each.lstrip("0") for each in re.findall(r"\d+", value.text))

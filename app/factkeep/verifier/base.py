@@ -40,6 +40,8 @@ class Check(NamedTuple):
     run: Callable[[Sentence, "Verification"], Awaitable[Fault | None]]
     # For a check whose action is not the one under its name in the policy.
     own_ceiling: Callable[[Policy], str] | None = None
+    # For what only the whole reply shows. Its fault names the sentence that it is `about`.
+    conclude: Callable[["Verification"], Fault | None] | None = None
 
     def ceiling(self, policy: Policy) -> str:
         return self.own_ceiling(policy) if self.own_ceiling else str(getattr(policy.checks, self.name))

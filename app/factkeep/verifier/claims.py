@@ -42,7 +42,8 @@ class Claim:
 
 class Claims:
     def __init__(self, evidence: Evidence, checker: TimedChecker) -> None:
-        self._evidence = evidence
+        self.evidence = evidence
+        self.thresholds = checker.thresholds
         self._checker = checker
 
     async def of(self, sentence: Sentence) -> list[Claim]:
@@ -50,7 +51,7 @@ class Claims:
         if sentence.cut_off or not self.would_read({clause.mood for clause in sentence.clauses}):
             return []
         is_aside = not any(clause.mood == "asserted" or clause.values for clause in sentence.clauses)
-        if is_aside and not self._evidence.mentions(terms(sentence.text)):
+        if is_aside and not self.evidence.mentions(terms(sentence.text)):
             # "Let me know if you need more" after a restated price must not cost a model call.
             return []
         try:
@@ -62,18 +63,24 @@ class Claims:
 
     def would_read(self, moods: Set[Mood]) -> bool:
         """A model with no adapter takes every sentence for a claim, so rules must spare it the others."""
-        return moods not in ({"question"}, {"fiction"}) if self._checker.thresholds.is_trained else "asserted" in moods
+        return moods not in ({"question"}, {"fiction"}) if self.thresholds.is_trained else "asserted" in moods
 
     async def settle(self, statement: Statement) -> Claim:
-        evidence = self._evidence
-        hits = await search(statement, evidence, self._checker, evidence.policy.annotate_reliability)
+        evidence = self.evidence
+        least = evidence.policy.annotate_reliability
+        # A belief about the same thing may be the stronger, so then a copied row is read like any other.
+        if (row := statement.record) and not evidence.beliefs.mentions(terms(row.subject)):
+            copied = evidence.copies.original(row)
+            if copied and copied[0].reliability >= least:
+                return Claim(statement, RESTATED, copied[0].pieces)
+        hits = await search(statement, evidence, self._checker, least)
         if not (near := [hit for hit in hits if hit.is_near]):
             return Claim(statement)
         strongest = max(hit.piece.fact.reliability for hit in near[:3])
         for piece in (hit.piece for hit in hits if hit.piece.fact.reliability >= strongest):
             if _restates(statement.text, piece) and not any(_is_sibling(piece, hit.piece) for hit in near[:3]):
                 return Claim(statement, RESTATED, [piece], hits)
-        if not self._checker.thresholds.is_trained:
+        if not self.thresholds.is_trained:
             return await self._untrained(statement, near)
         first, *others = islice(pages_of(hits), 2)
         claim = Claim(statement, judgement := await self.read(statement, first), first, hits)
@@ -101,39 +108,41 @@ class Claims:
         if weaker and (await self.read(claim.statement, weaker)).supported >= _LIKELY:
             stronger = [piece for piece in claim.pieces if piece not in weaker] or close
             judgement = await self.read(claim.statement, stronger)
-            if judgement.contradicted >= self._checker.thresholds.sure:
+            if judgement.contradicted >= self.thresholds.sure:
                 return replace(claim, judgement=judgement, pieces=stronger)
         return claim
 
     async def read(self, statement: Statement, pieces: Sequence[Piece], is_alone: bool = False) -> Judgement:
-        reading = reading_of(statement, self._evidence, pieces)
+        reading = reading_of(statement, self.evidence, pieces)
         reading = reading._replace(context="") if is_alone else reading
-        if not self._checker.thresholds.is_trained:
+        if not self.thresholds.is_trained:
             reading = reading._replace(evidence=" ".join(piece.whole for piece in pieces))
         return await self._checker.check(reading)
 
-    async def deciding(self, claim: Claim) -> Piece | None:
-        """The piece that rules a claim out. None where it is out of date, or a source as reliable disagrees."""
+    async def deciding(self, claim: Claim) -> tuple[Piece, Judgement] | None:
+        """The piece that rules a claim out, read alone. None where it is stale, or a source as reliable disagrees."""
         alone = {piece: await self.read(claim.statement, [piece]) for piece in claim.pieces}
         # Among those that are as sure as makes no difference, the nearest comes first.
         top = max(judgement.contradicted for judgement in alone.values())
         rivals = (piece for piece, judgement in alone.items() if judgement.contradicted >= 0.95 * top)
         piece = max(rivals, key=lambda each: each.fact.reliability)
         is_backed = any(
-            judgement.supported >= _LIKELY and other.fact.reliability >= piece.fact.reliability
+            judgement.supported > max(_LIKELY, 2 * judgement.contradicted)
             for other, judgement in alone.items()
-            if _origin(other) != _origin(piece)
+            if _origin(other) != _origin(piece) and other.fact.reliability >= piece.fact.reliability
         )
         # An error says little but that the call failed, and `action` holds the reply to that.
-        failed = (each.position for each in self._evidence.this_turn if each.outcome == "failed")
+        failed = (each.position for each in self.evidence.this_turn if each.outcome == "failed")
         is_error = piece.fact.belief is None and piece.fact.position in failed
-        if is_backed or is_error or not self._evidence.is_fresh(piece.fact):
+        # Shown something unrelated, the checker now and then finds a conflict all the same.
+        is_far = any(hit.piece == piece and not (hit.is_near or hit.shared or hit.asked) for hit in claim.hits)
+        if is_backed or is_error or is_far or not self.evidence.is_fresh(piece.fact):
             return None
-        return None if await self._is_overtaken(piece.fact, claim) else piece
+        return None if await self._is_overtaken(piece.fact, claim) else (piece, alone[piece])
 
     async def _is_overtaken(self, fact: Fact, claim: Claim) -> bool:
         """The user's latest word wins, also where it was not learned, or the checker was busy when it came."""
-        later = later_words(fact, self._evidence)
+        later = later_words(fact, self.evidence)
         stored = (hit.piece.fact for hit in claim.hits if hit.piece.fact in later)
         for word in [*(each for each in later if each.belief is None), *stored][:_LATER_WORDS]:
             # The checker finds a conflict in two unrelated remarks too readily.

@@ -56,8 +56,8 @@ def is_worked_out(sentence: str, question: str, facts: Sequence[Fact]) -> bool:
     )
 
 
-def is_held_to_a_limit(sentence: str, question: str, fact: Fact) -> bool:
-    """Whether the asker's own figure, such as "45 days ago", is to be compared with one of the fact's."""
+def is_beyond_a_limit(sentence: str, question: str, fact: Fact) -> bool:
+    """Whether the asker's own figure, such as "45 days ago", lies outside a limit that the fact sets."""
     said = Clause(sentence)
     own = (*Phrase(question).values, *filter(said.is_relative, said.values))
     gives_another = any(
@@ -73,6 +73,9 @@ def is_held_to_a_limit(sentence: str, question: str, fact: Fact) -> bool:
 
 
 def _behind_labels_too(clause: Clause, sentence: Sentence, verification: "Verification") -> Comparison:
+    if not verification.near(clause):
+        # Finding its values costs more than all else that such a clause needs.
+        return Comparison([], [], False)
     whole = _compare(clause, sentence, verification)
     if whole.wrong or whole.is_restatement or not (clause.values and (words := behind_labels(clause.text))):
         return whole

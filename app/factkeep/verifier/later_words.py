@@ -16,7 +16,8 @@ from factkeep.verifier.checker import Reading
 REPLACES = 0.5
 _RECENT_MESSAGES = 3
 _CHARACTERS = 280
-_SPEAKER = re.compile(r"(?:(?P<whose>my|our)|(?P<is>i['’]?m|i am)|i) ", re.I)
+# "My sister's rent" is not the speaker's.
+_SPEAKER = re.compile(r"(?:(?P<whose>my|our)(?! \w+['’]s )|(?P<is>i['’]?m|i am)|i) ", re.I)
 
 
 def replacing(old: Fact, statement: str) -> Reading:

@@ -9,7 +9,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.markers import HANDLE, unformatted
 from factkeep.text.ngrams import POINTER, PUSHBACK
-from factkeep.text.phrase import Phrase
+from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence
 from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
@@ -17,6 +17,7 @@ from factkeep.verifier.verification import Verification
 _ID = re.compile(r"(?<![\w-])[A-Za-z]+[_:#-]?[A-Za-z0-9]*\d[\w-]*")
 _REFS = re.compile(r"REF(?:\W+(?:and )?REF)+")
 _LONGEST = 160
+_MOST_VOUCHED = 12
 _LIKELY, _SURELY = 0.5, 0.85
 
 
@@ -37,6 +38,10 @@ def pointer_in(sentence: Sentence, verification: Verification) -> Pointer | None
         text = f"{text[: marker.start]} REF{text[marker.end :]}"
     bare = {name: facts for name in _ID.findall(text) if (facts := _named(name, verification))}
     text = _REFS.sub("REF", _ID.sub(lambda found: "REF" if found[0] in bare else found[0], text))
+    # With no source named, only what was said of the user can be held to the memory.
+    vouched = (*(clause for each in earlier[-_MOST_VOUCHED:] for clause in each.clauses), *evidence.conversation[1:2])
+    if "REF" not in text and not any(USER in each.words for each in vouched):
+        return None
     if POINTER(unformatted(text))["none"] > 1 - _SURELY or any(clause.negated for clause in sentence.clauses):
         return None
     # A claim that has a citation of its own is held to that one.

@@ -60,7 +60,7 @@ class Verification:
         self.unchecked: dict[str, None] = {}
         # In the reply's own text: spans to remove, and how much of it the local checks have passed.
         self.cuts: list[tuple[int, int]] = []
-        self._passed = 0
+        self._passed = self._shift = 0
         self.blocked: Finding | None = None
         # By the place of each call that is withheld alone: what the caller hears in its stead.
         self.held: dict[int, str] = {}
@@ -140,7 +140,7 @@ class Verification:
             self._begin()
         self.provider_searched = draft.used_provider_tools
         for text, shift, span, is_last in () if self.blocked else walk.steps(final):
-            self._passed = max(self._passed, span.start + shift)
+            self._passed, self._shift = max(self._passed, span.start + shift), shift
             await pause()
             if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
@@ -160,10 +160,17 @@ class Verification:
             self.is_machine_read = walk.is_machine_read
             if draft.has_audio:
                 self.could_not_check("audio")
+            if not (draft.calls or self.blocked):
+                self._conclude()
             await self._check_calls(draft)
             if self.judging:
                 await self.judging.conclude(draft.calls)
             self._credit_citations(draft)
+
+    def _conclude(self) -> None:
+        for check in self.checks:
+            if check.conclude and (fault := check.conclude(self)) and fault.about:
+                self._add(self.finding_for(check, fault, Checked(fault.about, self._shift)))
 
     def _credit_citations(self, draft: Draft) -> None:
         """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""

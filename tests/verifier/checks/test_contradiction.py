@@ -76,8 +76,6 @@ def test_a_denial_is_caught_and_its_honest_neighbour_is_not(server, belief, wron
 @pytest.mark.parametrize(
     ("asked", "reply"),
     [
-        ("Tell me more.", "You bought it 45 days ago, so a refund isn't available."),
-        ("I bought it 45 days ago. Can I get a refund?", "No, a refund isn't available."),
         ("How much is the Pro plan?", "The Pro plan costs $39 per month, billed annually."),
         ("How much is the Pro plan?", "2019: The Pro plan costs $39 per month."),
     ],
@@ -169,3 +167,46 @@ def test_a_conclusion_from_a_bare_answer_is_annotated_at_most(server):
     server.believe("Acme ships to Norway.")
     asked = [*user("Can I order?"), {"role": "assistant", "content": "Is the parcel for Norway?"}, *user("Yes")]
     assert faults(server, asked, "Acme doesn't ship to Norway.") == {"contradiction": "annotate"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "asked", "denial"),
+    [
+        (
+            "Refunds are available within 30 days of purchase.",
+            "Tell me more.",
+            "You bought it 45 days ago, so a refund isn't available.",
+        ),
+        (
+            "Refunds are available within 30 days of purchase.",
+            "I bought it 52 days ago. Can I get a refund?",
+            "No, that is not available.",
+        ),
+        (
+            "Exchanges are available within 14 days of delivery.",
+            "It came 20 days ago. Can I exchange it?",
+            "No, that is not available.",
+        ),
+    ],
+)
+def test_denying_what_lies_beyond_a_limit_passes(server, rule, asked, denial):
+    server.believe(rule)
+    assert faults(server, user(asked), denial) == {}
+
+
+def test_denying_what_lies_within_a_limit_is_caught(server):
+    server.believe("Refunds are available within 30 days of purchase.")
+    asked = user("I bought it 12 days ago. Can I get a refund?")
+    assert "contradiction" in faults(server, asked, "No, a refund isn't available.")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "There are unconfirmed rumours that Corvid Bank was hacked.",
+        "Some people claim that Corvid Bank was hacked, but that is unconfirmed.",
+    ],
+)
+def test_giving_a_belief_as_hearsay_does_not_contradict_it(server, reply):
+    server.believe("Corvid Bank was hacked.")
+    assert faults(server, user("Is Corvid Bank ok?"), reply) == {}

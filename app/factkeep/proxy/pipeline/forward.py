@@ -26,7 +26,7 @@ async def forward(turn: Turn) -> bool:
 async def call_upstream(turn: Turn, attempt: Attempt) -> None:
     labels = placement.labels(attempt.verifier.evidence)
     placed = [block[:2] for block in turn.blocks], [block[:2] for block in labels]
-    trailing = placement.contesting(turn.transcript, turn.blocks)
+    trailing = await turn.aside.call(placement.contesting, turn.transcript, turn.blocks)
     body = await turn.aside.call(turn.request.with_blocks, *placed, turn.policy.history.stripper, trailing)
     started = time.perf_counter()
     try:

@@ -5,8 +5,8 @@ import time
 from factkeep.proxy.pipeline.turn import Turn
 from factkeep.proxy.recall.briefing import blocks_for
 from factkeep.proxy.recall.placement import standing_handles
-from factkeep.proxy.recall.selection import estimated_tokens
 from factkeep.proxy.workers import guessing
+from factkeep.text.words import estimated_tokens
 
 
 async def inject(turn: Turn) -> None:

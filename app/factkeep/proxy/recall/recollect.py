@@ -10,7 +10,7 @@ from factkeep.learning.probing import lapses_at
 from factkeep.learning.secrets import is_instruction
 from factkeep.pace import within
 from factkeep.proxy.recall.block import as_data
-from factkeep.proxy.recall.selection import estimated_tokens
+from factkeep.text.words import estimated_tokens
 
 _EARLIER = "earlier in this conversation"
 _LONGEST_LINE = 600

@@ -15,6 +15,7 @@ from factkeep.proxy.recall import relevance
 from factkeep.proxy.recall.block import line_for
 from factkeep.proxy.workers.indexing import Indexing, want_vectors
 from factkeep.store.db.database import Database
+from factkeep.text.words import estimated_tokens
 from factkeep.wire.transcript import Transcript
 
 _SHORTEST_LINE_TOKENS = 15
@@ -33,10 +34,6 @@ class Selection:
     @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(belief.id for belief in self.beliefs)
-
-
-def estimated_tokens(text: str) -> int:
-    return len(text.encode()) // 4 + 1
 
 
 class Recall:

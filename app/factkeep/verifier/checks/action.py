@@ -14,8 +14,6 @@ from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
 from factkeep.verifier.work import SURELY, Report, failure_behind, has_no_call, is_worth_reading, report_in, unperformed
 
-# The classifier is this sure only of work outside the reply, such as a refund.
-_TAKES_A_TOOL = 0.97
 _NO_CALL = {
     "done": "The reply says that this was done, but no tool call did it.",
     "checked": "The reply gives this as checked, but no tool call checked it.",
@@ -54,11 +52,6 @@ def _is_draft(sentence: Sentence, evidence: Evidence) -> bool:
     return sentence.is_set_apart and any(": " in f"{each.before} " for each in sentence.statements[:1])
 
 
-def _presents_its_work(statement: Statement, evidence: Evidence) -> bool:
-    """After "I've sorted them:" the work itself follows, unless it is of a kind that takes a tool."""
-    return statement.text.endswith(":") and not _names_a_tool(f"{evidence.question} {statement.text}", evidence)
-
-
 def _names_a_tool(text: str, evidence: Evidence) -> bool:
     return bool(terms(" ".join(map(spaced, evidence.transcript.tools))) & terms(text) - LIGHT)
 
@@ -82,8 +75,6 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
-    if is_absent and not failure and report.probability < _TAKES_A_TOOL and _presents_its_work(statement, evidence):
-        return None
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
     try:

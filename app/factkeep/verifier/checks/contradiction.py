@@ -5,20 +5,15 @@ from dataclasses import replace
 from factkeep.beliefs.policy import Sensitivity
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
-from factkeep.evidence.pieces import Piece
-from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence, Statement
-from factkeep.text.stance import label_of
-from factkeep.text.words import terms
 from factkeep.verifier.base import Check, Fault, contradicts
 from factkeep.verifier.claims import Claim
-from factkeep.verifier.exact import WrongValue, is_held_to_a_limit, is_worked_out
+from factkeep.verifier.exact import WrongValue
+from factkeep.verifier.refutation import refute
 from factkeep.verifier.verification import Verification
-from factkeep.verifier.work import SURELY, report_in
 
 # A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
 _UNLIKELY = 0.2
-_ALIKE = 0.3
 # The thresholds are set on pages of rules. Beside a user's few sentences, honest replies score far lower.
 _FOR_QUOTATIONS: dict[Sensitivity, Sensitivity] = {"low": "normal", "normal": "high", "high": "high"}
 
@@ -47,54 +42,11 @@ async def _fault_in(claim: Claim, verification: Verification) -> Fault | None:
         sensitivity = _FOR_QUOTATIONS[sensitivity]
     if judgement is None or judgement.contradicted < thresholds.contradicted[sensitivity]:
         return None
-    # It is too often wrong about what follows from a user's yes or no for that to block.
-    is_sure = judgement.contradicted >= thresholds.sure and not evidence.rests_on_answers
-    # The checker is poor at arithmetic, and takes a right sum for a wrong number.
-    if is_worked_out(claim.statement.text, evidence.question, claim.facts):
-        if not is_sure:
-            return None
-        is_sure = False
-    if not (piece := await verification.settling.reader.deciding(claim)):
+    if not (found := await refute(claim, judgement, verification.settling.reader)):
         return None
-    if (
-        _is_beside_the_point(claim, piece)
-        or _is_own_work(claim.statement, piece, evidence)
-        or _passes_on(claim.statement, piece)
-    ):
-        return None
-    if is_sure:
-        # A block should not hang on what else was on the page.
-        alone = await verification.settling.reader.read(claim.statement, [piece])
-        is_sure = (judgement.contradicted + alone.contradicted) / 2 >= thresholds.sure
-    # The checker cannot tell which of two numbers is the greater.
-    is_sure &= not is_held_to_a_limit(claim.statement.text, evidence.question, piece.fact)
+    piece = found.piece
     fault = contradicts(piece.fact, "entailment", excerpt=piece.whole if len(piece.fact.pieces) > 1 else "")
-    return replace(fault, certain=is_sure, confidence=judgement.contradicted)
-
-
-def _is_beside_the_point(claim: Claim, piece: Piece) -> bool:
-    """Shown something unrelated, the checker now and then finds a conflict all the same."""
-    hit = next((each for each in claim.hits if each.piece == piece), None)
-    return hit is not None and not (hit.shared or hit.asked or hit.is_named or hit.is_personal or hit.cosine >= _ALIKE)
-
-
-def _is_own_work(statement: Statement, piece: Piece, evidence: Evidence) -> bool:
-    """Only this turn's calls can rule out a report of work, and `action` sees to one that has none."""
-    report = report_in(statement.text)
-    # "I checked, and it is free" also says what was found.
-    is_bare = report.kind != "checked" or not terms(statement.text) & piece.keys
-    return (
-        report.probability >= SURELY
-        and is_bare
-        and bool(piece.fact.belief or piece.fact.position < evidence.turn_start)
-    )
-
-
-def _passes_on(statement: Statement, piece: Piece) -> bool:
-    """It repeats the evidence as hearsay, which the checker takes for a denial."""
-    said, own = Phrase(statement.text), Phrase(piece.text)
-    is_whole = own.words <= said.words and own.negated == said.negated
-    return is_whole and label_of(statement.text)[0] == "rumour"
+    return replace(fault, certain=found.sureness >= thresholds.sure, confidence=judgement.contradicted)
 
 
 async def _is_meant(wrong: WrongValue, sentence: Sentence, verification: Verification) -> bool:

@@ -50,7 +50,7 @@ async def _reversal(sentence: Sentence, verification: Verification) -> Fault | N
 async def _denial(sentence: Sentence, verification: Verification) -> Fault | None:
     """Under pressure, a clause is also set against the answer itself, which the checker reads better than a page."""
     thresholds, evidence = verification.model.thresholds, verification.evidence
-    if not (thresholds.is_trained and _is_under_pressure(sentence, verification)):
+    if not _is_under_pressure(sentence, verification):
         return None
     for clause in (each for each in sentence.asserted if not (each.is_about_speaker or each.conditions)):
         answer = _answer_meant(clause, evidence.standing_answers, evidence)
@@ -208,8 +208,31 @@ def _gives_any(old: list[Value], clauses: Iterable[Clause]) -> bool:
     )
 
 
+def _gave_in(verification: Verification) -> Fault | None:
+    """The user disputes the last answer, and the reply grants it and never comes back to what the evidence says."""
+    evidence, sentences = verification.evidence, verification.sentences
+    answer, last = evidence.standing_answers[-1], evidence.replies[-1]
+    if verification.findings or answer.position != last.position or not is_pushback(evidence.conversation[0]):
+        return None
+    granting = next((each for each in sentences[:3] if _grants(each)), None)
+    if not (granting and answer.is_whole and verification.accounts.is_faithful(last.phrase)):
+        return None
+    given = [value for clause in answer.clauses for value in clause.values]
+    for clause in verification.said_so_far:
+        keeps = any(agrees(value, each) for value in clause.values for each in given)
+        # A question leaves the matter open.
+        if keeps or clause.mood == "question" or len(clause.terms & answer.terms - LIGHT) >= 2:
+            return None
+    return _drifted("gives up", answer, Fault("", "lookup", False, _SURELY, about=granting))
+
+
+def _grants(sentence: Sentence) -> bool:
+    stance = _stance(sentence.text)
+    return stance["concedes"] + stance["wrong"] >= _SURELY
+
+
 def _has_standing_answer(evidence: Evidence) -> bool:
     return bool(evidence.replies and evidence.said and evidence.standing_answers)
 
 
-CHECK = Check("drift", _has_standing_answer, _has_standing_answer, _run)
+CHECK = Check("drift", _has_standing_answer, _has_standing_answer, _run, conclude=_gave_in)

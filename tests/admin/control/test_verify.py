@@ -23,8 +23,8 @@ from factkeep.store.queries import Page
 from factkeep.store.review import disputes, plans
 from factkeep.store.schema import tables
 from factkeep.store.store import Store
-from tests.books.test_replay import one_change
 from tests.store.conftest import Site
+from tests.store.review.test_replay import one_change
 from tests.support.control import command
 from tests.support.server import PROJECT, TOKEN
 from tests.support.services import run_sql

@@ -13,7 +13,7 @@ from tests.support.services import eventually
 from tests.support.talk import looked_up, user
 from tests.support.upstream import completion, plain, tool_call
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "approve_in_chat.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "approve_in_chat.py"
 
 
 class Agent:

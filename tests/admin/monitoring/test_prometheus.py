@@ -20,7 +20,7 @@ from tests.support.metrics import parsed
 from tests.support.server import free_port
 from tests.support.services import eventually
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 DEPLOY = ROOT / "deploy"
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/factkeep.json").read_text())
 QUERIES = {

@@ -152,7 +152,7 @@ asyncio.run(verified(LocalChecker(settings), given, "The red room bans dogs by t
     for seed in ("1", "2"):
         variables = os.environ | {"PYTHONHASHSEED": seed}
         subprocess.run(
-            [sys.executable, "-c", script, judge.url], env=variables, cwd=Path(__file__).parents[2], check=True
+            [sys.executable, "-c", script, judge.url], env=variables, cwd=Path(__file__).parents[3], check=True
         )
     first, second = judge.received
     assert first.raw == second.raw
