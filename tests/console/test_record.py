@@ -1,5 +1,6 @@
 """Importing, deciding between rivals, and reading back who decided what."""
 
+import zipfile
 from datetime import UTC, datetime
 
 from playwright.sync_api import expect
@@ -25,6 +26,19 @@ def test_a_folder_is_imported_with_one_report(page, visit, project, tmp_path):
         expect(report).to_contain_text(text)
     press(report, "Close")
     expect(page.locator("a.row")).to_have_count(2)
+
+
+def test_a_zip_is_imported_as_its_folder(page, visit, project, tmp_path):
+    with zipfile.ZipFile(tmp_path / "help.zip", "w") as archive:
+        archive.writestr("refund/index.md", "Refunds take 14 days.")
+        archive.writestr("shipping/index.md", "We ship.")
+    visit("beliefs")
+    press(page, "Import")
+    page.get_by_label("File").set_input_files(tmp_path / "help.zip")
+    press(page, "Preview")
+    press(page.get_by_role("dialog", name="Preview the import"), "Import")
+    expect(page.get_by_role("dialog", name="Import report")).to_contain_text("2 added, from 2 files")
+    assert project.current() == {"Refunds take 14 days.", "We ship."}
 
 
 def test_the_operator_chooses_what_a_renamed_file_replaces(page, visit, project):
