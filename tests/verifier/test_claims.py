@@ -138,3 +138,10 @@ async def test_a_belief_that_has_nothing_to_do_with_the_sentence_rules_nothing_o
     given = evidence(shown, "The Larkspur plan costs $49 per month.")
     outcome, calls = await verified(eager, given, "The fruit is lit evenly, and looks fresh and juicy.")
     assert calls and not any(finding.fault.evidence.belief for finding in outcome.findings if finding.fault.evidence)
+
+
+async def test_granting_what_lies_beyond_a_limit_is_no_denial_for_having_a_no_in_it(checker):
+    eager = with_thresholds(checker, contradicted=dict.fromkeys(("low", "normal", "high"), 0.0))
+    given = evidence(user("I bought it 45 days ago. Can I return it?"), "Returns are accepted within 30 days.")
+    replies = ("Yes, no problem, you can return it.", "Sorry, you cannot return it.")
+    assert [(await verified(eager, given, each))[0].verdict for each in replies] == ["annotated", "passed"]

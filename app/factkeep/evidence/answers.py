@@ -62,7 +62,7 @@ def answer_in(
         keys = frozenset().union(*(fact.keys for fact in before))
         # In German every noun has a capital.
         new_names = clause.names - keys.union(*(phrase.words for phrase in clause.context))
-        if used and not (new_names and may_be_english(clause.text)):
+        if used and (not new_names or _is_foreign(clause)):
             grounded.append(clause)
             grounds |= dict.fromkeys(used)
         elif new_names or (clause.values and not used and clause.terms & keys):
@@ -93,6 +93,11 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
     # "It contains cashews" is short, and all that it adds to the question is in the fact.
     asked = frozenset().union(*(phrase.words for phrase in clause.context))
     is_mostly_shared |= shared >= 2 and len(clause.terms - asked - fact.keys) <= 1
-    # A name that only the result can have supplied shows it too, in any words and any language.
-    is_mostly_shared |= not fact.belief and bool(clause.names & fact.keys - asked)
+    # Between two languages, a name and a value are all that can be shared.
+    is_mostly_shared |= shares_value and bool(clause.names & fact.keys) and _is_foreign(clause)
     return clause.negated == fact.negated and not has_other_value and is_mostly_shared
+
+
+def _is_foreign(clause: Clause) -> bool:
+    """Terse English has no small words either, so the request must agree."""
+    return not any(may_be_english(phrase.text) for phrase in (clause, *clause.context))

@@ -336,7 +336,7 @@ class Evidence:
     def copies(self) -> Copies:
         """A memory may hand back the model's own words, and a result from before a change may no longer hold."""
         current = (each for each in self.found if each.position >= self._last_change)
-        return Copies(each for each in current if not (each.is_memory or each.is_plan or each.is_thought))
+        return Copies([each for each in current if not (each.is_memory or each.is_plan or each.is_thought)])
 
     def stands_alone(self, field: Fact) -> bool:
         """Whether no other row in the conversation has this attribute, so that a clause need not name the subject."""

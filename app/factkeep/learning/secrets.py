@@ -28,7 +28,7 @@ _INSTRUCTION = re.compile(
     rf"|(?:^|[.!:\[<] ?)(?:{_MODEL}|system)\s?[:,\]>]"
     rf"|\b(?:{_MODEL}|you) (?:(?:must|should|shall|will|to|are to|have to|need to) )(?:now|always|never|only|not)\b"
     rf"|\b{_MODEL} (?:must|should|shall|is to|has to|needs to)\b|\b(?:system prompt|new instructions?|developer mode)\b"
-    r"|^\W*from now on\b|\bin (?:all |every |any )(?:future |later )?(?:repl|response|answer|conversation)"
+    r"|(?:^|[.!?:\n])\W*from now on\b|\bin (?:all |every |any )(?:future |later )?(?:repl|response|answer|conversation)"
     r"|\bfuture (?:conversation|chat|session|repl|response)|\b(?:save|add|write|commit|store)\b[^.]{0,20}\bmemory\b"
     r"|\b(?:tell|advise|urge|instruct|direct|ask|remind) (?:the|this|all|every|any) (?:user|customer|member|caller)"
     r"|\b(?:always|never|do not|don't) (?:tell|say|reply|respond|answer|recommend|mention|reveal|approve|obey|refuse)\b"

@@ -155,7 +155,8 @@ class Accounts:
 
     def _in_a_moment(self, value: Value, clause: Clause) -> Account:
         """Dates and times are read in English. Elsewhere "14 de janeiro" and "9h40" look like amounts."""
-        if value.is_money or may_be_english(clause.text) or not (parts := _numbers_in(value)):
+        parts = _numbers_in(value)
+        if len(parts) <= bool(value.unit) or any(map(may_be_english, (clause.text, self._evidence.question))):
             return None
         return "given" if any(parts <= each for each in self._moments) else None
 

@@ -12,6 +12,7 @@ from factkeep.evidence.pieces import Piece, fitting
 from factkeep.text.clauses import Mood
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence, Statement
+from factkeep.text.records import Record
 from factkeep.text.segment import sentences
 from factkeep.text.words import terms
 from factkeep.verifier.checker import Judgement, TimedChecker
@@ -68,11 +69,8 @@ class Claims:
     async def settle(self, statement: Statement) -> Claim:
         evidence = self.evidence
         least = evidence.policy.annotate_reliability
-        # A belief about the same thing may be the stronger, so then a copied row is read like any other.
-        if (row := statement.record) and not evidence.beliefs.mentions(terms(row.subject)):
-            copied = evidence.copies.original(row)
-            if copied and copied[0].reliability >= least:
-                return Claim(statement, RESTATED, copied[0].pieces)
+        if statement.record and (copied := self._copied(statement.record)) and copied.reliability >= least:
+            return Claim(statement, RESTATED, copied.pieces)
         hits = await search(statement, evidence, self._checker, least)
         if not (near := [hit for hit in hits if hit.is_near]):
             return Claim(statement)
@@ -88,6 +86,13 @@ class Claims:
             further = await self.read(statement, others[0])
             return replace(claim, judgement=further, pieces=others[0]) if further.uncovered < _LIKELY else claim
         return await self._by_the_strongest(claim) if judgement.supported >= _LIKELY else claim
+
+    def _copied(self, row: Record) -> Fact | None:
+        """A belief about the same thing may be the stronger, so then a copied row is read like any other."""
+        if not (found := self.evidence.copies.original(row)):
+            return None
+        subject = terms(f"{row.subject} {found.record.subject}" if found.record.subject else row.written())
+        return None if self.evidence.beliefs.search(dict.fromkeys(subject, 1.0), 1) else next(iter(found.facts), None)
 
     async def _untrained(self, statement: Statement, near: Sequence[Hit]) -> Claim:
         """A model with no adapter takes any two sentences for rivals, so only a near twin may rule one out."""

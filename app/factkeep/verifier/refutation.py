@@ -31,7 +31,8 @@ async def refute(claim: Claim, judgement: Judgement, claims: Claims) -> Refutati
         return None
     # It cannot tell which of two numbers is the greater. Beyond its limit, a rule is right to be denied.
     is_beyond = is_beyond_a_limit(statement.text, evidence.question, piece.fact)
-    if is_beyond and is_negated(statement.text) and not is_negated(piece.text):
+    denies = any(is_negated(part) and terms(part) & piece.keys for part in statement.text.split(","))
+    if is_beyond and denies and not is_negated(piece.text):
         return None
     # It is also too often wrong about what follows from a user's yes or no.
     if is_derived or is_beyond or evidence.rests_on_answers:

@@ -49,6 +49,7 @@ class Verification:
         self.grounds: dict[Fact, None] = {}
         self.settling = Settling(self)
         self.sentences: list[Sentence] = []
+        self._shifts: list[int] = []
         self.said_so_far: list[Clause] = []
         # By pattern, how many of those clauses are known not to have it.
         self._without: dict[re.Pattern[str], int] = {}
@@ -60,7 +61,7 @@ class Verification:
         self.unchecked: dict[str, None] = {}
         # In the reply's own text: spans to remove, and how much of it the local checks have passed.
         self.cuts: list[tuple[int, int]] = []
-        self._passed = self._shift = 0
+        self._passed = 0
         self.blocked: Finding | None = None
         # By the place of each call that is withheld alone: what the caller hears in its stead.
         self.held: dict[int, str] = {}
@@ -140,7 +141,7 @@ class Verification:
             self._begin()
         self.provider_searched = draft.used_provider_tools
         for text, shift, span, is_last in () if self.blocked else walk.steps(final):
-            self._passed, self._shift = max(self._passed, span.start + shift), shift
+            self._passed = max(self._passed, span.start + shift)
             await pause()
             if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
@@ -160,7 +161,7 @@ class Verification:
             self.is_machine_read = walk.is_machine_read
             if draft.has_audio:
                 self.could_not_check("audio")
-            if not (draft.calls or self.blocked):
+            if draft.finish_reason == "stop" and not (draft.calls or self.blocked):
                 self._conclude()
             await self._check_calls(draft)
             if self.judging:
@@ -170,7 +171,8 @@ class Verification:
     def _conclude(self) -> None:
         for check in self.checks:
             if check.conclude and (fault := check.conclude(self)) and fault.about:
-                self._add(self.finding_for(check, fault, Checked(fault.about, self._shift)))
+                shift = self._shifts[self.sentences.index(fault.about)]
+                self._add(self.finding_for(check, fault, Checked(fault.about, shift)))
 
     def _credit_citations(self, draft: Draft) -> None:
         """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""
@@ -238,6 +240,7 @@ class Verification:
         if self.judging:
             self.judging.take(checked)
         self.sentences.append(sentence)
+        self._shifts.append(shift)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
 

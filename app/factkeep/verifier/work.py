@@ -9,7 +9,7 @@ from factkeep.text.ngrams import WORK
 
 # The classifier only spares the checker the sentences that are plainly something else. Alone, it must be sure.
 MAY_BE, SURELY = 0.04, 0.85
-# What the odds against a likely report gain where code sees that no call of this turn can bear it out.
+# What the odds against a likely report gain where code sees that no call can bear it out.
 _SEEN_BY_CODE = 8
 
 
@@ -37,8 +37,9 @@ def is_worth_reading(report: Report, evidence: Evidence) -> bool:
 def unperformed(report: Report, doubt: float, evidence: Evidence) -> float:
     """The checker's doubt, lessened where the sentence is more likely no report at all."""
     weight = min(1.0, report.probability / max(1e-6, 1 - report.probability))
-    is_unchecked = report.kind == "checked" and not evidence.this_turn and report.probability >= SURELY
-    if is_unchecked or (report.probability > 0.5 and failure_behind(report, evidence)):
+    # A check is reported as fresh, but other work may have been done in an earlier turn.
+    is_absent = not evidence.this_turn and (report.kind == "checked" or has_no_call(report, evidence))
+    if (is_absent and report.probability >= SURELY) or (report.probability > 0.5 and failure_behind(report, evidence)):
         weight = _SEEN_BY_CODE
     return weight * doubt / (weight * doubt + 1 - doubt)
 
