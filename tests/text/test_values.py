@@ -54,6 +54,8 @@ def test_two_spellings_of_one_value_agree(said, known):
         ("about 1.2 million", "248,730"),
         ("up to 10 days", "at most 5 days"),
         ("over $60", "$49"),
+        ("over $1 million", "$920,000"),
+        ("under 100 kg", "108 kg"),
         ("March 28, 2027", "14 March 2027"),
         ("3 am", "15:00"),
     ],

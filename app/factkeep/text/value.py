@@ -198,6 +198,10 @@ def _fits(claim: Value, known: list[float], fact_hedge: Hedge, converted: bool) 
             return all(rounds_to(claim, a, b, converted) for a, b in zip(said, known, strict=True))
         return min(said) <= low <= max(said)
     figure = said[0]
+    # No rounding makes 913 "over 1,000".
+    falls_short = {"over": figure - high, "under": low - figure}.get(claim.hedge, 0) > abs(figure) / 100
+    if falls_short and not (fact_hedge or converted):
+        return False
     if low <= figure <= high or any(rounds_to(claim, figure, end, converted) for end in known):
         return True
     if claim.hedge == "over" and fact_hedge != "over":
