@@ -82,3 +82,12 @@ def test_conversations_that_do_not_all_fit_keep_much_of_what_was_read(entries, l
         for key in range(entries):
             memo.recall(key, 1000, lambda: read.append(1))
     assert 1 - len(read) / entries >= least_kept
+
+
+def test_ended_conversations_make_room_before_those_that_go_on():
+    memo, read, going_on = Memo(400 * 1050), [], range(100, 450)
+    for keys in (range(100), going_on, going_on):
+        read.clear()
+        for key in keys:
+            memo.recall(key, 1000, lambda: read.append(1))
+    assert len(read) <= 3

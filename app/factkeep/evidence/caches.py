@@ -14,6 +14,7 @@ _T = TypeVar("_T")
 
 # What an entry costs beside its text.
 _OVERHEAD = 50
+_DRAWN, _WARY_DROPS = 32, 64
 
 
 class _Locked(Cache[_K, _T]):
@@ -52,16 +53,20 @@ class _Entries(_Locked[Hashable, _Entry], RRCache[Hashable, _Entry]):
 class Memo:
     """What was already read of earlier requests. Clients resend their history, so a turn costs only its new text.
 
-    Of two entries drawn at random, the one used longer ago makes room. Conversations take turns, so always dropping
-    the oldest would drop each just before its turn, as soon as they do not all fit.
+    Of some entries drawn at random, the one used longest ago makes room. Conversations take turns, so where they do not
+    all fit, that drops each just before its turn. Once a dropped one is asked for again, only two are drawn for a time.
     """
 
     def __init__(self, characters: int = 2_000_000) -> None:
         self._kept = _Entries(characters, self._staler, getsizeof=lambda entry: entry.size)
         self._clock, self._random = itertools.count(), random.Random(0)
+        self._dropped: SharedLRUCache[int, bool] = SharedLRUCache(4096)
+        self._wary_for = 0
 
     def recall(self, key: Hashable, size: int, make: Callable[[], _T]) -> _T:
         if (entry := self._kept.get(key)) is None:
+            if hash(key) in self._dropped:
+                self._wary_for = _WARY_DROPS
             entry = _Entry(make(), size + _OVERHEAD)
             if entry.size <= self._kept.maxsize:
                 self._kept[key] = entry
@@ -70,4 +75,8 @@ class Memo:
         return made
 
     def _staler(self, keys: Sequence[Hashable]) -> Hashable:
-        return min(self._random.choices(keys, k=2), key=lambda key: self._kept[key].used)
+        self._wary_for -= 1
+        drawn = self._random.choices(keys, k=2 if self._wary_for > 0 else _DRAWN)
+        key = min(drawn, key=lambda key: self._kept[key].used)
+        self._dropped[hash(key)] = True
+        return key
