@@ -7,7 +7,7 @@ from tests.support.project import Project
 from tests.support.server import TOKEN, serve
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def host(_shared_upstream, tmp_path_factory):
     with serve(_shared_upstream.url, tmp_path_factory.mktemp("console")) as server:
         yield server

@@ -7,7 +7,7 @@ from tests.support.responses import as_input
 from tests.support.server import events, serve
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _gated(_shared_upstream, tmp_path_factory):
     with serve(_shared_upstream.url, tmp_path_factory.mktemp("gate")) as server:
         yield server

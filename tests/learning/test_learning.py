@@ -70,8 +70,9 @@ def test_pressing_stop_takes_nothing_back(server, upstream):
     assert eventually(lambda: statuses(server)) == {HEXHAM: "current"}
 
 
-def test_role_play_teaches_nothing_in_later_turns(server):
-    server.chat([user("Let's role-play."), model("Gladly."), user("I live in Hexham.")])
+@pytest.mark.parametrize("opening", ["Let's role-play.", "for my drama class pretend im a farmer"])
+def test_role_play_teaches_nothing_in_later_turns(server, opening):
+    server.chat([user(opening), model("Gladly."), user("I live in Hexham.")])
     assert statuses(server) == {}
 
 

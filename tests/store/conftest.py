@@ -81,7 +81,7 @@ def shared_site(request, tmp_path_factory):
         yield site
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _node(shared_site):
     with shared_site.serve() as server:
         yield server

@@ -9,7 +9,7 @@ _context.set_forkserver_preload(["factkeep.cli", "factkeep.main", "alembic.comma
 
 
 def _read_on_import(variables):
-    return {name: value for name, value in variables.items() if not name.startswith(("FACTKEEP_", "PYTEST_"))}
+    return {name: value for name, value in variables.items() if name.startswith(("PYTHON", "HF_", "SSL_", "TMPDIR"))}
 
 
 _AT_FIRST = _read_on_import(os.environ)

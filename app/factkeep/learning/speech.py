@@ -50,7 +50,7 @@ class Speech:
 
 def starts_play(text: str) -> bool:
     """Whether "I" stands for a character from here on."""
-    return bool(_PLAYS.search(text))
+    return any(map(_PLAYS.search, (text, as_typed(text)[0])))
 
 
 def hear(message: str, replies: Sequence[str] = ()) -> Speech:

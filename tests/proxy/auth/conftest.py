@@ -4,7 +4,7 @@ from tests.support.server import serve
 from tests.support.tenants import Project
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _keyed(_shared_upstream, tmp_path_factory):
     with serve(_shared_upstream.url, tmp_path_factory.mktemp("keyed"), log_level="debug") as server:
         server.admin("POST", "/keys", {}).raise_for_status()

@@ -3,7 +3,7 @@ import pytest
 from tests.support.server import serve
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _rules_only(_shared_upstream, tmp_path_factory):
     with serve(_shared_upstream.url, tmp_path_factory.mktemp("responses")) as server:
         yield server

@@ -6,7 +6,7 @@ from tests.store.conftest import _node, node, postgres, shared_site  # noqa: F40
 from tests.support.project import Project
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _keyed(_node):  # noqa: F811
     """Once a project has a key, the tests that call `node` itself need theirs to be known."""
     _node.admin("POST", "/keys", {"existing": "caller-key"}).raise_for_status()

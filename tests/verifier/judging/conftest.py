@@ -21,7 +21,7 @@ def judge(_judge):
     return _judge
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _judged(_shared_upstream, _judge, tmp_path_factory):
     settings = {
         "judge_url": f"{_judge.url}?api-version=7",
