@@ -52,6 +52,14 @@ def checker():
     checker.close()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.services import running_postgres
+
+    with running_postgres() as server:
+        yield server
+
+
 @pytest.fixture
 def upstream(_shared_upstream):
     _shared_upstream.reset()

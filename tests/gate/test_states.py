@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import openai
 import pytest
 
-from tests.store.conftest import postgres, postgres_site  # noqa: F401
+from tests.store.conftest import postgres_site  # noqa: F401
 from tests.support import upstream as wire
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.responses import as_input

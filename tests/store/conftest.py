@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.server import serve
-from tests.support.services import Redis, run_sql, running_postgres
+from tests.support.services import Redis, run_sql
 from tests.support.upstream import Upstream
 
 
@@ -34,12 +34,6 @@ class Site:
 
     def sql(self, statement):
         return run_sql(self.database_url or self.folder / "data" / "factkeep.db", statement)
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with running_postgres() as server:
-        yield server
 
 
 @pytest.fixture

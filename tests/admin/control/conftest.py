@@ -1,6 +1,6 @@
 import pytest
 
-from tests.store.conftest import _node, node, postgres, shared_site, site  # noqa: F401
+from tests.store.conftest import _node, node, shared_site, site  # noqa: F401
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.store.conftest import _node, node, postgres, shared_site  # noqa: F401
+from tests.store.conftest import _node, node, shared_site  # noqa: F401
 from tests.support.project import Project
 
 
