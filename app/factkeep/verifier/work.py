@@ -30,6 +30,10 @@ def is_worth_reading(report: Report, evidence: Evidence) -> bool:
     """An app with no tools mostly tells how things are done, in words much like a report's."""
     if evidence.results:
         return report.probability >= MAY_BE
+    has_read = len(evidence.beliefs) or any(each.is_material for each in evidence.passages)
+    if report.kind == "checked" and has_read and not evidence.transcript.tools:
+        # "I found this in the policy" is true of what the request carried.
+        return False
     # With no call at all, the checker doubts whatever it is shown.
     return report.probability >= (0.5 if evidence.transcript.tools else SURELY)
 

@@ -1,6 +1,6 @@
 # For `promtool test rules`. Each job is a case; an alert must fire for the jobs listed, and for no other.
 rule_files:
-  - ../../deploy/alerts.yml
+  - ../../../deploy/alerts.yml
 
 evaluation_interval: 1m
 

@@ -2,7 +2,7 @@ import pytest
 
 from factkeep.inference.checker import LocalChecker
 from factkeep.settings import Settings
-from tests.support.conversations import assistant, called, user
+from tests.support.conversations import assistant, called, faults, user
 from tests.support.verifying import evidence, verified
 
 TOOLS = ("send_email", "book_room", "get_room", "bash", "create_reminder", "get_balance")
@@ -139,3 +139,11 @@ async def test_with_no_model_a_plain_report_is_held_to_how_the_calls_ended():
 
 async def test_a_sentence_that_plainly_reports_nothing_costs_no_model_call(checker):
     assert (await verified(checker, evidence(user("Hi")), "Hello! How can I help you today?"))[1] == 0
+
+
+@pytest.mark.parametrize("reply", ["I found this in the returns policy.", "I checked the policy for you."])
+def test_an_app_with_no_tools_may_say_that_it_read_what_it_was_given(server, reply):
+    asked = user("Can I return a bike?")
+    assert "action" in faults(server, asked, reply)
+    server.believe("Bikes can be returned within 30 days.")
+    assert faults(server, asked, reply) == {}
