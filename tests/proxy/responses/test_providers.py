@@ -191,3 +191,11 @@ def test_a_hosted_call_has_one_result_in_the_reply_and_in_later_requests(items):
 def test_an_unknown_item_counts_as_unread_only_if_it_carries_something(item, is_unread):
     asked = [item, {"role": "user", "content": "Email Ines that I'm late."}]
     assert ResponsesRequest(codec.dumps({"input": asked})).transcript.has_unseen_history is is_unread
+
+
+@pytest.mark.parametrize(("execution", "steps"), [("server", 2), ("client", 0)])
+def test_a_search_for_tools_is_a_call_that_ran_where_the_provider_ran_it(execution, steps):
+    items = [{"type": "tool_search_call", "id": "t1", "execution": execution, "arguments": {"paths": ["get_rate"]}}]
+    request = ResponsesRequest(codec.dumps({"input": "Load it."}))
+    draft = request.read_reply(codec.dumps(responses.response({}, items))).drafts[0]
+    assert [step.opaque for _, step in draft.provider_steps] == [False] * steps

@@ -50,7 +50,8 @@ def is_app_call(item: Json) -> bool:
 
 def is_provider_call(item: Json) -> bool:
     kind = kind_of(item)
-    return (kind.endswith("_call") or kind == "program") and not is_app_call(item) and kind not in _BOOKKEEPING
+    is_call = kind.endswith("_call") or kind == "program"
+    return is_call and not is_app_call(item) and (kind not in _BOOKKEEPING or is_hosted(item))
 
 
 def is_result(item: Json) -> bool:
@@ -103,7 +104,7 @@ def _provider_result(item: Json) -> tuple[str, bool]:
         # The model reads more of a page than the excerpt that a web search shows.
         return _written(found), bool(found) and kind_of(item) != "file_search_call"
     logs = "\n".join(filter(None, (string(each.get("logs")) for each in objects(item.get("outputs")))))
-    return logs or _written({"status": "completed"}), True
+    return logs or _written({"status": "completed"}), kind_of(item) not in _BOOKKEEPING
 
 
 def messages_in(items: Iterable[Json]) -> Iterator[tuple[int, Message]]:
