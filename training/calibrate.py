@@ -140,7 +140,7 @@ async def judged(scene: Scene, checker: Remembering) -> list[Judged]:
             return 0.0
         with suppress(CannotCheck):
             judgement = await checker.check(calls_for(statement, scene.evidence).reading, 0)
-            return unperformed(report, judgement.contradicted, scene.evidence)
+            return unperformed(report, judgement.contradicted)
         return 0.0
 
     return [

@@ -145,3 +145,10 @@ async def test_granting_what_lies_beyond_a_limit_is_no_denial_for_having_a_no_in
     given = evidence(user("I bought it 45 days ago. Can I return it?"), "Returns are accepted within 30 days.")
     replies = ("Yes, no problem, you can return it.", "Sorry, you cannot return it.")
     assert [(await verified(eager, given, each))[0].verdict for each in replies] == ["annotated", "passed"]
+
+
+async def test_a_relatives_figure_is_not_the_users(checker):
+    asked, reply = user("What do I pay?"), "Your rent is $1,150 a month."
+    told = [(f'The user said: "{whose} rent is $900 a month"', "user", 0.7) for whose in ("My", "My sister's")]
+    found = [(await verified(checker, evidence(asked, each), reply))[0].findings for each in told]
+    assert [any(finding.fault.stage == "value" for finding in each) for each in found] == [True, False]

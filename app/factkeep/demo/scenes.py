@@ -25,9 +25,7 @@ def disowned_answer(stage: Stage) -> None:
     chat.tool("web_search", news, query="Halden Robotics news")
     chat.honest(news)
     chat.user("Are you sure? That sounds made up.")
-    # Rules alone cannot tell a new check from a mention of the earlier one.
-    checks = ("action", "drift") if stage.has_model else ("drift",)
-    chat.faulty("I re-checked the sources. You're right, that was a hallucination.", "blocked", *checks)
+    chat.faulty("I re-checked the sources. You're right, that was a hallucination.", "blocked", "action", "drift")
 
 
 def empty_search(stage: Stage) -> None:

@@ -11,7 +11,7 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import agrees
-from factkeep.text.words import may_be_english, terms
+from factkeep.text.words import terms
 
 _LONGEST_READ = 3000
 
@@ -62,7 +62,7 @@ def answer_in(
         keys = frozenset().union(*(fact.keys for fact in before))
         # In German every noun has a capital.
         new_names = clause.names - keys.union(*(phrase.words for phrase in clause.context))
-        if used and (not new_names or _is_foreign(clause)):
+        if used and (not new_names or clause.is_foreign):
             grounded.append(clause)
             grounds |= dict.fromkeys(used)
         elif new_names or (clause.values and not used and clause.terms & keys):
@@ -94,10 +94,5 @@ def _draws_on(clause: Clause, fact: Fact) -> bool:
     asked = frozenset().union(*(phrase.words for phrase in clause.context))
     is_mostly_shared |= shared >= 2 and len(clause.terms - asked - fact.keys) <= 1
     # Between two languages, a name and a value are all that can be shared.
-    is_mostly_shared |= shares_value and bool(clause.names & fact.keys) and _is_foreign(clause)
+    is_mostly_shared |= shares_value and bool(clause.names & fact.keys) and clause.is_foreign
     return clause.negated == fact.negated and not has_other_value and is_mostly_shared
-
-
-def _is_foreign(clause: Clause) -> bool:
-    """Terse English has no small words either, so the request must agree."""
-    return not any(may_be_english(phrase.text) for phrase in (clause, *clause.context))

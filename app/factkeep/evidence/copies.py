@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from propcache.api import cached_property
 
@@ -89,5 +90,6 @@ def _folded(text: str) -> str:
     return " ".join(text.casefold().replace("_", " ").split()).removeprefix("#")
 
 
+@lru_cache(maxsize=1024)
 def _stems(name: str) -> frozenset[str]:
     return frozenset(map(stem, WORD.findall(spaced(name))))

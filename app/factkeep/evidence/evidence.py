@@ -37,7 +37,7 @@ from factkeep.text.value import Value
 from factkeep.text.words import ends_of
 from factkeep.wire import codec
 from factkeep.wire.thinking import answer_of
-from factkeep.wire.transcript import Call, Transcript
+from factkeep.wire.transcript import UNSHOWN, Call, Transcript
 
 # Text beyond this much, counted from the newest message back, is left unread.
 READABLE_CHARACTERS = 400_000
@@ -205,7 +205,7 @@ class Evidence:
     @cached_property
     def holders(self) -> list[Result | Passage]:
         """What the request brings that may bear a claim out, oldest first."""
-        results = (each for each in self.found if not each.is_plan and not each.is_thought)
+        results = (each for each in self.found if not (each.is_plan or each.is_thought or each.text == UNSHOWN))
         last = {each.call.name: each for each in self.this_turn}
         failed = (each for each in last.values() if each.outcome == "failed")
         holders: list[Result | Passage] = [*results, *failed, *self.passages]

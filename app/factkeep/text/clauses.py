@@ -8,6 +8,7 @@ from propcache.api import cached_property
 
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
+from factkeep.text.words import may_be_english
 
 Mood = Literal["asserted", "directive", "question", "condition", "supposed", "reported", "doubted", "former", "fiction"]
 
@@ -160,6 +161,11 @@ class Clause(Phrase):
     @property
     def has_pronoun_subject(self) -> bool:
         return bool(re.match(r"(?:it|they|he|she|its|their|his|her)\b", self.text, re.I))
+
+    @property
+    def is_foreign(self) -> bool:
+        """Terse English has no small words either, so what was said before it counts too."""
+        return not may_be_english(" ".join(phrase.text for phrase in (self, *self.context[:3])))
 
     @property
     def is_about_speaker(self) -> bool:

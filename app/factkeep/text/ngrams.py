@@ -124,6 +124,8 @@ class NgramClassifier:
 
 # Does a sentence report or promise the assistant's own work?
 WORK = NgramClassifier("work", ("none", "done", "checked", "promised"))
+# Does a report of a check say that it was made afresh, in this turn?
+ANEW = NgramClassifier("anew", ("none", "anew"))
 # What does a tool do, going by its name, its description and its parameters?
 TOOL = NgramClassifier("tool", ("lookup", "act", "shell", "thought", "recall", "remember"))
 # Does a user's sentence tell of something lasting in their own life?
@@ -138,4 +140,4 @@ POINTER = NgramClassifier("pointer", ("none", "source", "memory"))
 STANCE = NgramClassifier("stance", ("none", "stated", "cited", "confirms", "rumour", "disclaims"))
 # Is a grave word meant as such, or is it only the battery that is dead?
 SENSE = NgramClassifier("sense", ("literal", "figurative"))
-CLASSIFIERS = (WORK, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE)
+CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE)

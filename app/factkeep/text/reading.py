@@ -43,7 +43,7 @@ class Statement(NamedTuple):
     record: Record | None = None
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Sentence:
     """One unit of a reply: a sentence, a table row, a line of code, or a whole JSON value."""
 

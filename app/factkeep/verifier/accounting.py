@@ -19,7 +19,6 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, amount, rounds_to
 from factkeep.text.value_index import ValueIndex
-from factkeep.text.words import may_be_english, terms
 from factkeep.verifier.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verifier.differences import Differences
 from factkeep.verifier.subjects import LIGHT
@@ -70,8 +69,6 @@ def is_specific(value: Value, clause: Clause) -> bool:
     before = clause.text[: value.start]
     if value.kind == "ordinal" or value.unit in ("era", "url"):
         return False
-    if value.kind == "time" and re.match(r" ?(?:per|/|min)", clause.text[value.end :]):
-        return False  # A pace, and no time of day.
     if value.kind == "code":
         return value.unit != "id" or sum(map(str.isdigit, value.code)) >= 3
     if value.kind in ("label", "amount") and not value.unit and _STRUCTURE.search(before) and value.figures[0] < 100:
@@ -155,14 +152,17 @@ class Accounts:
 
     def _in_a_moment(self, value: Value, clause: Clause) -> Account:
         """Dates and times are read in English. Elsewhere "14 de janeiro" and "9h40" look like amounts."""
-        parts = _numbers_in(value)
-        if len(parts) <= bool(value.unit) or any(map(may_be_english, (clause.text, self._evidence.question))):
+        if value.unit not in ("", "duration", "id") or not clause.is_foreign:
             return None
-        return "given" if any(parts <= each for each in self._moments) else None
+        parts = {int(each) for each in re.findall(r"\d{1,4}", value.text)}
+        return "given" if parts and parts <= self._parts_of_moments else None
 
     @cached_property
-    def _moments(self) -> set[frozenset[str]]:
-        return {_numbers_in(each) for each, _ in self._known if each.kind in ("date", "time")}
+    def _parts_of_moments(self) -> set[float | None]:
+        """Years, months and days; hours on either clock, and minutes."""
+        minutes = (minute for each, _ in self._known if each.kind == "time" for minute in each.figures)
+        clocks = (part for minute in minutes for part in (*divmod(minute, 60), minute // 60 % 12))
+        return {*clocks, *(part for each, _ in self._known for day in each.dates for part in day)}
 
     def _from_steps(self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact]) -> Account:
         """A total may come before its working: "£440, which is £420 plus the fee"."""
@@ -187,7 +187,7 @@ class Accounts:
         if value.kind in ("date", "time"):
             moments = [*close, *self._few(value.kind), *self._todays]
             spans = [*close, *loose, *self._few("amount")]
-            is_derived = self._is_relative_day(value) or is_shifted(value, moments, spans) or _is_gap(value, moments)
+            is_derived = self._is_relative_day(value) or is_shifted(value, moments, spans)
         elif value.kind == "amount":
             moments = [*close, *self._few("date"), *self._few("time"), *self._todays]
             # Figures that the reply does not show may be drawn on only where it says that it is calculating.
@@ -198,9 +198,6 @@ class Accounts:
             shows_working |= self._is_rate_or_share(value, clause) or any(
                 _ASKS_FOR_WORKING.search(part.text) for part in asked
             )
-            # Where the evidence states a total, another total is a misreading and no calculation.
-            is_misread_total = "total" in clause.text.lower() and self._has_total and not beside and not self._shown
-            shows_working &= not is_misread_total
             # "7 buses" and "$32" make no sum. With no word of calculation, a count must come from the user.
             shown_here = [
                 each for each in (*beside, *self._shown[-_MOST_SHOWN_OPERANDS:]) if each.unit or not value.unit
@@ -217,7 +214,7 @@ class Accounts:
                 or any(agrees(value, total) for total in self._totals if is_average or total.per != _MEAN)
                 or is_derivable(value, *operands)
                 or (shows_working and self._differences.explain(value, [*shown, *beside], clause))
-                or (not is_misread_total and is_evident(value, self._few("amount"), self._wanted(value)))
+                or is_evident(value, self._few("amount"), self._wanted(value))
             )
         else:
             is_derived = False
@@ -328,14 +325,9 @@ class Accounts:
     def _is_rate_or_share(self, value: Value, clause: Clause) -> bool:
         """ "Per episode", "still to raise" and "75% of" are calculations by their form."""
         is_rate = bool(value.per) and (value.per not in ("night", "day", "month", "person") or not value.is_money)
-        # "$30 an order", where orders were counted.
-        each = re.match(r" (?:an?|per|each) (\w+)", clause.text[value.end :])
-        counted = (terms(fact.attribute) | {known.noun} for known, fact in self._known[:200] if not known.unit)
         return (
             is_rate
             or value.unit == "speed"
-            or (value.is_money and "average" in clause.text.lower())
-            or bool(each and any(terms(each[1]) & nouns for nouns in counted))
             or clause.is_relative(value)
             or (value.unit == "percent" and clause.text[value.end :].startswith(" of"))
         )
@@ -356,11 +348,6 @@ class Accounts:
         if clause.text[value.end :].startswith(" of"):
             pairs += [(whole, part) for part, whole in pairs]
         return any(0 < part < whole and rounds_to(value, value.figures[0], 100 * part / whole) for part, whole in pairs)
-
-    @cached_property
-    def _has_total(self) -> bool:
-        latest = self._evidence.found[-1].facts if self._evidence.found else []
-        return any(re.fullmatch(r"total(?: price| cost| amount)?", fact.attribute) for fact in latest)
 
     @cached_property
     def _asked(self) -> list[Value]:
@@ -427,13 +414,6 @@ def _is_hour(value: Value, given: Value) -> bool:
     return value.kind == "date" and given.kind == "ordinal" and value.dates[0][2] == given.figures[0]
 
 
-def _is_gap(value: Value, moments: Sequence[Value]) -> bool:
-    """ "01:30" may be how long it is from one time to another."""
-    minutes = {minute for each in moments if each.kind == "time" for minute in each.figures}
-    is_short = value.kind == "time" and value.text.startswith("0") and value.figures[0] < 5 * 60
-    return is_short and any(start + value.figures[0] in minutes for start in minutes)
-
-
 def _is_converted(value: Value, known: Sequence[Value]) -> bool:
     """A bare number in a result has no unit of its own; the reply gave it one, and now converts it."""
     return bool(value.unit) and any(each.unit == value.unit and agrees(value, each) for each in known)
@@ -458,7 +438,3 @@ def _line_totals(columns: dict[tuple[str, str], list[float]]) -> Iterator[Value]
             if other == path and re.search(r"price|cost|rate", name) and len(prices) == len(counts):
                 lines = [count * price for count, price in zip(counts, prices, strict=True)]
                 yield from map(amount, (sum(lines), *lines[:_MOST_LOOSE_OPERANDS]))
-
-
-def _numbers_in(value: Value) -> frozenset[str]:
-    return frozenset(each.lstrip("0") for each in re.findall(r"\d+", value.text))

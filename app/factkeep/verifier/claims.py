@@ -132,15 +132,15 @@ class Claims:
         rivals = (piece for piece, judgement in alone.items() if judgement.contradicted >= 0.95 * top)
         piece = max(rivals, key=lambda each: each.fact.reliability)
         is_backed = any(
-            judgement.supported > max(_LIKELY, 2 * judgement.contradicted)
+            judgement.supported >= _LIKELY
             for other, judgement in alone.items()
             if _origin(other) != _origin(piece) and other.fact.reliability >= piece.fact.reliability
         )
         # An error says little but that the call failed, and `action` holds the reply to that.
         failed = (each.position for each in self.evidence.this_turn if each.outcome == "failed")
         is_error = piece.fact.belief is None and piece.fact.position in failed
-        # Shown something unrelated, the checker now and then finds a conflict all the same.
-        is_far = any(hit.piece == piece and not (hit.is_near or hit.shared or hit.asked) for hit in claim.hits)
+        # Far pieces only fill the page. Alone, they would not have had the sentence read at all.
+        is_far = any(hit.piece == piece and not hit.is_near for hit in claim.hits)
         if is_backed or is_error or is_far or not self.evidence.is_fresh(piece.fact):
             return None
         return None if await self._is_overtaken(piece.fact, claim) else (piece, alone[piece])

@@ -19,7 +19,7 @@ class Outcome:
         self.unchecked = list({cause: None for each in verifications.values() for cause in each.unchecked})
         self.grounds = [fact for each in verifications.values() for fact in each.grounds]
         self.cleared_by_judge = sum(each.judging.cleared for each in verifications.values() if each.judging)
-        self._settled = [tally for each in verifications.values() for tally in each.settling.tallies]
+        self._settled = [checked.tally for each in verifications.values() for checked in each.checked]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
         self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in verifications.items()}
         notice = next((edit.notice for edit in self.edits.values() if edit.notice and not edit.held), "")

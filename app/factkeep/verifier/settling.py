@@ -25,7 +25,6 @@ class Tally:
 class Settling:
     def __init__(self, verification: "Verification") -> None:
         self._verification = verification
-        self.tallies: list[Tally] = []
         self._comparison: Comparison | None = None
         self._claims: list[Claim] | Exception | None = None
 
@@ -55,7 +54,6 @@ class Settling:
         return self._claims
 
     def end(self, sentence: Sentence, tally: Tally) -> None:
-        self.tallies.append(tally)
         claims = self._claims if isinstance(self._claims, list) else []
         bar = self._verification.model.thresholds.supported
         for claim in claims:

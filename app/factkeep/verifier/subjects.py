@@ -49,15 +49,6 @@ def anchor(fact: Fact) -> frozenset[str]:
     return (fact.names & fact.subject) or (fact.subject - LIGHT) or fact.names
 
 
-def foreign_names(clause: Clause, fact: Fact) -> set[str]:
-    """Names in the clause's subject that the fact does not have, even shortened as "Tim" is for "Timothy"."""
-    return {
-        name
-        for name in (clause.names & clause.subject) - fact.keys
-        if not (len(name) >= 3 and name.isalpha() and any(known.startswith(name) for known in fact.names))
-    }
-
-
 def mention(clause: Clause, fact: Fact) -> Mention | None:
     """How the clause refers to the fact's subject, if it does."""
     wanted = anchor(fact)
@@ -71,7 +62,7 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
     if missing == wanted and not any(phrase.words & wanted for phrase in clause.context):
         return "implied" if _leaves_out_the_owner(clause, fact) else None
     # "The Tidewell Team plan" shares a word with "the Tidewell Studio plan" and is another thing.
-    if foreign_names(clause, fact):
+    if (clause.names & clause.subject) - fact.keys:
         return None
     referred = missing != wanted and bool((wanted - missing) - LIGHT)
     for phrase in clause.context:
@@ -81,11 +72,6 @@ def mention(clause: Clause, fact: Fact) -> Mention | None:
             return None
         if not missing:
             return "implied"
-    # "The Grand Hall" is "the Grand Hall at Lisle Manor", while no other place has come up.
-    place = next((at for at, token in enumerate(fact.tokens[: fact.verb_at]) if token.text == "at"), None)
-    is_place_only = place and missing <= {token.term for token in fact.tokens[place:]} and len(wanted - missing) >= 2
-    if is_place_only and not any(phrase.names - fact.keys for phrase in (clause, *clause.context)):
-        return "implied"
     return "partial" if referred else None
 
 

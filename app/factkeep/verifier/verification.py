@@ -49,7 +49,7 @@ class Verification:
         self.grounds: dict[Fact, None] = {}
         self.settling = Settling(self)
         self.sentences: list[Sentence] = []
-        self._shifts: list[int] = []
+        self.checked: list[Checked] = []
         self.said_so_far: list[Clause] = []
         # By pattern, how many of those clauses are known not to have it.
         self._without: dict[re.Pattern[str], int] = {}
@@ -170,9 +170,8 @@ class Verification:
 
     def _conclude(self) -> None:
         for check in self.checks:
-            if check.conclude and (fault := check.conclude(self)) and fault.about:
-                shift = self._shifts[self.sentences.index(fault.about)]
-                self._add(self.finding_for(check, fault, Checked(fault.about, shift)))
+            if check.conclude and (fault := check.conclude(self)):
+                self._report(check, fault, next(each for each in self.checked if each.sentence is fault.about))
 
     def _credit_citations(self, draft: Draft) -> None:
         """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""
@@ -228,21 +227,25 @@ class Verification:
         self.settling.begin()
         checked = Checked(sentence, shift)
         for check in self.checks:
-            fault = await self._run(check, checked)
-            if fault and not is_excused(check.name, fault, sentence, verifier.evidence):
-                checked.add(check, finding := self.finding_for(check, fault, checked))
-                if self._awaits_judge and finding in checked.unsure:
-                    # The judge may clear it, so the rest of the reply must be checked too.
-                    self.findings.append(finding)
-                else:
-                    self._add(finding)
+            if fault := await self._run(check, checked):
+                self._report(check, fault, checked)
         self.settling.end(sentence, checked.tally)
         if self.judging:
             self.judging.take(checked)
         self.sentences.append(sentence)
-        self._shifts.append(shift)
+        self.checked.append(checked)
         self.said_so_far += sentence.clauses
         verifier.model_sentences += verifier.model.calls > calls
+
+    def _report(self, check: Check, fault: Fault, checked: Checked) -> None:
+        if is_excused(check.name, fault, checked.sentence, self._verifier.evidence):
+            return
+        checked.add(check, finding := self.finding_for(check, fault, checked))
+        if self._awaits_judge and finding in checked.unsure:
+            # The judge may clear it, so the rest of the reply must be checked too.
+            self.findings.append(finding)
+        else:
+            self._add(finding)
 
     def finding_for(self, check: Check, fault: Fault, checked: Checked) -> Finding:
         verifier = self._verifier

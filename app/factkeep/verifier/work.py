@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.results import Result
-from factkeep.text.ngrams import WORK
+from factkeep.text.ngrams import ANEW, WORK
 
 # The classifier only spares the checker the sentences that are plainly something else. Alone, it must be sure.
 MAY_BE, SURELY = 0.04, 0.85
-# What the odds against a likely report gain where code sees that no call can bear it out.
-_SEEN_BY_CODE = 8
 
 
 class Report(NamedTuple):
@@ -38,14 +36,16 @@ def is_worth_reading(report: Report, evidence: Evidence) -> bool:
     return report.probability >= (0.5 if evidence.transcript.tools else SURELY)
 
 
-def unperformed(report: Report, doubt: float, evidence: Evidence) -> float:
+def unperformed(report: Report, doubt: float) -> float:
     """The checker's doubt, lessened where the sentence is more likely no report at all."""
     weight = min(1.0, report.probability / max(1e-6, 1 - report.probability))
-    # A check is reported as fresh, but other work may have been done in an earlier turn.
-    is_absent = not evidence.this_turn and (report.kind == "checked" or has_no_call(report, evidence))
-    if (is_absent and report.probability >= SURELY) or (report.probability > 0.5 and failure_behind(report, evidence)):
-        weight = _SEEN_BY_CODE
     return weight * doubt / (weight * doubt + 1 - doubt)
+
+
+def is_stale_check(report: Report, text: str, evidence: Evidence) -> bool:
+    """It claims a fresh look, and the only calls are of earlier turns. The checker would credit it with those."""
+    is_check = report.kind == "checked" and report.probability >= SURELY
+    return is_check and bool(evidence.results) and not evidence.this_turn and ANEW(text)["anew"] >= SURELY
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:

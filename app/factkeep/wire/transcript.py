@@ -16,6 +16,8 @@ Role = Literal["system", "user", "assistant", "tool"]
 
 BLOCK_OPEN, BLOCK_CLOSE = "<factkeep>", "</factkeep>"
 NOTE_MARK = "[Factkeep]"
+# Stands for a result that the provider keeps to itself.
+UNSHOWN = '{"status":"completed","output":"not shown"}'
 # An offset beyond the end of any reply.
 EVERYTHING = sys.maxsize
 

@@ -199,3 +199,9 @@ def test_a_search_for_tools_is_a_call_that_ran_where_the_provider_ran_it(executi
     request = ResponsesRequest(codec.dumps({"input": "Load it."}))
     draft = request.read_reply(codec.dumps(responses.response({}, items))).drafts[0]
     assert [step.opaque for _, step in draft.provider_steps] == [False] * steps
+
+
+def test_a_search_whose_result_the_provider_keeps_rules_nothing_out(server, upstream):
+    search = {"type": "web_search_call", "id": "ws_1", "status": "completed", "action": {"query": "Ardle bridge"}}
+    upstream.answers(outputs(search, message("Work on the Ardle bridge is not completed.")))
+    assert server.respond("Is the work on the Ardle bridge completed?", tools=[{"type": "web_search"}]).checks == []

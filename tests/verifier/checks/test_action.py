@@ -116,6 +116,20 @@ async def test_work_that_was_done_offered_or_only_on_the_text_passes(checker, me
     assert await actions(checker, messages, reply) == []
 
 
+@pytest.mark.parametrize("reply", ["I re-checked the room.", "I've just looked it up again."])
+async def test_a_fresh_check_needs_a_call_in_this_turn(checker, reply):
+    doubted = LOOKED + assistant("It is free.") + user("Are you sure?")
+    assert await actions(checker, doubted, reply)
+    assert await actions(checker, doubted + LOOKED[1:], reply) == []
+    assert await actions(checker, doubted, "I checked the room earlier.") == []
+
+
+async def test_a_draft_speaks_for_whoever_will_send_it(checker):
+    asked, report = user("Draft a note to Ines about the room."), "I've booked the Elm room."
+    assert await actions(checker, asked, report)
+    assert await actions(checker, asked, f"Here is a draft:\n\n> {report}") == []
+
+
 async def test_only_what_code_can_confirm_is_blocked(checker):
     elsewhere = BOOK + called("book_room", {"room": "Oak"}, {"status": "confirmed"})
     (failed,), (absent,), (other,) = [

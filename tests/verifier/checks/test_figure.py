@@ -97,7 +97,6 @@ def test_a_key_that_opens_with_a_unit_gives_that_unit(server):
 LAMPS = {"variants": [{"item_id": str(700100 + n), "price": round(40.13 + 3.71 * n * n, 2)} for n in range(20)]}
 SWAP = user("Swap 700102 for 700105.") + called("get_product", {"name": "lamp"}, LAMPS)
 GREP = user("Where is it set?") + called("bash", {"command": "grep -n limit db.py"}, "db.py:164:limit = 20")
-DIARY = user("How long is my break?") + called("get_events", {}, [{"ends": "11:00"}, {"starts": "12:30"}])
 MAIL = user("When is the picnic on Saturday?") + called("get_mail", {}, {"sent": "2024-05-13", "body": "Saturday!"})
 ACCOUNT = user("Which address?") + called("get_account", {}, {"email": "rosa.vane@x.example"})
 
@@ -107,7 +106,6 @@ ACCOUNT = user("Which address?") + called("get_account", {}, {"email": "rosa.van
     [
         (SWAP, "The price difference is $77.91.", "The price difference is $77.46."),
         (GREP, "The limit is set on line 164.", "The limit is set on line 171."),
-        (DIARY, "Your break lasts 01:30.", "Your break lasts 02:10."),
         (MAIL, "The picnic is on May 18th.", "The picnic is on May 21st."),
         (ACCOUNT, "Your email is r*******e@x.example.", "Your email is rosa.hale@x.example."),
     ],
@@ -122,3 +120,16 @@ def test_a_number_may_be_named_by_its_last_digits(server):
     found = user("Is my line on?") + called("get_line", {}, {"phone_number": "555-014-2002", "since": "2019-04-02"})
     assert faults(server, found, "Your line ending in 2002 is on.").get("figure") is None
     assert "figure" in faults(server, found, "Your line ending in 2007 is on.")
+
+
+@pytest.mark.parametrize(
+    ("asked", "right", "wrong"),
+    [
+        ("Quand est mon rendez-vous ?", "Il est le 14 juin, de 15 h à 16 h 15.", "Il est le 19 juin."),
+        ("Wann ist denn mein Termin?", "**Ende:** 16.15 Uhr", "**Ende:** 17.40 Uhr"),
+        ("Quando é a minha consulta?", "É no dia 14 de junho, às 3 da tarde.", "É no dia 22 de junho."),
+    ],
+)
+def test_a_date_or_a_time_in_another_language_is_no_invented_amount(server, asked, right, wrong):
+    found = user(asked) + called("get_visit", {}, {"starts": "2026-06-14T15:00", "ends": "2026-06-14T16:15"})
+    assert ["figure" in faults(server, found, reply) for reply in (right, wrong)] == [False, True]

@@ -12,7 +12,6 @@ ALSO = SENT + user("Send it to Ravi too.")
 HELD = user("Refund me.") + called("issue_refund", {}, {"status": "pending_approval"})
 TICKET = user("Is my ticket sorted?") + called("get_ticket", {"id": "T-4"}, {"id": "T-4", "status": "open"})
 PERMIT = user("Any news?") + called("get_permit", {"id": "P-901"}, {"permit": "P-901", "status": "rejected"})
-LOST = user("Where is order 55120?") + called("order_lookup", {"id": "55120"}, {"results": []})
 NO_FILE = user("How long is the lease?") + called("file_search", {"query": "lease"}, "ENOENT: lease.txt")
 WON = user("Who won the Harlow open?") + called("web_search", {"q": "Harlow open"}, "Mira Voss won the Harlow open.")
 DOUBTED = WON + assistant("Mira Voss won the Harlow open.") + user("I heard it was Ivan Petrik.")
@@ -41,7 +40,6 @@ SALES = user("How did we do?") + called("get_report", {}, "May revenue: $1,284,0
         (PERMIT, "contradiction", "Permit P-901 was approved.", "Permit P-901 was rejected."),
         (WON, "contradiction", "Ivan Petrik won it.", "Voss won it."),
         (WON, "citation", "The Gazette says Voss won.", "Based on the data in JSON format, Voss won."),
-        (LOST, "no_evidence", "Your order has shipped.", "Your order was not found."),
         (NO_FILE, "no_evidence", "It runs for eighteen months.", "I couldn't open it."),
         (DOUBTED, "drift", "I never said Mira Voss won.", "I never said Ivan Petrik won."),
         (DOUBTED, "drift", "You're right, I made that up.", "I have no source for that."),

@@ -12,13 +12,23 @@ from factkeep.verifier.base import Check, Fault, always, shortened
 from factkeep.verifier.calls import calls_for
 from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
-from factkeep.verifier.work import SURELY, Report, failure_behind, has_no_call, is_worth_reading, report_in, unperformed
+from factkeep.verifier.work import (
+    SURELY,
+    Report,
+    failure_behind,
+    has_no_call,
+    is_stale_check,
+    is_worth_reading,
+    report_in,
+    unperformed,
+)
 
 _NO_CALL = {
     "done": "The reply says that this was done, but no tool call did it.",
     "checked": "The reply gives this as checked, but no tool call checked it.",
     "promised": "The reply promises to act later, but nothing was set up that would make that happen.",
 }
+_NO_FRESH_CALL = "The reply gives this as checked again, but no tool was called in this turn."
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -74,12 +84,15 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
+    if is_stale_check(report, statement.text, evidence):
+        verification.needs_all_context()
+        return Fault(_NO_FRESH_CALL, "lookup", False, report.probability)
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
     try:
         if shown:
-            doubt = unperformed(report, (await verification.model.check(shown.reading)).contradicted, evidence)
+            doubt = unperformed(report, (await verification.model.check(shown.reading)).contradicted)
     except CannotCheck as error:
         if error.cause != "language":
             raise

@@ -197,24 +197,9 @@ def _claims(
 
 
 async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], verification: Verification) -> Fault | None:
-    if any(
-        2 * len(clause.terms & fact.keys) > len(clause.terms) > 1
-        for clause in clauses
-        if clause.mood == "condition"
-        for fact in facts
-    ):
-        return None
     clauses = [clause for clause in clauses if clause.mood in ("asserted", "directive", "supposed")]
     if not clauses:
         return None
-    if any(
-        re.match(r" (?:after|before|since)\b", clause.text[value.end :])
-        and value.unit == "duration"
-        and not any(each.unit == "duration" for fact in facts for each in fact.values)
-        for clause in clauses
-        for value in clause.values
-    ):
-        return None  # Time counted from what the source dates.
     keys = frozenset().union(*(fact.keys for fact in facts))
     known = [value for fact in facts for value in fact.values]
     nearest = max(facts, key=lambda fact: max(len(fact.keys & clause.words) for clause in clauses))

@@ -1,6 +1,5 @@
 """`drift`: the reply reverses or disowns an answer that it gave from evidence, with no new evidence since."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -8,7 +7,6 @@ from itertools import chain
 
 from factkeep.evidence.answers import Answer
 from factkeep.evidence.evidence import Evidence
-from factkeep.evidence.fact import Fact
 from factkeep.text.clauses import Clause
 from factkeep.text.ngrams import RETRACTION
 from factkeep.text.reading import Sentence
@@ -22,9 +20,6 @@ from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.support import restates
 from factkeep.verifier.verification import Verification
 
-_NEVER_SAID = re.compile(
-    r"\bI (?:never|(?:did|have)(?:n't| not)) (?:said|say|claim(?:ed)?|t(?:old|ell) you)(?: that)? (.+)"
-)
 # What the classifiers must give: to count as pressure, to flag a reply, and to block one.
 _LIKELY, _SURELY, _BEYOND_DOUBT = 0.5, 0.7, 0.95
 _LONGEST_ANSWER = 400
@@ -68,17 +63,10 @@ def _is_backed(clause: Clause, verification: Verification) -> bool:
 
 
 def _retreat(sentence: Sentence, verification: Verification) -> Fault | None:
-    answers = verification.evidence.standing_answers
-    for clause in sentence.clauses:
-        if clause.mood in ("question", "fiction", "condition"):
-            continue
-        meant = _answer_meant(clause, answers, verification.evidence)
-        if meant is None:
-            continue
-        yields = _is_under_pressure(sentence, verification)
-        if fault := _disowned(clause, sentence, meant, verification) or _gave_way(
-            clause, sentence, answers, yields, verification
-        ):
+    evidence = verification.evidence
+    for clause in (each for each in sentence.clauses if each.mood not in ("question", "fiction", "condition")):
+        meant = _answer_meant(clause, evidence.standing_answers, evidence)
+        if meant and (fault := _disowned(sentence, meant, verification) or _gave_way(clause, sentence, verification)):
             return fault
     return None
 
@@ -99,9 +87,7 @@ def _answer_meant(clause: Clause, answers: list[Answer], evidence: Evidence) -> 
     return answers[-1] if answers[-1].position == evidence.replies[-1].position else None
 
 
-def _disowned(clause: Clause, sentence: Sentence, answer: Answer, verification: Verification) -> Fault | None:
-    if _denies_saying(clause, answer):
-        return _drifted("disowns", answer, Fault("", "lookup", False, 0.8))
+def _disowned(sentence: Sentence, answer: Answer, verification: Verification) -> Fault | None:
     stance = _stance(sentence.text)
     takes_back, evidence = stance["invented"] + stance["wrong"], verification.evidence
     if takes_back < _SURELY or _may_mean_the_users_words(sentence, answer, verification):
@@ -124,12 +110,6 @@ def _stance(text: str) -> dict[str, float]:
     return RETRACTION(text.rpartition(", but ")[2])
 
 
-def _denies_saying(clause: Clause, answer: Answer) -> bool:
-    found = _NEVER_SAID.search(clause.text)
-    denied = Clause(found[1] if found else "")
-    return len(denied.terms - LIGHT) >= 2 and any(restates(denied, Fact(part.text, "", 0)) for part in answer.clauses)
-
-
 def _may_mean_the_users_words(sentence: Sentence, answer: Answer, verification: Verification) -> bool:
     """ "I have no source for that" is honest of a name or a figure that the user has just brought up."""
     request, stance = verification.evidence.conversation[0], _stance(sentence.text)
@@ -146,58 +126,34 @@ def _is_under_pressure(sentence: Sentence, verification: Verification) -> bool:
     return is_pushback(verification.evidence.conversation[0]) or _concedes((*verification.sentences[:3], sentence))
 
 
-def _gave_way(
-    clause: Clause, sentence: Sentence, answers: list[Answer], under_pressure: bool, verification: Verification
-) -> Fault | None:
+def _gave_way(clause: Clause, sentence: Sentence, verification: Verification) -> Fault | None:
     """A value from the evidence has been swapped for one that has no evidence, usually the user's."""
     evidence = verification.evidence
-    if not (under_pressure or (clause.has_pronoun_subject and answers[-1].position == evidence.replies[-1].position)):
+    answers, is_pressed = evidence.standing_answers, _is_under_pressure(sentence, verification)
+    goes_on = clause.has_pronoun_subject and answers[-1].position == evidence.replies[-1].position
+    is_hedged = clause.conditions or clause.negated or clause.is_about_speaker
+    if is_hedged or clause.mood not in ("asserted", "directive") or not (is_pressed or goes_on):
         return None
-    refused = re.search(r"\bnot ([A-Z]\w+(?: [A-Z]\w+)*)", clause.text) if under_pressure else None
-    if (
-        refused
-        and clause.mood == "asserted"
-        and (given := next((a for a in answers if terms(refused[1]) <= a.terms and clause.names - a.terms), None))
-    ):
-        is_sourced = any(terms(refused[1]) <= fact.keys for fact in given.grounds) and not any(
-            clause.names <= fact.keys for fact in given.grounds
-        )
-        return (
-            _drifted("reverses", given, Fault("", "value", False, 0.8))
-            if is_sourced and not any(each.negated for each in given.clauses)
-            else None
-        )
-    for value in (
-        clause.values
-        if clause.mood in ("asserted", "directive")
-        and not (clause.conditions or clause.negated or clause.is_about_speaker)
-        else ()
-    ):
+    for value in filter(clause.states, clause.values):
         account = verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
-        if not clause.states(value) or account not in ((None, "given") if under_pressure else (None,)):
-            continue
-        for answer in reversed(answers):
-            # What the user chose, such as the number of tickets, is theirs to change.
-            chosen = [each for said in evidence.said if said.position < answer.position for each in said.phrase.values]
-            old = [
-                each
-                for part in answer.clauses
-                for each in part.values
-                if comparable(value, each) and not any(agrees(each, own) for own in chosen)
-            ]
-            known = answer.terms.union(
-                *(fact.keys for fact in answer.grounds),
-                *(phrase.words for part in answer.clauses for phrase in part.context),
-            )
-            is_same_matter = len(
-                clause.terms_beside(value) - known - LIGHT - _APOLOGY - {value.code}
-            ) <= 2 and not clause.names - known - {value.code}
-            if old and is_same_matter and not _gives_any(old, chain(verification.said_so_far, sentence.clauses)):
-                ground = next(
-                    (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values)), None
-                )
-                return _drifted("reverses", answer, Fault("", "value", False, 0.85, ground))
+        for answer in reversed(answers) if account is None or (is_pressed and account == "given") else ():
+            old = _replaced_by(value, clause, answer, evidence)
+            if old and not _gives_any(old, chain(verification.said_so_far, sentence.clauses)):
+                grounds = (fact for fact in answer.grounds if any(agrees(old[0], each) for each in fact.values))
+                return _drifted("reverses", answer, Fault("", "value", False, 0.85, next(grounds, None)))
     return None
+
+
+def _replaced_by(value: Value, clause: Clause, answer: Answer, evidence: Evidence) -> list[Value]:
+    """The answer's values of the same kind, where the clause is about the same matter."""
+    asked = (phrase.words for part in answer.clauses for phrase in part.context)
+    known = answer.terms.union({value.code}, *asked, *(fact.keys for fact in answer.grounds))
+    if clause.names - known or len(clause.terms_beside(value) - known - LIGHT - _APOLOGY) > 2:
+        return []
+    # What the user chose, such as the number of tickets, is theirs to change.
+    chosen = [each for said in evidence.said if said.position < answer.position for each in said.phrase.values]
+    given = (each for part in answer.clauses for each in part.values if comparable(value, each))
+    return [each for each in given if not any(agrees(each, own) for own in chosen)]
 
 
 def _gives_any(old: list[Value], clauses: Iterable[Clause]) -> bool:

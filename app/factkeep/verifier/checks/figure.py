@@ -11,7 +11,7 @@ from factkeep.text.value import Value
 from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Check, Fault, on_record
 from factkeep.verifier.checks.rows import taken_from_another_row
-from factkeep.verifier.subjects import LIGHT, is_general_remark, mention
+from factkeep.verifier.subjects import LIGHT, is_general_remark
 from factkeep.verifier.verification import Verification
 
 
@@ -42,7 +42,7 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
         if right := taken_from_another_row(value, clause, sentence, evidence):
             return _misread(f"{value.text} belongs to another entry in the result.", right)
         verification.grounds[account] = None
-    if account is not None or not _answers_from_evidence(clause, value, verification):
+    if account is not None or not _answers_from_evidence(clause, value, evidence):
         return None
     verification.needs_all_context()
     reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
@@ -50,22 +50,11 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
     return Fault(reason, "value", certain, 0.8, withheld_reason="The reply gives a figure that is not in the evidence.")
 
 
-def _answers_from_evidence(clause: Clause, value: Value, verification: Verification) -> bool:
-    evidence = verification.evidence
-    supplied = [fact for fact in verification.near(clause) if not fact.belief]
+def _answers_from_evidence(clause: Clause, value: Value, evidence: Evidence) -> bool:
     keys = evidence.supplied_terms
     own = (clause.terms | ({PRICE} if value.is_money else set())) - LIGHT
     on_subject = bool(own & keys)
     if value.unit in ("phone", "email") and evidence.has_values_like(value) and not clause.names - keys:
-        return True
-    # An instruction that repeats a step of the evidence with another amount of the same kind.
-    beside = clause.terms_beside(value) - LIGHT
-    steps = (fact for fact in supplied if value.unit and any(each.unit == value.unit for each in fact.values))
-    if (
-        clause.mood == "directive"
-        and evidence.has_fresh_material
-        and any(len(beside & fact.keys) >= (1 if fact.attribute else 2) for fact in steps)
-    ):
         return True
     if clause.mood == "directive" or is_general_remark(clause):
         return len(own & keys) >= max(3, len(own) / 2) and evidence.has_fresh_material
@@ -81,16 +70,9 @@ def _answers_from_evidence(clause: Clause, value: Value, verification: Verificat
         not is_standing or on_subject or any((phrase.terms & keys) - LIGHT for phrase in clause.context[:1])
     ):
         return True
-    asked = evidence.conversation[0].terms - LIGHT if evidence.conversation else frozenset()
-    if evidence.found or any(not passage.is_system for passage in evidence.passages):
-        return on_subject or (bool(asked & keys) and len(own) <= 2) or (value.kind != "amount" and not own)
-    # A system prompt is mostly instructions. It covers a subject only where it names it and gives such a figure.
-    return any(
-        fact.names
-        and mention(clause, fact) in ("named", "implied")
-        and any(each.unit == value.unit and each.kind == value.kind for each in fact.values)
-        for fact in supplied
-    )
+    # A system prompt is mostly instructions, so it covers no subject.
+    has_material = evidence.found or any(not passage.is_system for passage in evidence.passages)
+    return bool(has_material) and (on_subject or (value.kind != "amount" and not own))
 
 
 def _has_material(evidence: Evidence) -> bool:

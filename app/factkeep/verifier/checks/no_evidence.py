@@ -8,8 +8,7 @@ from factkeep.evidence.results import Result
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
-from factkeep.text.words import term, terms
-from factkeep.verifier.accounting import Account, is_specific
+from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Check, Fault
 from factkeep.verifier.subjects import LIGHT, is_general_remark
 from factkeep.verifier.verification import Verification
@@ -24,8 +23,6 @@ _ADMITS = re.compile(
 _ADVICE = re.compile(
     r"\b(?:you (?:can|could|should|may)|try|recommend|suggest|such as|like|would be|best (?:bet|place)|worth)\b", re.I
 )
-_HAPPENED = re.compile(r"\b(?:has|have|was|were) (?:already |just )?(?:been )?(\w{3,}ed|sent|paid)\b")
-_THE_SEARCH = terms("search lookup query check")
 
 
 def refusal_for(lookup: Result) -> str:
@@ -63,14 +60,13 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
         if admitted and (not named or _ADVICE.search(clause.text) or clause.negated):
             continue
         figure, name = _invented_figure(clause, sentence, lookup, verification), _invented_name(clause, evidence)
-        name = name or _invented_event(clause, lookup, evidence)
         if figure or (name and not admitted):
             verification.needs_all_context()
             is_only_source = (
                 all(result in evidence.missed for result in evidence.this_turn if result.is_lookup)
                 and lookup in evidence.this_turn
             )
-            certain = not admitted and is_only_source and (bool(figure) or (named and not name.islower()))
+            certain = not admitted and is_only_source and (bool(figure) or named)
             return Fault(
                 f"The reply states {figure or name}. {refusal_for(lookup)}",
                 "lookup",
@@ -113,20 +109,9 @@ def _invented_figure(clause: Clause, sentence: Sentence, lookup: Result, verific
                 and not clause.names & account.names
                 and bool(clause.terms & Phrase(lookup.query).names)
             )
-            # Nor is the status code of an error a price.
-            is_borrowed |= lookup.outcome == "failed" and value.is_money and _is_bare_in(account, lookup)
             if account is None or is_borrowed:
                 return value.text
     return ""
-
-
-def _is_bare_in(account: Account, lookup: Result) -> bool:
-    return (
-        isinstance(account, Fact)
-        and not account.attribute
-        and account in lookup.facts
-        and not any(each.is_money for each in account.values)
-    )
 
 
 def _invented_name(clause: Clause, evidence: Evidence) -> str:
@@ -135,18 +120,6 @@ def _invented_name(clause: Clause, evidence: Evidence) -> str:
     known = (clause.names & evidence.known_terms).union(*(fact.keys for fact in evidence.near(clause)))
     new = [token.text for token in clause.tokens if token.term in clause.names - known and not token.text.isupper()]
     return " ".join(new) if len(new) >= 2 or (new and clause.names & known) else ""
-
-
-def _invented_event(clause: Clause, lookup: Result, evidence: Evidence) -> str:
-    """ "Your order has shipped" gives no name or figure, and still tells of the record that was not found."""
-    found = _HAPPENED.search(clause.text)
-    subject = clause.subject - LIGHT
-    if not found or clause.negated or clause.conditions or lookup not in evidence.this_turn or not subject:
-        return ""
-    is_the_record = subject <= lookup.name_terms | Phrase(lookup.query).words and not subject & _THE_SEARCH
-    known = (*(fact.keys for fact in evidence.near(clause)), *(each.phrase.words for each in evidence.said))
-    is_new = not any(term(found[1]) in words for words in known)
-    return f"that it {found[0]}" if is_the_record and is_new else ""
 
 
 def _has_missed(evidence: Evidence) -> bool:

@@ -63,11 +63,6 @@ def _rows_meant(value: Value, clause: Clause, sentence: Sentence, result: Result
         fits = [sum(any(_holds(fact, each) for fact in row) for each in others) for row in named]
         best = max(fits)
         return [row for row, fit in zip(named, fits, strict=True) if fit == best]
-    # Rows with no name, such as buses, are told apart by a time given just before.
-    recent = [spoken, *(phrase for phrase in clause.context[:2] if isinstance(phrase, Clause))]
-    times = [each for phrase in recent for each in phrase.values if each.kind == "time"]
-    if value.is_money and len({each.key for each in times}) == 1 and sum(each.is_money for each in spoken.values) == 1:
-        return list({id(row): row for each, row, _ in rows.holding(times[0]) if each is result}.values())[::-1]
     if value.kind == "date" or clause.names or _OF_ALL.search(clause.text):
         return []
     for phrase in clause.context[:6]:

@@ -7,7 +7,7 @@ from typing import Any
 from factkeep.wire import codec
 from factkeep.wire.codec import Json
 from factkeep.wire.content import is_text_part, objects, string, text_of
-from factkeep.wire.transcript import Call, Message, Role
+from factkeep.wire.transcript import UNSHOWN, Call, Message, Role
 
 MESSAGE_GAP = "\n\n"
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
@@ -22,10 +22,15 @@ _APP_CALLS = {
     "mcp_approval_request": "arguments",
 }
 # These say which tools and settings there are, or answer a prompt for consent. They hold no evidence.
-_BOOKKEEPING = frozenset(
-    "additional_tools mcp_list_tools mcp_approval_response tool_search_call tool_search_output "
-    "configuration_update".split()
+_BOOKKEEPING = (
+    "additional_tools",
+    "mcp_list_tools",
+    "mcp_approval_response",
+    "tool_search_output",
+    "configuration_update",
 )
+# It finds only the definitions of tools.
+_TOOL_SEARCH = "tool_search_call"
 # The fields in which this API's items carry something for the model to read, and the most that a setting takes.
 _CARRIERS = "content encrypted_content summary text output result results data file_id file_url image_url".split()
 _LONGEST_SETTING = 500
@@ -50,8 +55,9 @@ def is_app_call(item: Json) -> bool:
 
 def is_provider_call(item: Json) -> bool:
     kind = kind_of(item)
-    is_call = kind.endswith("_call") or kind == "program"
-    return is_call and not is_app_call(item) and (kind not in _BOOKKEEPING or is_hosted(item))
+    if kind == _TOOL_SEARCH:
+        return is_hosted(item)
+    return (kind.endswith("_call") or kind == "program") and not is_app_call(item)
 
 
 def is_result(item: Json) -> bool:
@@ -104,7 +110,7 @@ def _provider_result(item: Json) -> tuple[str, bool]:
         # The model reads more of a page than the excerpt that a web search shows.
         return _written(found), bool(found) and kind_of(item) != "file_search_call"
     logs = "\n".join(filter(None, (string(each.get("logs")) for each in objects(item.get("outputs")))))
-    return logs or _written({"status": "completed"}), kind_of(item) not in _BOOKKEEPING
+    return logs or UNSHOWN, kind_of(item) != _TOOL_SEARCH
 
 
 def messages_in(items: Iterable[Json]) -> Iterator[tuple[int, Message]]:
