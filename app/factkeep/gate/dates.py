@@ -8,12 +8,12 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.gate.argument import Argument
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.moments import WEEKDAYS
+from factkeep.text.units import DAY_S
 from factkeep.text.value import Value
 
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
 _DAY_WORD = re.compile(rf"\b(?:{'|'.join((*_NEAR_DAYS, *WEEKDAYS))}|next week|(?:day|week) (?:later|earlier|after))\b")
 _TELLS_DATE = re.compile(r"\b(?:today|current)\b", re.I)
-_DAY = 86_400
 # With more dates in the results than this, any day is some way from one of them.
 _MOST_LOOSE = 12
 
@@ -22,12 +22,13 @@ def is_meant(argument: Argument, evidence: Evidence, wishes: Wishes) -> bool:
     value = argument.value
     if value is None or value.kind == "amount":
         return False
-    said = [each for phrase in wishes.standing[-40:] for each in phrase.values]
+    recent = wishes.standing[-40:]
+    said = [each for phrase in recent for each in phrase.values]
     found = [each for result in evidence.found[-3:] for fact in result.facts for each in fact.values]
     loose = list({each.key: each for each in found if each.kind == value.kind}.values())
     starts = [each for each in (*said, *(loose if len(loose) <= _MOST_LOOSE else ())) if each.kind == value.kind]
     spans = [
-        sign * each.figures[0] * (each.factor if each.unit else _DAY)
+        sign * each.figures[0] * (each.factor if each.unit else DAY_S)
         for each in said
         if each.unit == "duration" or each.noun == "night"
         for sign in (1, -1)
@@ -38,9 +39,12 @@ def is_meant(argument: Argument, evidence: Evidence, wishes: Wishes) -> bool:
         hours = {60 * (hour % 12 + half) for hour in bare if hour <= 24 for half in (0, 12)}
         return not (times | hours).isdisjoint(value.figures)
     todays = list(_todays(evidence))
-    words = {word for phrase in wishes.standing[-40:] for word in _DAY_WORD.findall(phrase.text.lower())}
+    words = {word for phrase in recent for word in _DAY_WORD.findall(phrase.text.lower())}
     spans += [
-        sign * _DAY * (7 if word[0] == "w" else 1) for word in words if word[:4] in ("day ", "week") for sign in (1, -1)
+        sign * DAY_S * (7 if word[0] == "w" else 1)
+        for word in words
+        if word[:4] in ("day ", "week")
+        for sign in (1, -1)
     ]
     ordinals = {each.figures[0] for each in said if each.kind == "ordinal"}
     for day in _days(value, todays[0].year):
@@ -60,8 +64,8 @@ def _is_named(day: date, today: date, words: set[str]) -> bool:
 
 def _is_apart(gaps: Sequence[int], spans: Sequence[float]) -> bool:
     """Months and years differ in length."""
-    slack = {span: 0 if span % _DAY == 0 else 3 for span in spans if abs(span) >= _DAY}
-    return any(abs(gap - span / _DAY) <= allowed for gap in gaps for span, allowed in slack.items())
+    slack = {span: 0 if span % DAY_S == 0 else 3 for span in spans if abs(span) >= DAY_S}
+    return any(abs(gap - span / DAY_S) <= allowed for gap in gaps for span, allowed in slack.items())
 
 
 def _todays(evidence: Evidence) -> Iterator[date]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 
 from factkeep.importing.entry import quoted
-from factkeep.text.moments import MONTHS
+from factkeep.text.moments import full_year, month_number
 
 _CLOCK = r"(?:,?[ T](?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
@@ -45,7 +45,7 @@ def read_date(text: str, order: str | None, is_expected: bool = False) -> date |
     if len(parts["y"]) == 2:
         if not is_expected and parts.get("sep") in (".", "-"):
             return None
-        year += 2000 if year < 70 else 1900
+        year = full_year(year)
     month, day = _month_and_day(text, parts, order)
     try:
         return _with_clock(date(year, month, day), parts) if year >= 1000 else None
@@ -55,7 +55,7 @@ def read_date(text: str, order: str | None, is_expected: bool = False) -> date |
 
 def _month_and_day(text: str, parts: dict[str, str], order: str | None) -> tuple[int, int]:
     if name := parts.get("name"):
-        return next((at for at, full in enumerate(MONTHS, 1) if full.startswith(name.lower())), 0), int(parts["d"])
+        return month_number(name), int(parts["d"])
     if "m" in parts:
         return int(parts["m"]), int(parts["d"])
     first, second = int(parts["a"]), int(parts["b"])
@@ -80,7 +80,7 @@ def serial_date(text: str) -> date | None:
     """Digits alone, where a date is expected: a spreadsheet's count of days, or 20260901."""
     if re.fullmatch(r"[2-7]\d{4}(?:\.0+)?", text):
         return _SPREADSHEET_EPOCH + timedelta(days=float(text))
-    return read_date(f"{text[:4]}-{text[4:6]}-{text[6:]}", None) if re.fullmatch(r"\d{8}", text) else None
+    return read_date(f"{text[:4]}-{text[4:6]}-{text[6:]}", None) if len(text) == 8 and text.isdecimal() else None
 
 
 def read_bound(text: str, order: str | None = None, *, is_end: bool = False) -> datetime:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
 from factkeep.importing.entry import Options
+from factkeep.text.moments import MONTH_WORD
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_MONTH = "|".join((*_MONTHS, *(name[:3] for name in _MONTHS), "sept"))
 _NUMBERED_DATE = r"(?:\d\d?[-_. ]){0,2}(?:19|20)\d\d(?:[-_. ]?\d\d?){0,2}"
 _EDITION = re.compile(
     rf"(?<!\d){_NUMBERED_DATE}(?!\d)|\(\d+\)"
-    rf"|(?<![a-z])(?:{_MONTH}|q[1-4]|(?:v|rev|version)[-_ ]?\d+(?:\.\d+)*)(?![a-z])"
+    rf"|(?<![a-z])(?:{MONTH_WORD}|q[1-4]|(?:v|rev|version)[-_ ]?\d+(?:\.\d+)*)(?![a-z])"
 )
 
 

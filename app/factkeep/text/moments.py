@@ -9,10 +9,11 @@ from factkeep.text.value import DateParts, Value
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
-_MONTH = (
+MONTH_WORD = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|nov(?:ember)?|dec(?:ember)?)\b\.?"
+    r"|nov(?:ember)?|dec(?:ember)?)"
 )
+_MONTH = rf"{MONTH_WORD}\b\.?"
 _DAY = rf"(?:(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?![\d:%]|[.,]\d)|{'|'.join(ORDINALS)})\b"
 _YEAR = r"(?:1\d{3}|20\d\d|21\d\d)(?!\d|[.,]\d)"
 _UNTIL = r"(?:\s?[-–]\s?| (?:to|and|through) )"
@@ -48,6 +49,15 @@ _TIME = re.compile(
 _ANY_TIME = re.compile(r":\d|[ap]\.?m|noon|mid|morning|evening|night|clock|half|quarter")
 
 
+def month_number(name: str) -> int:
+    """Of a month's name or the start of one, and 0 for any other word."""
+    return next((number for number, full in enumerate(MONTHS, 1) if full.startswith(name.casefold())), 0)
+
+
+def full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year < 70 else 1900)
+
+
 def find_dates(text: str) -> Iterator[Value]:
     """Dates, most specific spelling first; a later one may overlap an earlier one."""
     for form in _DATE_FORMS if _ANY_DATE.search(text.lower()) else ():
@@ -63,10 +73,10 @@ def find_dates(text: str) -> Iterator[Value]:
 
 def _date_readings(parts: dict[str, str | None]) -> tuple[DateParts, ...]:
     year, month, day, last = (_number(parts.get(part)) for part in "ymde")
-    if year is not None and year < 100:
-        year += 2000 if year < 70 else 1900
+    if year is not None:
+        year = full_year(year)
     if name := parts.get("name"):
-        month = next(number for number, full in enumerate(MONTHS, 1) if full.startswith(name[:3].casefold()))
+        month = month_number(name[:3])
     first, second = _number(parts.get("a")), _number(parts.get("b"))
     pairs = [(month, day)] if first is None else [(first, second), (second, first)]
     if day and last:
@@ -96,5 +106,5 @@ def find_times(text: str) -> Iterator[Value]:
             else:
                 hours = [hour] if hour > 12 or found["h"].startswith("0") else [hour % 12, hour % 12 + 12]
             minutes = tuple((60 * each + minute) % 1440 for each in hours)
-        about = re.search(r"(?:about|around|roughly|approximately) $", text[max(0, found.start() - 15) : found.start()])
+        about = text.endswith(("about ", "around ", "roughly ", "approximately "), 0, found.start())
         yield Value("time", found[0], found.start(), found.end(), figures=minutes, hedge="about" if about else "")

@@ -9,7 +9,7 @@ class Unit(NamedTuple):
     offset: float = 0.0
 
 
-_DAY = 86_400
+DAY_S = 86_400
 
 # dimension: {spellings: size in the dimension's base unit}. A spelling that ends in "+" also takes an "s".
 _MEASURES: dict[str, dict[str, float]] = {
@@ -18,12 +18,12 @@ _MEASURES: dict[str, dict[str, float]] = {
         "sec+ second+ giây": 1,
         "min+ minute+ phút": 60,
         "h hr+ hour+ giờ": 3600,
-        "day+ ngày": _DAY,
-        "week+ wk+ tuần": 7 * _DAY,
-        "fortnight+": 14 * _DAY,
-        "month+ mo tháng": 365.25 * _DAY / 12,
-        "year+ yr+ annum năm": 365.25 * _DAY,
-        "decade+": 3652.5 * _DAY,
+        "day+ ngày": DAY_S,
+        "week+ wk+ tuần": 7 * DAY_S,
+        "fortnight+": 14 * DAY_S,
+        "month+ mo tháng": 365.25 * DAY_S / 12,
+        "year+ yr+ annum năm": 365.25 * DAY_S,
+        "decade+": 3652.5 * DAY_S,
     },
     "length": {
         "mm millimetre+ millimeter+": 0.001,
@@ -93,7 +93,7 @@ UNITS: dict[str, Unit] = {
     **dict.fromkeys(("square metres", "square meters", "sq m"), Unit("area", 1)),
     **dict.fromkeys(("square feet", "square foot", "sq ft"), Unit("area", 0.092903)),
     **{
-        f"{kind} {day}": Unit("duration", _DAY)
+        f"{kind} {day}": Unit("duration", DAY_S)
         for kind in ("business", "working", "calendar")
         for day in ("day", "days")
     },
