@@ -8,13 +8,13 @@ from propcache.api import cached_property
 
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
+from factkeep.text.numerals import PLAIN_NUMBER
 from factkeep.text.phrase import Phrase
 from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
 from factkeep.verifier.base import shortened
 
 _MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RUN = re.compile(r"[^\W_]+")
 _CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
 _IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")
@@ -49,7 +49,7 @@ class Argument(Phrase):
     def value(self) -> Value | None:
         """Set where it is one amount, date or time, which has many spellings."""
         typed = [each for each in self.values if each.kind in ("amount", "date", "time")]
-        if _NUMBER.fullmatch(self.text):
+        if PLAIN_NUMBER.fullmatch(self.text):
             return Value("amount", self.text, 0, len(self.text), (float(self.text),))
         return typed[0] if typed and not self.terms - {"t", "z", "utc"} else None
 

@@ -10,6 +10,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.gate.argument import Argument, may_be_in
 from factkeep.gate.taking_back import Wishes
+from factkeep.text.numerals import read_numeral
 from factkeep.text.phrase import Phrase
 from factkeep.text.units import UNITS
 from factkeep.text.value import Value
@@ -26,7 +27,7 @@ _DEDUCTED = re.compile(r"\b(?:paid|discount|credit|deposit|refund(?:ed)?|coupon|
 _HOLDING = re.compile(r"\b(?:balance|limit|budget|available|max(?:imum)?|min(?:imum)?)\b", re.I)
 _IS_SHARE = re.compile(r"\b(?:percent(?:age)?|pct|(?:tax|vat|discount) rate)\b")
 _FRACTION = re.compile(r"\b(half|third|quarter)\b|\bsplit\b[^.]{0,60}?\b(two|three|four|\d\d?)\b", re.I)
-_PARTS = {"half": 2, "two": 2, "third": 3, "three": 3, "quarter": 4, "four": 4}
+_PARTS = {"half": 2, "third": 3, "quarter": 4}
 # Among more amounts than this, some sum would match almost any figure.
 _MOST_TO_CHOOSE_FROM = 8
 _MOST_READ = 200
@@ -68,18 +69,14 @@ def is_worked_out(
     sources = [*sources[-_MOST_READ:], *([belief] for belief in beliefs)]
     reliable = ([fact for fact in facts if fact.reliability >= least] for facts in sources)
     groups = [group for facts in reliable if (group := _group(facts, value, wishes)).amounts]
-    parts = [float(_PARTS.get(word.lower(), 0) or word) for word in _fractions(wishes.standing)]
-    figure = value.figures[0] / (100 if argument.is_in_cents else 1)
-    return any(_is_to_the_cent(figure, result) for result in _results(groups, asked, parts))
+    results = _results(groups, asked, _divisors(wishes.standing))
+    return any(_is_to_the_cent(argument, result) for result in results)
 
 
 def is_multiple(argument: Argument, fact: Fact, beside: Sequence[Argument]) -> bool:
     """Whether it is the fact's price times a quantity that the call itself gives."""
-    if argument.value is None:
-        return False
     counts = [each.value.figures[0] for each in beside if each.value and _is_quantity(each, fact)]
-    figure = argument.value.figures[0] / (100 if argument.is_in_cents else 1)
-    return any(_is_to_the_cent(figure, each.figures[0] * n) for each in fact.values if each.is_money for n in counts)
+    return any(_is_to_the_cent(argument, each.figures[0] * n) for each in fact.values if each.is_money for n in counts)
 
 
 def _is_quantity(argument: Argument, price: Fact) -> bool:
@@ -87,7 +84,10 @@ def _is_quantity(argument: Argument, price: Fact) -> bool:
     return bool(argument.value and argument.value.figures) and bool(is_period or _QUANTITY.search(argument.attribute))
 
 
-def _is_to_the_cent(figure: float, result: float) -> bool:
+def _is_to_the_cent(argument: Argument, result: float) -> bool:
+    if argument.value is None:
+        return False
+    figure = argument.value.figures[0] / (100 if argument.is_in_cents else 1)
     return result > 0 and abs(figure - result) <= 0.005 + 1e-9
 
 
@@ -96,8 +96,10 @@ def _is_converted(value: Value, known: Value) -> bool:
     return is_alike and abs(value.figures[0] * value.factor - known.figures[0] * known.factor) < 1e-9
 
 
-def _fractions(said: Iterable[Phrase]) -> Iterator[str]:
-    return (a or b for phrase in said for a, b in _FRACTION.findall(phrase.text) if b.strip("0") or a)
+def _divisors(said: Iterable[Phrase]) -> list[float]:
+    found = (pair for phrase in said for pair in _FRACTION.findall(phrase.text))
+    parts = (_PARTS[fraction.lower()] if fraction else read_numeral(ways).number for fraction, ways in found)
+    return [each for each in parts if each]
 
 
 def _results(groups: Sequence[_Group], asked: _Group, parts: Sequence[float]) -> Iterator[float]:

@@ -12,7 +12,7 @@ _SMALL = {
 } | {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _FOREIGN_SCALES = {"nghìn": 1e3, "ngàn": 1e3, "triệu": 1e6, "tỷ": 1e9, "lakh": 1e5, "crore": 1e7}
-_SUFFIXES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
+_SUFFIXES = _SCALES | _FOREIGN_SCALES | {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
 ORDINALS = {
     word: number
     for number, word in enumerate(
@@ -37,6 +37,9 @@ _IN_DIGITS = (
     rf"(?:[- ]?(?:{_SCALE}|{'|'.join(_FOREIGN_SCALES)})\b|(?:k|bn|mn|tn|(?-i:[MB]))\b)?"
 )
 NUMERAL = rf"(?:{_IN_DIGITS}|{_IN_WORDS})"
+# As a program writes one.
+PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_FIGURE = re.compile(r"\d[\d.,]*")
 _PARTS = re.compile(r"([\d.,/\s]*\d)[- ]?(\w*)")
 
 
@@ -49,8 +52,13 @@ class Numeral(NamedTuple):
     other_reading: float | None = None
 
 
+def without_figures(text: str) -> str:
+    """The same for texts that differ only in their figures."""
+    return _FIGURE.sub("#", text)
+
+
 def suffix_scale(suffix: str) -> float:
-    return (_SCALES | _FOREIGN_SCALES | _SUFFIXES).get(suffix.lower(), 1)
+    return _SUFFIXES.get(suffix.lower(), 1)
 
 
 def read_numeral(text: str) -> Numeral:
@@ -63,7 +71,7 @@ def read_numeral(text: str) -> Numeral:
         whole, _, fraction = digits.rpartition(" ")
         above, below = fraction.split("/")
         return Numeral((int(whole or 0) + int(above) / int(below)) * scale, 0.01 * scale, scale)
-    digits = re.sub(r"\s", "", digits)
+    digits = "".join(digits.split())
     other = float(digits.replace(".", "")) * scale if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits) else None
     if re.search(r",\d{1,2}$", digits) or digits.count(".") > 1:
         digits = digits.replace(".", "").replace(",", ".")
@@ -73,8 +81,7 @@ def read_numeral(text: str) -> Numeral:
 
 def _read_words(text: str) -> Numeral:
     total, group, largest, decimal = 0.0, 0.0, 1.0, 0.0
-    fractions = text.replace("and a half", "half").replace("a quarter of a", "quarter").replace("half a", "half")
-    for word in re.split(r"[- ]", fractions.replace("of a", "")):
+    for word in text.replace("-", " ").split():
         if word in _SMALL and decimal:
             group, decimal = group + _SMALL[word] * decimal, decimal / 10
         elif word in _SMALL:

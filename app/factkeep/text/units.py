@@ -103,6 +103,7 @@ UNITS: dict[str, Unit] = {
     ),
 }
 CURRENCY_CODES = frozenset(_CURRENCIES)
+CURRENCY_SIGNS = "$€£¥₹₩₫"
 PERIOD_ADVERBS = {
     "hourly": "hour",
     "daily": "day",

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
+from factkeep.text.numerals import without_figures
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 
@@ -100,7 +101,7 @@ def scope_set_by(statement: str) -> str:
 
 def twins_in(paragraphs: Iterable[str]) -> set[str]:
     """Sentences that differ only in their figures, so that what tells them apart must come before each."""
-    shapes = {each: re.sub(r"\d[\d.,]*", "#", each) for text in paragraphs for each in sentences(text)}
+    shapes = {each: without_figures(each) for text in paragraphs for each in sentences(text)}
     counts = Counter(shapes.values())
     return {each for each, shape in shapes.items() if counts[shape] > 1 and each.startswith(("The ", "There "))}
 

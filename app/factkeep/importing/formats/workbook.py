@@ -14,10 +14,11 @@ from openpyxl.utils.cell import range_boundaries
 from factkeep.importing.entry import Problem, Reading, quoted, unreadable
 from factkeep.importing.formats.decoding import plain_text
 from factkeep.importing.tables.grid import Row
+from factkeep.text.units import CURRENCY_SIGNS
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNCALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
-_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩₫])")
+_CURRENCY = re.compile(rf"\[\$([^\]-]+)|(?<!\[)([{CURRENCY_SIGNS}])")
 
 
 def sheets(data: bytes, reading: Reading) -> Iterator[tuple[str, list[Row], list[Problem]]]:

@@ -12,6 +12,7 @@ from factkeep.importing.tables.records import bounds
 from factkeep.importing.tables.row_names import IS_ATTRIBUTE, subject_columns
 from factkeep.importing.tables.spelling import Locale, is_blank, is_figure, locale_of, respelled
 from factkeep.importing.tables.wording import NAMES_A_PRICE, cell_claim
+from factkeep.text.numerals import without_figures
 
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
 _ATTRIBUTE_HEADERS = ("feature", "attribute", "spec", "specification", "benefit")
@@ -91,7 +92,7 @@ def _under_headers(pairs: list[tuple[str, str]]) -> Claim:
 
 def _are_alike(row: Row, table: Table) -> bool:
     """Its cells are all values of one kind, so that none is the condition of another."""
-    shapes = {re.sub(r"\d[\d.,]*", "#", cell) for cell in row.cells if not is_blank(cell)}
+    shapes = {without_figures(cell) for cell in row.cells if not is_blank(cell)}
     return len(shapes) == 1 and not any(map(IS_ATTRIBUTE.search, table.header.cells))
 
 

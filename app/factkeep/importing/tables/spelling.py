@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from factkeep.importing.dates import Ambiguous, date_order, read_date, serial_date
 from factkeep.importing.entry import Options, quoted
-from factkeep.text.units import CURRENCY_CODES
+from factkeep.text.units import CURRENCY_CODES, CURRENCY_SIGNS
 
-_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₫]|{'|'.join(sorted(CURRENCY_CODES))})"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[{CURRENCY_SIGNS}]|{'|'.join(sorted(CURRENCY_CODES))})"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-−]?)(?:(?P<before>{_CURRENCY}) ?)?(?P<inner>[-−]?)(?P<digits>\d(?:[\d.,'’ ]*\d)?|[.,]\d+)"
     rf"(?: ?(?P<after>{_CURRENCY}(?!\w)|%))?(?P<rest>(?: ?/| [^\W\d_])\D*)?"

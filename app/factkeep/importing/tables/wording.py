@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
+from factkeep.text.numerals import PLAIN_NUMBER
 from factkeep.text.units import CURRENCY_CODES, UNITS
 from factkeep.text.words import PREPOSITIONS
 
@@ -19,7 +20,6 @@ _TRAILING_UNITS = {
     *map(str.lower, CURRENCY_CODES),
     *"kg g km cm mm gb mb tb pct percent ms kwh ml lb lbs % $ € £".split(),
 }
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _STATE = re.compile(r"is (.+)|(\w+(?:able|ible|ive|ed)|in stock|on sale)")
 _POSSESSION = re.compile(
     r"(?:has|includes) (.+)|(.+) included|((?:.+ )?(?:\w{2,3}|support|access|\w+(?:ing|ion|ance|[^su]s)))"
@@ -67,7 +67,7 @@ def cell_claim(subject: str, subject_header: str, header: str, value: str, curre
     attribute, template = _heading(header)
     if currency and template == "{}" and NAMES_A_PRICE.search(attribute) and "(" not in attribute:
         template = _heading(f"price ({currency})").template
-    if _NUMBER.fullmatch(value):
+    if PLAIN_NUMBER.fullmatch(value):
         value = f"{Decimal(value):,}" if template[0] != "{" else value
         value = template.replace("{}", value, 1)
     elif " per " in template and any(map(str.isdigit, value)) and not re.search(r"/| per ", value):
