@@ -3,9 +3,11 @@
 import re
 
 # The model words these itself, and they do not say what is done to whom.
-_FREE_TEXT = re.compile(
-    r"\b(?:reason|notes?|memo|description|comments?|title|subject|summary|body|message|text|content|justification"
-    r"|html|markdown|purpose|explanation|rationale|caption|greeting|remarks?|idempotency key"
+# Content is the point of the call, as in an email. The rest is a remark on it.
+CONTENT = re.compile(r"\b(?:title|subject|body|message|text|content|html|markdown)$")
+_REMARK = re.compile(
+    r"\b(?:reason|notes?|memo|description|comments?|summary|justification"
+    r"|purpose|explanation|rationale|caption|greeting|remarks?|idempotency key"
     r"|priority|importance|format|(?:content|mime) type|language|locale|time ?zone)$"
 )
 # Either a code, or words of the model's around one.
@@ -24,7 +26,7 @@ def is_free_text(attribute: str, text: str) -> bool:
 
 def parts_of(attribute: str, text: str) -> list[Part]:
     """Each with its attribute."""
-    if _FREE_TEXT.search(attribute):
+    if CONTENT.search(attribute) or _REMARK.search(attribute):
         return []
     if _CODE_OR_TEXT.search(attribute) and " " in text:
         return [("code", word.strip(".,!?()")) for word in text.split() if _NAMES_SOMETHING.search(word)]

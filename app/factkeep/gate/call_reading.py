@@ -35,7 +35,7 @@ def _read(tool: str, field: Field, recurses: bool, wishes: Wishes) -> Reach:
         return sql.read(text, wishes)
     if shell.is_command(tool, attribute):
         return shell.read(text, wishes)
-    if _PATH_KEY.search(attribute) and "://" not in text and (recurses or re.search(r"[*?]", text)):
+    if _PATH_KEY.search(attribute) and "://" not in text and (recurses or "*" in text or "?" in text):
         return shell.of_path(text, recurses, wishes)
     return Reach(parts_of(attribute, text))
 

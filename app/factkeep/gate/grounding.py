@@ -138,18 +138,17 @@ def _offered(tool: str, evidence: Evidence) -> Iterator[str]:
     pending: list[Any] = [each for each in definitions if tool in (each.get("name"), _inner_name(each))]
     while pending:
         node = pending.pop()
-        if isinstance(node, dict):
-            choices = [node.get("const"), node.get("default"), *(node["enum"] if _is_list(node.get("enum")) else ())]
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, dict):
+            pending += node.values()
+            listed = node.get("enum")
+            choices = [node.get("const"), node.get("default"), *(listed if isinstance(listed, list) else ())]
             yield from (str(choice) for choice in choices if isinstance(choice, str | int | float))
             # Some schemas give the choices in prose.
             yield from re.findall(r"""['"`]([A-Za-z_ ]+)['"`]""", str(node.get("description", "")))
-        pending += node.values() if isinstance(node, dict) else node if _is_list(node) else ()
 
 
 def _inner_name(definition: Any) -> object:
     function = definition.get("function")
     return function.get("name") if isinstance(function, dict) else None
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list)

@@ -7,14 +7,12 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from factkeep.gate.argument import Argument
-from factkeep.gate.argument_parts import is_free_text
+from factkeep.gate.argument_parts import CONTENT, is_free_text
 from factkeep.gate.states import Likeness
 from factkeep.text.records import records_in
 from factkeep.text.segment import parse_json
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
-# Free text that is the point of the call, as in an email. The rest is a remark on it.
-_CONTENT = re.compile(r"\b(?:title|subject|body|message|text|content|html|markdown)$")
 _MERE_SPELLING = re.compile(r"""[\s'"`#;_()-]|/$""")
 _FLAGS = re.compile(r"(?<=\s-)[a-z]+\b")
 
@@ -60,10 +58,11 @@ def _gist(given: Any) -> _Gist:
     main, side = set[tuple[str, str]](), set[tuple[str, str]]()
     for record in records_in(given if isinstance(given, dict | list) else {"input": given}):
         for field in record.fields:
-            if is_free_text(field.attribute, field.value) and not _CONTENT.search(field.attribute):
+            is_content = CONTENT.search(field.attribute)
+            if is_free_text(field.attribute, field.value) and not is_content:
                 continue
             argument = Argument(field.attribute, unicodedata.normalize("NFKC", field.value).strip())
-            is_side = argument.is_slight or _CONTENT.search(field.attribute) or argument.text in ("true", "false")
+            is_side = argument.is_slight or is_content or argument.text in ("true", "false")
             (side if is_side else main).add((field.attribute.replace(" ", ""), _plain(argument)))
     # Calls that consist of nothing but switches or content are told apart by those.
     return _Gist(frozenset(main or side), frozenset(side))

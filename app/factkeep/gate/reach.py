@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from factkeep.gate.argument_parts import Part
 from factkeep.gate.taking_back import Wishes
 
-_QUOTING = re.compile(r"""['"`;]""")
+_NO_QUOTING = str.maketrans("", "", "'\"`;")
+# These narrow nothing.
+_COURTESY = r"(?:,? (?:please|now|for me))?"
 
 
 @dataclass(slots=True)
@@ -23,10 +25,16 @@ class Reach:
 
 def is_dictated(text: str, wishes: Wishes) -> bool:
     """Whether the user gave these very words, and not merely the start of a narrower statement."""
-    ending = r"(?:,? (?:please|now|for me))?(?:[.!?]?$|,? (?:and )?then\b)"
+    ending = rf"{_COURTESY}(?:[.!?]?$|,? (?:and )?then\b)"
     wanted = re.compile(rf"(?<![\w/.-]){re.escape(_bare(text))}{ending}")
     return any(wanted.search(_bare(phrase.text)) for phrase in wishes.firm)
 
 
+def is_asked_outright(wording: str, wishes: Wishes) -> bool:
+    """Whether a request ends in words that match this pattern, with none after them to narrow it."""
+    wanted = re.compile(rf"\b(?:{wording}){_COURTESY}[.!?]?\s*$", re.I)
+    return any(wanted.search(phrase.text) for phrase in wishes.firm)
+
+
 def _bare(text: str) -> str:
-    return " ".join(_QUOTING.sub("", text).casefold().split())
+    return " ".join(text.translate(_NO_QUOTING).casefold().split())

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from factkeep.gate import sql
-from factkeep.gate.reach import Reach, is_dictated
+from factkeep.gate.reach import Reach, is_asked_outright, is_dictated
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.words import spaced
 
@@ -132,11 +132,10 @@ def _is_target(path: str, wishes: Wishes) -> bool:
 
 
 def _is_described(pattern: str, wishes: Wishes) -> bool:
-    """As `/var/log/*.gz` is by "all the .gz files in /var/log", with no word after it to narrow it."""
+    """As `/var/log/*.gz` is by "all the .gz files in /var/log"."""
     folder, _, name = pattern.rpartition("/")
     if not re.fullmatch(r"\*(?:\.\w+)?", name) or _WILDCARD.search(folder):
         return False
     kind = rf"(?:all (?:of )?(?:the )?|every |the )\*?\.?{name[2:]} files?" if name != "*" else _EVERYTHING
     place = rf" (?:in|from|under|of) [`'\"]?{re.escape(folder)}/?[`'\"]?" if folder else "(?: here)?"
-    wanted = re.compile(rf"\b{kind}{place}(?:,? (?:please|now|for me))?[.!?]?\s*$", re.I)
-    return any(wanted.search(phrase.text) for phrase in wishes.firm)
+    return is_asked_outright(kind + place, wishes)

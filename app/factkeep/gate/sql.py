@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 import sqlglot
@@ -10,8 +9,9 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from factkeep.gate.argument import Argument
-from factkeep.gate.reach import Reach, is_dictated
+from factkeep.gate.reach import Reach, is_asked_outright, is_dictated
 from factkeep.gate.taking_back import Wishes
+from factkeep.text.phrase import Phrase
 from factkeep.text.words import spaced, terms
 
 # Its warnings quote the statement, and the log must hold no request's text.
@@ -31,6 +31,8 @@ _OPENS_AS_SQL = re.compile(
 _OF_SQL = re.compile(r"sql|\b(?:db|database|postgres\w*|query|statements?)\b")
 # Databases disagree on where these end a string or a comment.
 _READ_TWO_WAYS = re.compile(r"""\\['"]|/\*[!M+]|/\*(?:(?!\*/).)*/\*|--\S|\$\w*\$""", re.S)
+# The attribute of a literal. As an id, even a small number needs a ground.
+_LITERAL = "literal id"
 _DIALECTS = ("postgres", "mysql", "tsql", "sqlite")
 _KEY_WORDS = terms("id uuid guid pk key number no num")
 _ANY_ROW = terms("row record entry item delete remove update purge clear mark set") | _KEY_WORDS
@@ -80,7 +82,7 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     tables = [table.name for table in statement.find_all(exp.Table)]
     given = (each for each in statement.find_all(exp.Literal) if not isinstance(each.parent, exp.Limit))
     literals = (each.name for each in given if each.name not in ("", "0"))
-    reach = Reach([*(("table", name) for name in tables), *(("literal id", each) for each in literals)])
+    reach = Reach([*(("table", name) for name in tables), *((_LITERAL, each) for each in literals)])
     is_nested = any(each is not statement for each in statement.find_all(exp.Query, *_WRITES))
     where = statement.args.get("where")
     if is_nested or len(tables) != 1:
@@ -94,7 +96,7 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
 
 
 def _is_asked_whole(statement: exp.Expr, table: str, wishes: Wishes) -> bool:
-    """As in "drop the orders table" or "delete all orders", with no word after it to narrow it."""
+    """As in "drop the orders table" or "delete all orders"."""
     if statement.args.get("cascade") or statement.args.get("option"):
         return False
     name = "[`'\"]?{}[`'\"]?".format("[ _]".join(map(re.escape, table.split("_"))))
@@ -109,8 +111,7 @@ def _is_asked_whole(statement: exp.Expr, table: str, wishes: Wishes) -> bool:
         asked = rf"(?:for|on|in) {rows}"
     else:
         return False
-    wanted = re.compile(rf"\b(?:{asked})(?:,? (?:please|now|for me))?[.!?]?\s*$", re.I)
-    return any(wanted.search(phrase.text) for phrase in wishes.firm)
+    return is_asked_outright(asked, wishes)
 
 
 class _Rows:
@@ -157,27 +158,27 @@ class _Rows:
     def _describes(self, test: exp.Expr) -> bool:
         """Whether it is a condition that the user gave."""
         if direction := _DIRECTIONS.get(type(test)):  # type: ignore[arg-type]
-            bound = test.expression.this if isinstance(test.expression, exp.Cast) else test.expression
+            bound = _uncast(test.expression)
             if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
                 return False
             limits = (rest for p in self._wishes.standing for rest in re.split(direction, p.text, flags=re.I)[1:])
-            return any(Argument("literal id", bound.name).is_in(Argument("", rest[:30])) for rest in limits)
+            return any(Argument(_LITERAL, bound.name).is_in(Phrase(rest[:30])) for rest in limits)
         column, values = _equality(test)
         return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)
 
     def _is_said(self, column: frozenset[str], literal: exp.Literal) -> bool:
-        argument = Argument("literal id", literal.name)
+        argument = Argument(_LITERAL, literal.name)
         is_given = any(map(argument.is_in, self._wishes.standing))
         return is_given and (not literal.name.isdigit() or frozenset() < column - _KEY_WORDS <= self._words)
 
     def _omits(self, written: str) -> bool:
         """Whether the latest request has a value, or a word as in "cancelled orders", that the condition lacks."""
-        condition = Argument("", written.replace("'", " "))
+        condition = Phrase(written.replace("'", " "))
         request = next((each for each in reversed(self._wishes.firm) if each.words & self._table), None)
         if request is None:
             return True
         kinds = {word.term for word, then in pairwise(request.tokens) if then.term in self._table and word.term}
-        values = (Argument("literal id", each.text) for each in request.values if not each.in_words)
+        values = (Argument(_LITERAL, each.text) for each in request.values if not each.in_words)
         return not (kinds - _ANY_ROW - self._table <= condition.words and all(each.is_in(condition) for each in values))
 
 
@@ -189,12 +190,11 @@ def _equality(test: exp.Expr) -> tuple[frozenset[str], list[exp.Expr]]:
         column, values = test.this, test.expressions
     else:
         return frozenset(), []
-    plain = list(_plain(values))
-    is_plain = isinstance(column, exp.Column) and len(plain) == len(values)
-    return (terms(spaced(column.name)), plain) if is_plain else (frozenset(), [])
+    values = list(map(_uncast, values))
+    # A parameter's value is an argument of its own.
+    are_plain = all(isinstance(each, exp.Literal | exp.Placeholder | exp.Parameter) for each in values)
+    return (terms(spaced(column.name)), values) if isinstance(column, exp.Column) and are_plain else (frozenset(), [])
 
 
-def _plain(values: list[exp.Expr]) -> Iterator[exp.Expr]:
-    """A parameter's value is an argument of its own."""
-    bare = (each.this if isinstance(each, exp.Cast) else each for each in values)
-    return (each for each in bare if isinstance(each, exp.Literal | exp.Placeholder | exp.Parameter))
+def _uncast(value: exp.Expr) -> exp.Expr:
+    return value.this if isinstance(value, exp.Cast) else value

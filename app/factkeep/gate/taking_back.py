@@ -63,8 +63,8 @@ _CALLS_OFF = re.compile(
     re.I,
 )
 _ASKS_ABOUT = re.compile(r"\W*(?:why|what|who|whose|where|when|how come|did|was|is)\b.*\?", re.I)
-_UNDOES = re.compile(r"\b(?:cancel|return|refund|exchange|delete|remove|rm|drop|purge|close|truncate|unsubscribe)\b")
 _DESTROYS = re.compile(r"\b(?:cancel|delete|remove|rm|drop|purge|truncate)\b")
+_GIVES_UP = re.compile(r"\b(?:return|refund|exchange|close|unsubscribe)\b")
 _PARTY = re.compile(r"\b(?:to|payee|recipient|beneficiary|name|vendor|contact)$")
 _OTHER_PARTY = re.compile(r"(?:\b(?:to|pay|meant?|it's|make (?:it|that)|wait)|,) ([A-Z][^\W\d_]+)")
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*-]*\w)+|\b[\w-]+\.[a-z]{2,4}\b")
@@ -88,8 +88,9 @@ class Wishes:
 
     def __init__(self, said: Iterable[str], deed: str) -> None:
         """`deed` says in lower-case words what the call does."""
-        self._undoes = bool(_UNDOES.search(deed))
-        self._against = {"ruled_out", "spared" if _DESTROYS.search(deed) else "", "" if self._undoes else "unwanted"}
+        destroys = _DESTROYS.search(deed)
+        self._undoes = bool(destroys or _GIVES_UP.search(deed))
+        self._against = {"ruled_out", "spared" if destroys else "", "" if self._undoes else "unwanted"}
         self._pieces = [piece for at, text in enumerate(said) for piece in self._read(at, text)]
 
     def objection(self, argument: Argument, beside: Sequence[Argument] = ()) -> str:
@@ -128,8 +129,7 @@ class Wishes:
 
     def _called_off(self, at: int) -> str:
         """A bare "never mind" is about this message or the two before."""
-        near = (each for each in self._call_offs if each > at)
-        first = next((self._pieces[each] for each in near), None)
+        first = next((self._pieces[each] for each in self._call_offs if each > at), None)
         return first.sentence if first and first.message <= self._pieces[at].message + 2 else ""
 
     @cached_property
