@@ -1,9 +1,8 @@
 """Keeps apart the files of one folder that give one thing different values, as eu/prices.csv and us/prices.csv do."""
 
-import hashlib
 from collections import defaultdict
-from dataclasses import replace
 
+from factkeep.beliefs.doubt import key_for
 from factkeep.importing.editions import File
 from factkeep.importing.entry import Upload
 
@@ -22,7 +21,5 @@ def keep_apart(upload: Upload) -> None:
         label = reading.options.path.rpartition(".")[0]
         for at, entry in enumerate(reading.entries):
             if entry.slot in clashing:
-                claim = replace(entry.claim, statement=f"{label}: {entry.claim.statement}")
-                slot = hashlib.sha256(repr((entry.slot, label)).encode()).hexdigest()[:32]
-                reading.entries[at] = entry._replace(claim=claim, slot=slot)
+                reading.entries[at] = entry.opening_with(label)._replace(slot=key_for(entry.slot, label))
                 reading.note("Another file gives other values for the same things, so those open with this one's path.")

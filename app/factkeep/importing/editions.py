@@ -1,10 +1,10 @@
 """Which earlier imports a file updates, and which of their sentences."""
 
-import hashlib
 import re
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Claim
+from factkeep.beliefs.doubt import key_for
 from factkeep.importing.entry import Options
 from factkeep.text.moments import MONTH_WORD
 
@@ -41,7 +41,7 @@ class File(NamedTuple):
 
     @property
     def holder(self) -> str:
-        return _digest(_words(self.name), self.source) + _digest(self.name, self.source)
+        return key_for(_words(self.name), self.source)[:16] + key_for(self.name, self.source)[:16]
 
 
 def is_on_disk(path: str) -> bool:
@@ -72,7 +72,3 @@ def _words(name: str) -> str:
 def wording_of(claim: Claim) -> str | None:
     """A sentence without its figures. One with conditions has no rivals, so only this finds its next edition."""
     return None if claim.attribute else re.sub(r"\d+(?:[.,]\d+)*", "#", claim.statement)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """What a file is read into, how it is asked for, and what can be wrong with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -68,6 +68,9 @@ class Entry(NamedTuple):
     has_no_rival: bool = False
     slot: str = ""
     value_key: str = ""
+
+    def opening_with(self, label: str) -> "Entry":
+        return self._replace(claim=replace(self.claim, statement=f"{label}: {self.claim.statement}"))
 
 
 class Problem(NamedTuple):

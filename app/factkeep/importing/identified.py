@@ -1,8 +1,8 @@
 """Completes each entry from the options, checks it, and gives it the slot in which it meets its rivals."""
 
-import hashlib
 from collections.abc import Iterator
 
+from factkeep.beliefs.doubt import key_for
 from factkeep.beliefs.identity import identify
 from factkeep.importing.entry import LONGEST_TEXT, Entry, Reading
 
@@ -33,7 +33,7 @@ def identified(reading: Reading) -> Iterator[Entry]:
         first = first_in_slot.setdefault((slot, entry.scope), entry)
         for wording in (_fields(entry), entry.claim.statement) if first is not entry else ():
             if _must_stand_beside(entry, first):
-                entry = entry._replace(slot=hashlib.sha256(repr((slot, wording)).encode()).hexdigest()[:32])
+                entry = entry._replace(slot=key_for(slot, wording))
                 first = first_in_slot.setdefault((entry.slot, entry.scope), entry)
         if first.value_key != value_key and (first.source, first.as_of) == (entry.source, entry.as_of):
             reading.note(f"{entry.place} gives another value for the same thing as {first.place}.")

@@ -85,6 +85,4 @@ def _add(tables: Sequence[_Read], reading: Reading) -> None:
     for table in tables:
         lead = ", ".join(filter(None, (table.sheet if table.sheet in clashing else "", table.title)))
         for entry in table.entries:
-            if lead:
-                entry = entry._replace(claim=replace(entry.claim, statement=f"{lead}: {entry.claim.statement}"))
-            reading.add(entry)
+            reading.add(entry.opening_with(lead) if lead else entry)
