@@ -29,4 +29,4 @@ def tidy(text: str) -> str:
 
 def column_key(header: str) -> str:
     """The same for "Valid Until", "validUntil" and "valid_until"."""
-    return re.sub(r"[\W_]+", "", header.casefold())
+    return "".join(filter(str.isalnum, header.casefold()))

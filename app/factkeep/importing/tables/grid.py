@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
@@ -11,13 +11,18 @@ from factkeep.importing.tables.cells import column_key, tidy
 from factkeep.importing.tables.fields import names_a_belief
 from factkeep.importing.tables.spelling import is_figure
 
-_LOOKED_AT = 200
-_MOST_TITLE_ROWS = 20
+LOOKED_AT = 200
+MOST_TITLE_ROWS = 20
 
 
 class Row(NamedTuple):
     place: str
     cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        """The columns in which it has text."""
+        return [at for at, cell in enumerate(self.cells) if cell.strip()]
 
 
 class Table(NamedTuple):
@@ -31,6 +36,10 @@ class Table(NamedTuple):
     def column(self, at: int) -> list[str]:
         return [row.cells[at] for row in self.rows]
 
+    def with_columns(self, kept: Collection[int]) -> "Table":
+        header, *rows = (Row(row.place, [row.cells[at] for at in kept]) for row in (self.header, *self.rows))
+        return self._replace(header=header, rows=rows)
+
 
 def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "point") -> Table:
     """Leaves out title rows, blank rows and columns, and repeats of the header. Each row is as wide as the header."""
@@ -42,7 +51,7 @@ def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "poi
     if start:
         reading.note(f"The header is {header.place}; what stands above it was taken as a title.")
     names = [tidy(cell) for cell in header.cells]
-    first = min(next(at for at, cell in enumerate(row.cells) if cell.strip()) for row in rows[start:][:_LOOKED_AT])
+    first = min(row.filled[0] for row in rows[start:][:LOOKED_AT])
     kept = [at for at, name in enumerate(names) if name or at == first]
     unnamed = set(range(max(len(row.cells) for row in rows))) - set(kept)
     table = Table(Row(header.place, [names[at] for at in kept]), [], decimal)
@@ -58,8 +67,8 @@ def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "poi
 
 
 def _header_at(rows: Sequence[Row]) -> int:
-    top = rows[:_MOST_TITLE_ROWS]
-    filled = [{at for at, cell in enumerate(row.cells) if cell.strip()} for row in rows[:_LOOKED_AT]]
+    top = rows[:MOST_TITLE_ROWS]
+    filled = [set(row.filled) for row in rows[:LOOKED_AT]]
     counts = Counter(at for each in filled for at in each)
     usual = sorted(at for at, count in counts.items() if count >= max(2, len(filled) / 4))
     # The corner above the subjects may be empty. "Exported:" and a date are a title, however narrow the table.
@@ -106,7 +115,7 @@ def with_groups(rows: Sequence[Row], at: int) -> tuple[int, Row, Sequence[Row]]:
 
 def _spans(upper: Row, lower: Row) -> bool:
     """A merged cell is saved as its text and then empty cells, under each of which stands a name."""
-    above, below = ({at for at, cell in enumerate(row.cells) if cell.strip()} for row in (upper, lower))
+    above, below = set(upper.filled), set(lower.filled)
     if len(above) < 2 or figure_in(upper) or upper.cells[min(above)].strip().endswith(":"):
         return False
     corner = min(above | below)
@@ -123,10 +132,8 @@ def figure_in(row: Row) -> str | None:
 def _without_repeats(table: Table, reading: Reading) -> Table:
     seen: dict[str, int] = {}
     for at, name in enumerate(table.header.cells):
-        first = seen.setdefault(column_key(name) + re.sub(r"[^$€£%#+]", "", name), at)
+        signs = "".join(each for each in name if each in "$€£%#+")
+        first = seen.setdefault(column_key(name) + signs, at)
         if first != at and table.column(first) != table.column(at):
             reading.fail(table.header.place, f"Two columns are named {quoted(name)}. Rename one.")
-    if len(seen) == len(table.header.cells):
-        return table
-    header, *rows = (Row(row.place, [row.cells[at] for at in seen.values()]) for row in (table.header, *table.rows))
-    return table._replace(header=header, rows=rows)
+    return table if len(seen) == len(table.header.cells) else table.with_columns(seen.values())

@@ -11,7 +11,7 @@ from factkeep.importing.tables.grid import Row, Table
 from factkeep.importing.tables.records import bounds
 from factkeep.importing.tables.row_names import IS_ATTRIBUTE, subject_columns
 from factkeep.importing.tables.spelling import Locale, is_blank, is_figure, locale_of, respelled
-from factkeep.importing.tables.wording import NAMES_A_PRICE, cell_claim
+from factkeep.importing.tables.wording import NAMES_A_PRICE, cell_claim, with_stop
 from factkeep.text.numerals import without_figures
 
 _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum")
@@ -45,36 +45,33 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
         place, cells = row
         subject = ", ".join(filter(None, (cells[at] for at in keys)))
         filled = [at for at in attributes if not is_blank(cells[at])]
-        if not keys or (in_document and not cells[keys[0]]):
-            try:
-                dates = bounds({name: cells[at] for name, at in dated.items() if name}, whole)
-            except ValueError as error:
-                reading.fail(place, str(error))
-                continue
+        is_nameless = not keys or (in_document and not cells[keys[0]])
+        if not is_nameless and not filled:
+            reading.note(f"{place} has no values, and was passed over: {quoted(subject)}.")
+            continue
+        if not is_nameless and not cells[keys[0]]:
+            reading.fail(place, f"There is no subject in the column {quoted(headers[keys[0]])}.")
+            continue
+        try:
+            as_of, valid_until = bounds({name: cells[at] for name, at in dated.items() if name}, whole)
+        except ValueError as error:
+            reading.fail(place, str(error))
+            continue
+        if is_nameless:
             pairs = [(headers[at], cells[at]) for at in sorted((*keys, *filled)) if cells[at]]
             # The one row under "Free | Pro" is a value for each.
             is_across = in_document and len(table.rows) == 1 and _are_alike(row, table)
             for claim in map(_under_headers, ([each] for each in pairs) if is_across else [pairs] * bool(pairs)):
-                yield Entry(place, claim, reference, as_of=dates[0], valid_until=dates[1], has_no_rival=True)
+                yield Entry(place, claim, reference, as_of=as_of, valid_until=valid_until, has_no_rival=True)
             continue
-        if not filled:
-            reading.note(f"{place} has no values, and was passed over: {quoted(subject)}.")
-            continue
-        try:
-            if not cells[keys[0]]:
-                raise ValueError(f"There is no subject in the column {quoted(headers[keys[0]])}.")
-            as_of, valid_until = bounds({name: cells[at] for name, at in dated.items() if name}, whole)
-            earlier = seen.setdefault((subject.casefold(), as_of), row)
-            if earlier.cells != cells and not in_document:
-                raise ValueError(
-                    f"{quoted(subject)} has other values in {earlier.place}. Remove one of the two, or name the "
-                    "columns that tell rows apart with --subject."
-                )
-        except ValueError as error:
-            reading.fail(place, str(error))
+        earlier = seen.setdefault((subject.casefold(), as_of), row)
+        if earlier is not row and not in_document:
+            if earlier.cells != cells:
+                advice = "Remove one of the two, or name the columns that tell rows apart with --subject."
+                reading.fail(place, f"{quoted(subject)} has other values in {earlier.place}. {advice}")
             continue
         currency = "" if currency_at is None else cells[currency_at]
-        for at in filled if earlier is row or in_document else ():
+        for at in filled:
             try:
                 value = respelled(cells[at], locales[at], headers[at])
             except ValueError as error:
@@ -86,8 +83,7 @@ def cell_entries(table: Table, reading: Reading, reference: str, in_document: bo
 
 
 def _under_headers(pairs: list[tuple[str, str]]) -> Claim:
-    text = "; ".join(f"{header.rstrip(':')}: {cell}" if header else cell for header, cell in pairs)
-    return Claim(text if text.endswith((".", "!", "?")) else f"{text}.")
+    return Claim(with_stop("; ".join(f"{header.rstrip(':')}: {cell}" if header else cell for header, cell in pairs)))
 
 
 def _are_alike(row: Row, table: Table) -> bool:
@@ -137,5 +133,4 @@ def _without_counter(table: Table) -> Table:
     counts = any(first == [str(at) for at in range(start, start + len(first))] for start in (0, 1))
     if not counts or len(table.header.cells) < 3 or column_key(table.header.cells[0]) not in _COUNTERS:
         return table
-    header, *rows = (Row(row.place, row.cells[1:]) for row in (table.header, *table.rows))
-    return table._replace(header=header, rows=rows)
+    return table.with_columns(range(1, len(table.header.cells)))

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import get_args
 
-from pydantic import ValidationError
-
 from factkeep.beliefs.belief import Claim, Scope, Status
 from factkeep.beliefs.source import Source
 from factkeep.importing.dates import read_bound
@@ -103,5 +101,5 @@ def _source(record: Mapping[str, str]) -> Source:
     try:
         reliability = float(record["reliability"].replace(",", "."))
         return Source.model_validate({"kind": record["source_kind"], "reliability": reliability})
-    except (ValueError, ValidationError):
+    except ValueError:
         raise ValueError("source_kind must be a kind of source, and reliability a number from 0 to 1.") from None

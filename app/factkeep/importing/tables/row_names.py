@@ -14,7 +14,7 @@ IS_ATTRIBUTE = re.compile(
     r"\b(?:price|cost|fee|amount|value|description|status|owner|date|notes?|details|unit)\b", re.I
 )
 _SUBJECT_HEADERS = "subject name productname itemname planname product plan item service model title".split()
-_ID_HEADER = re.compile(r"(?:^| )(?:id|code|sku|no\.?|nr\.?|number|ref|#)$")
+_ID_WORDS = "id code sku no no. nr nr. number ref #".split()
 
 
 def subject_columns(table: Table, reading: Reading, dated: Set[int], in_document: bool) -> list[int]:
@@ -49,7 +49,8 @@ def subject_columns(table: Table, reading: Reading, dated: Set[int], in_document
     if not in_document and (sole := next((at for at in named if all(table.column(at)) and tells_apart([at])), 0)):
         return [sole]
     first, cells = free[0], [cell for cell in table.column(free[0]) if not is_blank(cell)]
-    is_id, is_dates = bool(_ID_HEADER.search(as_words(headers[first]))), bool(cells) and all(map(_is_date, cells))
+    is_id = as_words(headers[first]).rpartition(" ")[2] in _ID_WORDS
+    is_dates = bool(cells) and all(map(_is_date, cells))
     is_nameless = is_dates or (first not in named and _holds_only_values(table, cells, in_document))
     later = [at for at in wordy if at > first and all(table.column(at))]
     called = [

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from factkeep.importing.tables.cells import column_key, tidy
 from factkeep.importing.tables.fields import names_a_belief
-from factkeep.importing.tables.grid import Row, figure_in
+from factkeep.importing.tables.grid import LOOKED_AT, MOST_TITLE_ROWS, Row, figure_in
 from factkeep.importing.tables.row_names import IS_ATTRIBUTE
 from factkeep.importing.tables.spelling import is_blank, is_figure
-
-_LOOKED_AT = 200
 
 
 class Part(NamedTuple):
@@ -21,25 +19,21 @@ class Part(NamedTuple):
 
 
 def parts_of_sheet(rows: Sequence[Row]) -> list[Part]:
-    if any(names_a_belief(row.cells) for row in rows[:20]):
+    if any(names_a_belief(row.cells) for row in rows[:MOST_TITLE_ROWS]):
         return [Part(list(rows))]
     parts = [part for stacked in _stacked(rows) for part in _side_by_side(stacked)]
     return [part._replace(title=_title(part.rows)) for part in parts] if len(parts) > 1 else parts or [Part([])]
 
 
-def _filled(row: Row) -> list[int]:
-    return [at for at, cell in enumerate(row.cells) if cell.strip()]
-
-
 def _lines(rows: Sequence[Row]) -> list[Row]:
     """The first rows that are more than a title."""
-    return [row for row in rows[:_LOOKED_AT] if len(_filled(row)) > 1]
+    return [row for row in rows[:LOOKED_AT] if len(row.filled) > 1]
 
 
 def _title(rows: Sequence[Row]) -> str:
     title = ""
     for row in rows:
-        if len(filled := _filled(row)) > 1:
+        if len(filled := row.filled) > 1:
             break
         title = tidy(row.cells[filled[0]]).rstrip(":") if filled else title
     return title
@@ -64,14 +58,14 @@ def _stacked(rows: Sequence[Row]) -> list[list[Row]]:
 def _is_preamble(first: Sequence[Row], block: Sequence[Row]) -> bool:
     """A few labels and values above a wider table, as in "Exported, 2026-01-05", are its title."""
     lines = _lines(first)
-    is_narrow = len(lines) <= 5 and all(len(_filled(row)) == 2 < len(_filled(_lines(block)[0])) for row in lines)
-    return is_narrow and bool(figure_in(lines[0]) or not IS_ATTRIBUTE.search(lines[0].cells[_filled(lines[0])[1]]))
+    is_narrow = len(lines) <= 5 and all(len(row.filled) == 2 < len(_lines(block)[0].filled) for row in lines)
+    return is_narrow and bool(figure_in(lines[0]) or not IS_ATTRIBUTE.search(lines[0].cells[lines[0].filled[1]]))
 
 
 def _starts_table(block: Sequence[Row], above: Sequence[Row]) -> bool:
     """Empty rows also stand between the groups of one table, so a new one must open with a header."""
     header, *body = _lines(block)
-    if len(body) > 1 and len(_filled(header)) == 2 < len(_filled(body[0])) and not figure_in(body[0]):
+    if len(body) > 1 and len(header.filled) == 2 < len(body[0].filled) and not figure_in(body[0]):
         # A title with a remark beside it.
         header, *body = body
     if not body or figure_in(header):
@@ -81,15 +75,15 @@ def _starts_table(block: Sequence[Row], above: Sequence[Row]) -> bool:
         return False
     if any(header.cells == row.cells for row in earlier[:3]):
         return bool(_title(block))
-    figures = {at for at in _filled(earlier[-1]) if is_figure(earlier[-1].cells[at].strip())}
-    figures |= {at for at in _filled(body[-1]) if is_figure(body[-1].cells[at].strip())}
+    figures = {at for at in earlier[-1].filled if is_figure(earlier[-1].cells[at].strip())}
+    figures |= {at for at in body[-1].filled if is_figure(body[-1].cells[at].strip())}
     if figures:
-        return any(at in figures and not is_blank(header.cells[at].strip()) for at in _filled(header))
-    return all(_filled(row) != _filled(header) for row in earlier)
+        return any(at in figures and not is_blank(header.cells[at].strip()) for at in header.filled)
+    return all(row.filled != header.filled for row in earlier)
 
 
 def _side_by_side(rows: list[Row]) -> Iterator[Part]:
-    used = sorted({at for row in rows[:_LOOKED_AT] for at in _filled(row)})
+    used = sorted({at for row in rows[:LOOKED_AT] for at in row.filled})
     gap = next((at for before, at in pairwise(used[1:-1]) if at > before + 1), None)
     if gap is None:
         yield Part(rows)
@@ -100,7 +94,7 @@ def _side_by_side(rows: list[Row]) -> Iterator[Part]:
         yield Part(rows)
         return
     names, others = ({column_key(cell) for cell in lines[0].cells} - {""} for lines in (ours, theirs))
-    heights = {max(at for at, row in enumerate(side) if _filled(row)) for side in (left, right)}
+    heights = {max(at for at, row in enumerate(side) if row.filled) for side in (left, right)}
     if len(heights) > 1 or names & others or (_title(left) and _title(right)):
         yield from map(Part, _stacked(left))
         for stacked in _stacked(right):

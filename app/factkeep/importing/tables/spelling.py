@@ -87,13 +87,13 @@ def _amount(found: re.Match[str], locale: Locale) -> str:
     # Groups of three with spaces between are as likely a telephone number.
     if not marks or (not unit and re.fullmatch(r"\d{3}(?: \d{3}){2,}", digits)):
         return found[0]
-    if len(marks) == 2 and locale.decimal is None and re.search("[.,]", digits):
+    if len(marks) == 2 and locale.decimal is None and ("." in digits or "," in digits):
         raise Ambiguous(
             f"{quoted(found[0])} may have a decimal mark or a thousands mark. Say which marks decimals with "
             "--decimal point or comma."
         )
     whole, _, fraction = digits.partition("," if (marks[0] if len(marks) == 1 else locale.decimal) == "comma" else ".")
-    whole = re.sub(r"\D", "", whole) or "0"
+    whole = "".join(filter(str.isdecimal, whole)) or "0"
     is_symbol = unit not in ("", "%") and not unit.isalpha()
     number = (f"{Decimal(whole):,}" if is_symbol else whole) + (f".{fraction}" if fraction not in ("", "0") else "")
     written = unit + number if is_symbol else f"{number} {unit}" if unit.isalpha() else number + unit

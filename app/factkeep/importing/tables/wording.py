@@ -70,7 +70,7 @@ def cell_claim(subject: str, subject_header: str, header: str, value: str, curre
     if PLAIN_NUMBER.fullmatch(value):
         value = f"{Decimal(value):,}" if template[0] != "{" else value
         value = template.replace("{}", value, 1)
-    elif " per " in template and any(map(str.isdigit, value)) and not re.search(r"/| per ", value):
+    elif " per " in template and any(map(str.isdigit, value)) and "/" not in value and " per " not in value:
         value += template[template.index(" per ") :]
     kind = as_words(subject_header).removesuffix(" name")
     if kind in _KINDS and kind not in subject.lower():
@@ -80,20 +80,23 @@ def cell_claim(subject: str, subject_header: str, header: str, value: str, curre
     return Claim(_sentence(named, attribute, value), subject, attribute, value)
 
 
+def with_stop(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) else f"{text}."
+
+
 def _sentence(subject: str, attribute: str, value: str) -> str:
     opening = "The" + subject[3:] if subject.startswith("the ") else subject
-    stop = "" if value.endswith((".", "!", "?")) else "."
     words = attribute.split()
     if subject.endswith("?") and attribute in ("answer", "response", "reply", "a"):
-        return f"{opening} {value}{stop}"
+        return f"{opening} {with_stop(value)}"
     if value in ("yes", "no") and (predicate := _predicate(attribute.rstrip("?"), value == "yes")):
         return f"{opening} {predicate}."
     if value in ("yes", "no") or attribute.endswith(("?", "ed")) or not words or words[-1] in PREPOSITIONS:
-        return f"{opening}, {attribute}: {value}{stop}"
+        return f"{opening}, {attribute}: {with_stop(value)}"
     is_plural = _PLURAL.search(attribute) and not PREPOSITIONS.intersection(words)
     if is_plural and value.isdigit() and len(words) == 1 and attribute not in UNITS:
         return f"{opening} has {value} {attribute[:-1] if value == '1' and attribute[-2] != 'e' else attribute}."
-    return f"The {attribute} of {subject} {'are' if is_plural else 'is'} {value}{stop}"
+    return f"The {attribute} of {subject} {'are' if is_plural else 'is'} {with_stop(value)}"
 
 
 def _predicate(attribute: str, holds: bool) -> str:
