@@ -13,6 +13,7 @@ _SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?\s+(?=[A-Z])")
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4,}\s*\d+$")
 _COLUMN_GAP = re.compile(r"\s*\t\s*|(?<![.!?:]) {2,}| {3,}| *\| *")
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(slots=True)
@@ -27,6 +28,10 @@ class Line:
     # Set where its type shows it to be a heading.
     level: float | None = None
     page: int = 0
+
+    @property
+    def cells(self) -> list[str]:
+        return list(map(tidy, self.text.split("\t")))
 
 
 def text_lines(text: str) -> list[Line]:
@@ -79,6 +84,11 @@ def is_marker(text: str) -> bool:
     return bool(_BULLET.fullmatch(f"{text} ") or (_SECTION_NUMBER.match(f"{text} A") and "." in text))
 
 
+def is_statement(text: str, stops: str) -> bool:
+    """It ends in one of these marks, or gives a price or a percentage. So it is no heading, however it is set."""
+    return text.rstrip().endswith(tuple(stops)) or any(sign in text for sign in "$€£%")
+
+
 def _opened_by(line: Line, level: float | None, indents: list[float] | None) -> Block:
     if level is not None:
         return Block("heading", tidy(line.text), level, line.page)
@@ -113,7 +123,7 @@ def _aligned(lines: Sequence[Line | Block], start: int) -> list[list[str]]:
             or (_BULLET.match(line.text) and line.text.count("\t") == 1)
         ):
             break
-        cells = list(map(tidy, line.text.split("\t")))
+        cells = line.cells
         has_digits = [any(map(str.isdigit, "".join(each[1:]))) for each in (*rows[-1:], cells)]
         if line.page != lines[start].page and has_digits == [True, False]:
             # It may be another table's header.
@@ -128,15 +138,17 @@ def _aligned(lines: Sequence[Line | Block], start: int) -> list[list[str]]:
 
 def _last_row(table: Block | None, line: Line | Block) -> list[list[str]]:
     """A table's last row may be alone on the next page."""
-    is_next = table and table.rows and isinstance(line, Line) and line.page == table.page + 1
-    cells = list(map(tidy, line.text.split("\t")))
-    return [cells] if table and is_next and len(cells) == len(table.rows[0]) and not is_marker(cells[0]) else []
+    if not (table and table.rows and isinstance(line, Line) and line.page == table.page + 1):
+        return []
+    return [line.cells] if len(line.cells) == len(table.rows[0]) and not is_marker(line.cells[0]) else []
 
 
 def _level_by_wording(line: Line, following: Line | Block | None) -> float | None:
     number = _SECTION_NUMBER.match(line.text)
     words = line.text[number.end() if number else 0 :]
-    if following is None or len(words) > 60 or re.search(r"[.,;:!]$|: |[$€£%\t]", words) or not words[:1].isupper():
+    if following is None or len(words) > 60 or not words[:1].isupper():
+        return None
+    if is_statement(words, ".,;:!") or ": " in words or "\t" in words:
         return None
     if isinstance(following, Line) and (
         following.text[0].islower() or (number and _BULLET.match(following.text) and not following.is_apart)

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from factkeep.importing.documents.blocks import Block
 from factkeep.importing.entry import Reading
 from factkeep.importing.formats.docs_site import plain_markdown
+from factkeep.importing.formats.layout import RAISED, is_statement
 from factkeep.importing.tables.cells import tidy
 
 _HEADINGS = [f"h{level}" for level in range(1, 7)]
@@ -91,7 +92,8 @@ def _walk(parent: Tag, depth: int) -> Iterator[Block]:
         elif child.name == "table" and (table := _table(child)):
             yield table
         elif child.name in ("dt", "summary"):
-            yield Block("item" if depth else "paragraph", re.sub(r"(?<![:?])$", ":", _text(child)), depth)
+            term = _text(child)
+            yield Block("item" if depth else "paragraph", term if term.endswith((":", "?")) else f"{term}:", depth)
         elif child.name == "li":
             yield from _item(child, depth + 1)
         else:
@@ -126,7 +128,7 @@ def _paragraphs(run: list[PageElement], depth: int) -> Iterator[Block]:
     if tags == {"a"} and all(isinstance(node, Tag) and str(node.get("href")).startswith("#") for node in solid):
         return
     text = "".join(map(_inline, run))
-    if solid and tags <= {"b", "strong"} and not depth and len(text) < 80 and not re.search(r"[.!:]\s*$|[$€£%]", text):
+    if solid and tags <= {"b", "strong"} and not depth and len(text) < 80 and not is_statement(text, ".!:"):
         yield Block("heading", tidy(text), _BOLD_LEVEL)
         return
     # A line break ends a statement, unless the sentence plainly runs on.
@@ -142,7 +144,7 @@ def _inline(node: PageElement) -> str:
     text, link = "".join(map(_inline, node.children)), str(node.get("href", ""))
     if node.name == "sup" and text.strip().isdigit():
         # Set on the line, the mark in "$49" with a raised 1 would make it $491.
-        return text.strip().translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        return text.strip().translate(RAISED)
     if link.startswith(("http://", "https://")) and text.strip() and text.strip() not in link:
         return f"{text} ({link})"
     return f" {text} " if node.name in _BLOCKS else text

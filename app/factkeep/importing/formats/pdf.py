@@ -15,8 +15,16 @@ from pdfplumber.utils.exceptions import PdfminerException
 
 from factkeep.importing.documents.blocks import Block
 from factkeep.importing.entry import Reading, unreadable
-from factkeep.importing.formats.layout import Line, blocks_of
-from factkeep.importing.formats.pdf_tables import COLUMN_GAP, Word, is_all_bold, is_in_margin, tables_on
+from factkeep.importing.formats.layout import RAISED, Line, blocks_of, is_statement
+from factkeep.importing.formats.pdf_tables import (
+    COLUMN_GAP,
+    WORD_GAP,
+    Word,
+    are_level,
+    is_all_bold,
+    is_in_margin,
+    tables_on,
+)
 from factkeep.importing.tables.grid import Row, with_groups
 from factkeep.importing.tables.spelling import is_blank, is_figure
 
@@ -24,7 +32,6 @@ _PAGE_NUMBER = re.compile(r"(?:page )?[-– ]*\d+[-– ]*(?:(?:of|/) ?\d+)?", re
 # What a browser prints above and below a page: the time and the title, the address and the page's number.
 _PRINTED = re.compile(r"[\d/.-]{6,10},? \d\d?:\d\d(?:\s?[AP]M)?\t[^\t]+|\w+://\S+\t\d+/\d+")
 _GOES_WITH_PAGE = re.compile(r"\b(?:page|p\.) ?\d+|^\d+\b|(?<=[\t|·•–—-]) ?\d+$|\b\d+ ?(?:of|/) ?\d+$", re.I)
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(slots=True)
@@ -82,7 +89,7 @@ def _page(page: Page) -> list[_Set | Block]:
             end_lines()
             parts.append(Block("table", "", page=page.page_number, rows=table.rows))
         elif table is None and word["upright"]:
-            if lines and abs(word["bottom"] - lines[-1][0]["bottom"]) < 0.6 * max(word["size"], lines[-1][0]["size"]):
+            if lines and are_level(word, lines[-1][0]):
                 lines[-1].append(word)
             else:
                 lines.append([word])
@@ -101,9 +108,8 @@ def _set(words: list[Word], page: Page, shapes: list[Word]) -> _Set:
     for before, word in pairwise(words):
         gap = (word["x0"] - before["x1"]) / (size or 1)
         is_raised = word["size"] < 0.85 * size and word["bottom"] < before["bottom"] - 1
-        text += ("\t" if gap > COLUMN_GAP else " " if gap > 0.12 else "") + word["text"].translate(
-            _RAISED if is_raised else {}
-        )
+        text += "\t" if gap > COLUMN_GAP else " " if gap > WORD_GAP else ""
+        text += word["text"].translate(RAISED) if is_raised else word["text"]
     is_bold, top = is_all_bold(words), words[0]["top"]
     line = Line(unicodedata.normalize("NFC", text), words[0]["x0"] / 4, page=page.page_number)
     return _Set(line, round(size, 1), is_bold, top, words[-1]["x1"], is_in_margin(top, page))
@@ -119,7 +125,7 @@ def _is_bullet(shape: Word, word: Word) -> bool:
 def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
     def mark(part: _Set) -> tuple[str, int]:
         # Only a number that goes with the page may differ: "Chapter 2" and a price are content.
-        return re.sub(_GOES_WITH_PAGE, "#", part.line.text), round(part.top / 3)
+        return _GOES_WITH_PAGE.sub("#", part.line.text), round(part.top / 3)
 
     seen = Counter(mark(part) for part in parts if isinstance(part, _Set) and part.in_margin)
 
@@ -136,7 +142,9 @@ def _without_chapter_heads(parts: list[_Set | Block], pages: int) -> list[_Set |
     body = _body_size(lines)
     edge = min((each.top for each in lines if each.size >= body), default=0)
     heads = [each for each in lines if each.in_margin and each.top < edge - body]
-    heads = [each for each in heads if not re.search(r"\.$|[$€£%]|\t.*\d.*\t", each.line.text)]
+    heads = [each for each in heads if not is_statement(each.line.text, ".")]
+    # A figure in a middle column makes it a table's row.
+    heads = [each for each in heads if not any(map(str.isdecimal, "".join(each.line.cells[1:-1])))]
     seen = Counter(round(each.top) for each in heads)
     running = {id(each) for each in heads if seen[round(each.top)] >= max(2, pages / 2)}
     return [part for part in parts if id(part) not in running]
@@ -162,9 +170,8 @@ def _mark_structure(lines: list[_Set]) -> bool:
         above.line.is_full = len(above.line.text) > 25 and above.right + next_word > max(each.right for each in column)
     for at, each in enumerate(lines):
         text, above_is_full = each.line.text, at and lines[at - 1].line.is_full and not each.line.is_apart
-        is_bold_title = (
-            each.is_bold and len(text) < 80 and not above_is_full and not re.search(r"[.:]$|\t|[$€£%]", text)
-        )
+        may_be_title = len(text) < 80 and "\t" not in text and not is_statement(text, ".:")
+        is_bold_title = each.is_bold and may_be_title and not above_is_full
         if (each.size > 1.12 * body and not text.endswith(".")) or is_bold_title:
             each.line.level = -each.size - 0.1 * each.is_bold
     return any(each.line.level is not None for each in lines)

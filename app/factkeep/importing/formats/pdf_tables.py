@@ -16,8 +16,8 @@ from factkeep.importing.tables.spelling import is_figure
 
 Word = dict[str, Any]
 _MARGIN = 0.1
-# In ems: the gap between two columns; and that gap where a space between words would have been drawn.
-COLUMN_GAP, _UNSPACED_GAP = 1.1, 0.2
+# In ems: the gap between two words; between two columns; and that gap where a space would have been drawn.
+WORD_GAP, COLUMN_GAP, _UNSPACED_GAP = 0.12, 1.1, 0.2
 _THICKEST_RULE = 3
 
 
@@ -77,6 +77,10 @@ def is_in_margin(top: float, page: Page) -> bool:
     return not _MARGIN < top / page.height < 1 - _MARGIN
 
 
+def are_level(one: Word, other: Word) -> bool:
+    return bool(abs(one["bottom"] - other["bottom"]) < 0.6 * max(one["size"], other["size"]))
+
+
 def is_all_bold(words: list[Word]) -> bool:
     return all(re.search("bold|black|heavy|CMBX", word["fontname"], re.I) for word in words)
 
@@ -111,7 +115,7 @@ def _filled(table: Table) -> list[list[str]]:
 
 def _joint(before: Word, word: Word) -> str:
     """A raised mark stays apart from its figure, and a change of type within a word does not break it."""
-    is_touching = abs(word["x0"] - before["x1"]) < 0.12 * word["size"]
+    is_touching = abs(word["x0"] - before["x1"]) < WORD_GAP * word["size"]
     return "" if is_touching and abs(word["size"] - before["size"]) < 0.1 else " "
 
 
@@ -122,12 +126,12 @@ def _spans(words: list[Word], page: Page) -> list[_Cell]:
         ((word["x0"] - before["x1"]) / (word["size"] or 1), id(before["chars"][-1]) in spaced)
         for before, word in pairwise(words)
     ]
-    narrow = [has_space for gap, has_space in steps if 0.12 < gap < 0.45]
+    narrow = [has_space for gap, has_space in steps if WORD_GAP < gap < 0.45]
     draws_spaces = 2 * sum(narrow) > len(narrow)
     spans = [words[:1]] if words else []
     for (before, word), (gap, has_space) in zip(pairwise(words), steps, strict=True):
-        is_level = abs(word["bottom"] - before["bottom"]) < 0.6 * max(word["size"], before["size"])
-        if is_level and -0.5 < gap <= (_UNSPACED_GAP if draws_spaces and not has_space else COLUMN_GAP):
+        widest = _UNSPACED_GAP if draws_spaces and not has_space else COLUMN_GAP
+        if are_level(word, before) and -0.5 < gap <= widest:
             spans[-1].append(word)
         else:
             spans.append([word])
