@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import stat
 import zipfile
 import zlib
@@ -10,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from factkeep.importing.editions import is_on_disk
 from factkeep.importing.entry import LARGEST_FILE, Options, format_named, quoted, unreadable
 from factkeep.importing.formats.archives import MOST_PARTS, office_format, parts_of
 from factkeep.importing.formats.decoding import plain_text
+from factkeep.settings import MEBIBYTE
 
 _NOT_CONTENT = (".", "~$", "__MACOSX", "node_modules")
 _UTF8_NAME = 0x800
@@ -29,7 +30,7 @@ def packed(folder: Path) -> bytes:
             part.external_attr = (stat.S_IFREG if is_plain else stat.S_IFLNK) << 16
             is_read = is_plain and format_named(name)
             if buffer.tell() + (path.stat().st_size if is_read else 0) > LARGEST_FILE:
-                raise unreadable(f"The folder holds more than {LARGEST_FILE // 2**20} MiB to read. Split it.")
+                raise unreadable(f"The folder holds more than {LARGEST_FILE // MEBIBYTE} MiB to read. Split it.")
             archive.writestr(part, path.read_bytes() if is_read else b"")
             if len(archive.filelist) > MOST_PARTS:
                 raise unreadable(f"The folder holds more than {MOST_PARTS:,} files. Split it.")
@@ -50,7 +51,7 @@ def is_folder(data: bytes) -> bool:
 
 
 def folder_name(options: Options) -> str:
-    return re.sub(r"\.zip$", "", options.name, flags=re.I)
+    return options.name[: -len(".zip")] if options.name.lower().endswith(".zip") else options.name
 
 
 def files_in(data: bytes, options: Options) -> Iterator[tuple[Options, bytes | str, int]]:
@@ -72,8 +73,10 @@ def _steps(part: zipfile.ZipInfo) -> tuple[str, ...]:
         # A Mac writes UTF-8, and does not say so.
         decoded = name.encode("cp437", "replace").decode(errors="replace")
         name = name if "\ufffd" in decoded else decoded
-    steps = tuple(step for step in re.split(r"[/\\]", plain_text(name)) if step not in ("", "."))
-    if not steps or ".." in steps or re.search(r"^[/\\]|^[A-Za-z]:[/\\]|[\x00-\x1f]", name):
+    path = name.replace("\\", "/")
+    steps = tuple(step for step in plain_text(path).split("/") if step not in ("", "."))
+    has_control = any(each < " " for each in path)
+    if not steps or ".." in steps or is_on_disk(path) or has_control:
         raise unreadable(f"The archive holds {quoted(name)}, which is no path within it.")
     return steps
 
@@ -84,7 +87,7 @@ def _content(archive: zipfile.ZipFile, part: zipfile.ZipInfo, path: str) -> byte
     if not format_named(path):
         return "Its format is not supported."
     if part.file_size > LARGEST_FILE:
-        return f"It is larger than {LARGEST_FILE // 2**20} MiB."
+        return f"It is larger than {LARGEST_FILE // MEBIBYTE} MiB."
     try:
         content = archive.read(part)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError):

@@ -22,7 +22,7 @@ from factkeep.text.words import terms
 _NUMBERING = re.compile(r"^(?:(?:section|chapter|part|article) \d+[.:]?|\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]) +", re.I)
 # Such a title names the document, and not what its sections are about.
 _KIND_OF_DOCUMENT = terms("handbook policy guide guidelines manual faq terms rules help support questions notes")
-_CONTENTS = re.compile(r"(?:table of )?contents|index", re.I)
+_CONTENTS = ("table of contents", "contents", "index")
 _OF_THE_MOMENT = re.compile(r"(?:the current (?:time|date)(?: and time)?|today(?:'s date)?) is\b.*\d", re.I)
 _BARE_VALUE = re.compile(r"(?!(?:19|20)\d\d)[^\w]*\d[\d\W]*")
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.I)
@@ -34,7 +34,7 @@ def read_document(data: bytes, kind: Format, reading: Reading) -> None:
         above = [each for each in above if each.headings and each.headings == headings[:-1][: len(each.headings)]]
         section = _Section(title, headings, "".join(each.scope for each in above), reading)
         above.append(section)
-        if not _CONTENTS.fullmatch(section.subject or ""):
+        if (section.subject or "").lower() not in _CONTENTS:
             for entry in section.entries(body):
                 if UNKNOWN in entry.claim.statement:
                     shown = quoted(entry.claim.statement.replace(UNKNOWN, "…"))
@@ -126,9 +126,7 @@ class _Section:
             table = Table(header, [Row(self._place(block.page), cells) for cells in lines], is_unclear=is_unclear)
             for entry in cell_entries(table, self._reading, "", in_document=True):
                 claim = entry.claim
-                worded = Claim(
-                    lead + band + claim.statement, claim.subject or self.subject, claim.attribute, claim.value
-                )
+                worded = replace(claim, statement=lead + band + claim.statement, subject=claim.subject or self.subject)
                 yield self._entry(worded, block.page)._replace(as_of=entry.as_of, valid_until=entry.valid_until)
             if band and not lines:
                 yield self._entry(Claim(f"{lead}{band.rstrip(':. ')}.", self.subject), block.page)
@@ -138,8 +136,7 @@ class _Section:
         text = self._wider_scope + self.scope + claim.statement
         text = f"{heading}{' ' if heading.endswith('?') else ': '}{text}" if heading else text
         reference = ", ".join(filter(None, (self._reading.options.name, self._place(page))))
-        worded = Claim(text, claim.subject, claim.attribute, claim.value)
-        return Entry(self._place(page) or "the opening", worded, reference, has_no_rival=True)
+        return Entry(self._place(page) or "the opening", replace(claim, statement=text), reference, has_no_rival=True)
 
     def _place(self, page: int) -> str:
         return ", ".join(filter(None, (f"page {page}" if page else "", self._path and f"section {self._path}")))
@@ -169,7 +166,7 @@ def _has_header(rows: Sequence[list[str]], is_marked: bool) -> bool:
     if len(rows[0]) > 2:
         return not figure_in(Row("", rows[0]))
     # Two columns are as often a list of labels and values.
-    has_digits = [bool(re.search(r"\d", row[1])) for row in rows]
+    has_digits = [any(map(str.isdecimal, row[1])) for row in rows]
     return len(rows) > 2 and bool(rows[0][1]) and not has_digits[0] and all(has_digits[1:])
 
 

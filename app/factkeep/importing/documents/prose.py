@@ -10,13 +10,14 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 
 _LABEL = re.compile(r"([^\W\d_][^:.!?,;]{0,50}): (?=\S)")
-_MERE_LABEL = re.compile(r"(?:q|a|question|answer|note|important|tip|warning|nb)$", re.I)
+_MERE_LABELS = "q a question answer note important tip warning nb".split()
+_OTHER_BRANCH = re.compile(r"(?:otherwise|however|if not|after that|thereafter|beyond that)\b", re.I)
 # It leans on the sentence before, or makes an exception to it.
 _LEANS_BACK = re.compile(
     r"(?:it|its|they|their|he|she|his|her|this(?! (?:policy|document|handbook|guide|agreement))|that|these|those|such"
-    r"|otherwise|however|but|then|instead|except|unless|the (?:same|latter|former|only exception)|exceptions?"
-    r"|in (?:that|this|such|these|those|either|both|all other) cases?|if (?:so|not|it|they|this|that)"
-    r"|after(?:wards?| that| this)|beyond that|thereafter|for (?:example|instance)|doing so|others?)\b",
+    r"|but|then|instead|except|unless|the (?:same|latter|former|only exception)|exceptions?"
+    r"|in (?:that|this|such|these|those|either|both|all other) cases?|if (?:so|it|they|this|that)"
+    r"|after(?:wards?| this)|for (?:example|instance)|doing so|others?)\b",
     re.I,
 )
 _POINTS_BACK = re.compile(
@@ -36,7 +37,6 @@ _SETS_SCOPE = re.compile(
     r"(to|for|if|when|in|during) ([^:]{1,150}?)(?: only)?\.",
     re.I,
 )
-_OTHER_BRANCH = re.compile(r"(?:otherwise|however|if not|after that|thereafter|beyond that)\b", re.I)
 _CONDITIONAL = re.compile(
     r"(?:(?:if|when|whenever|where|once|should|in case|in the event|for)\b[^.]*"
     r"|(?:before|until|prior to|during|outside|in(?= (?:the )?(?-i:[A-Z]))) [^.,]{1,30}),",
@@ -81,7 +81,7 @@ def statements(item: Item, twins: Set[str], lead: str = "") -> Iterator[tuple[st
 
 
 def leans_back(paragraph: str) -> bool:
-    return bool(_LEANS_BACK.match(paragraph))
+    return is_other_branch(paragraph) or bool(_LEANS_BACK.match(paragraph))
 
 
 def is_other_branch(item: str) -> bool:
@@ -112,9 +112,9 @@ def _split_label(text: str) -> tuple[str, str]:
     if found is None or len(found[1].split()) > 5 or (len(found[1].split()) > 3 and Phrase(found[1]).verb_at):
         return "", text
     rest = text[found.end() :]
-    return "" if _MERE_LABEL.match(found[1]) else found[0], rest[:1].upper() + rest[1:] if rest[
-        :2
-    ].islower() and " " in rest else rest
+    if rest[:2].islower() and " " in rest:
+        rest = rest[0].upper() + rest[1:]
+    return "" if found[1].lower() in _MERE_LABELS else found[0], rest
 
 
 def _groups(parts: Sequence[str], twins: Set[str]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Tells what kind of file this is, and has it read. Each library is loaded only for its own format."""
 
-import re
 from typing import get_args
 
 from factkeep.importing.entry import BadFile, Format, NoBeliefs, Problem, Reading, format_named, unreadable
@@ -56,13 +55,7 @@ def _by_content(data: bytes, named: Format | None) -> Format:
     # A spreadsheet saves "Unicode text" as tab-separated values under the name .txt.
     lines = [line for line in data[:20_000].replace(b"\0", b"").splitlines()[:20] if line.strip()]
     tabs = {line.count(b"\t") for line in lines[-6:-1] or lines}
-    if (
-        named in (None, "text")
-        and len(lines) > 1
-        and len(tabs) == 1
-        and 0 not in tabs
-        and re.match(rb"[^\t]{2,}\t", lines[1])
-    ):
+    if named in (None, "text") and len(lines) > 1 and len(tabs) == 1 and 0 not in tabs and lines[1].find(b"\t") > 1:
         return "tsv"
     if named is None and data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b'{"'):
         return "jsonl"
