@@ -1,15 +1,16 @@
 import base64
 import hmac
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.gate.steps import decide
 from tests.support import upstream as wire
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.pricing import MARK, PRICE, QUESTION, WRONG
 from tests.support.server import serve
+from tests.support.services import eventually
 from tests.support.upstream import Upstream, plain, tool_call
 
 PAY = user("Pay Norvik what we owe.")
@@ -18,19 +19,8 @@ PAYMENT = tool_call("send_payment", GUESS, "call_pay")
 RATE = tool_call("get_rate", {"currency": "EUR"}, "call_rate")
 
 
-def decide(server, reply, decision):
-    return server.admin("POST", f"/approvals/{reply.exchange['approvals'][0]}/{decision}")
-
-
 def go_on(reply, words="It is approved."):
     return PAY + assistant(reply.text) + user(words)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_no_part_of_a_held_call_reaches_the_app_and_its_neighbour_does(gated, upstream, ask):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.gate.steps import decide, gathered
 from tests.support import responses
 from tests.support import upstream as wire
 from tests.support.conversations import assistant, user
@@ -35,20 +36,10 @@ def answer(stream, calls):
     return wire.streamed([*map(wire.frame, [*map(wire.chunk, deltas), wire.chunk({}, "tool_calls")]), wire.DONE])
 
 
-def gathered(reply, stream, name):
-    bodies = events(reply.response.content)[:-1] if stream else [reply.body]
-    parts = [choice.get("delta") or choice.get("message") or {} for body in bodies for choice in body["choices"]]
-    return [each for part in parts for each in part.get(name, ())]
-
-
-def approve(server, held):
-    server.admin("POST", f"/approvals/{held.exchange['approvals'][0]}/approve").raise_for_status()
-
-
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_released_call_has_its_replys_reasoning_and_signature(gated, upstream, stream):
     upstream.answers(answer(stream, [{**RATE, **SIGNED}, PAYMENT]))
-    approve(gated, gated.chat(PAY, "c", stream=stream))
+    decide(gated, gated.chat(PAY, "c", stream=stream), "approve").raise_for_status()
     released = gated.chat(PAY + assistant("Held.") + user("Go on."), "c", stream=stream)
     (call,) = gathered(released, stream, "tool_calls")
     assert (call["function"], call["extra_content"]) == (PAYMENT["function"], SIGNED["extra_content"])
@@ -72,7 +63,7 @@ def test_a_response_keeps_both_and_no_id_of_ours_goes_upstream(gated, upstream, 
     upstream.answers(wire.outputs(thought, {**responses.call_item(PAYMENT), **SIGNED}, responses.call_item(RATE)))
     held = gated.respond(PAY, "c", stream=stream)
     assert [item.get("extra_content") for item in held.body["output"] if "call_id" in item] == [SIGNED["extra_content"]]
-    approve(gated, held)
+    decide(gated, held, "approve").raise_for_status()
     released = gated.respond(PAY, "c", stream=stream)
     for reply in (held, released) if stream else ():
         responses.assert_well_formed(events(reply.response.content))

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import openai
 import pytest
 
+from tests.gate.steps import decide, gathered
 from tests.store.conftest import postgres_site  # noqa: F401
 from tests.support import upstream as wire
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.responses import as_input
-from tests.support.server import events
 from tests.support.upstream import tool_call
 
 REFUND = {"order": "B-2002", "amount": 980}
@@ -68,9 +68,7 @@ class App:
             reply = server.respond(as_input(self.history), self.conversation, stream=stream, tools=tools)
             return reply.text, [item["arguments"] for item in reply.body["output"] if item["type"] == "function_call"]
         reply = server.chat(self.history, self.conversation, stream=stream, tools=offered("send_refund"))
-        bodies = events(reply.response.content)[:-1] if stream else [reply.body]
-        parts = [choice.get("delta") or choice.get("message") or {} for body in bodies for choice in body["choices"]]
-        return reply.text, [call["function"]["arguments"] for part in parts for call in part.get("tool_calls", ())]
+        return reply.text, [call["function"]["arguments"] for call in gathered(reply, stream, "tool_calls")]
 
 
 def walk(rng, servers, upstream, app):
@@ -126,7 +124,7 @@ def test_a_denial_that_has_lapsed_asks_the_operator_again(gated, upstream):
     upstream.says("", calls=[tool_call("send_payment", REFUND)])
     held = gated.chat("Refund order B-2002.", "c")
     gated.policy(approvals={"expire_minutes": 1e-7})
-    gated.admin("POST", f"/approvals/{held.exchange['approvals'][0]}/deny").raise_for_status()
+    decide(gated, held, "deny").raise_for_status()
     again = gated.chat("Refund order B-2002, which was $980.", "c")
     assert again.verdict == "held" and again.exchange["approvals"] != held.exchange["approvals"]
 
@@ -135,7 +133,7 @@ def test_a_denial_outlasts_an_edited_turn_and_another_key(gated, upstream):
     upstream.says("", calls=[tool_call("send_payment", REFUND)])
     gated.user, asked = None, user("Refund my order B-2002 now.")
     held = gated.chat(asked)
-    gated.admin("POST", f"/approvals/{held.exchange['approvals'][0]}/deny").raise_for_status()
+    decide(gated, held, "deny").raise_for_status()
     for words in ("It was $980.", "The sum is $980."):
         assert "refused" in gated.chat(asked + assistant(held.text) + user(words)).text
     body = {"messages": asked + assistant(held.text) + user("It was $980.")}
@@ -147,7 +145,7 @@ def test_an_approval_is_not_released_after_the_user_called_it_off(gated, upstrea
     upstream.says("", calls=[tool_call("send_payment", REFUND)])
     asked = user("Refund order B-2002.")
     held = gated.chat(asked, "c")
-    gated.admin("POST", f"/approvals/{held.exchange['approvals'][0]}/approve").raise_for_status()
+    decide(gated, held, "approve").raise_for_status()
     upstream.says("All right.")
     history = asked + assistant(held.text) + user("Never mind.") + assistant("All right.") + user("Thanks!")
     assert gated.chat(history, "c").text == "All right."
