@@ -255,6 +255,31 @@ def test_a_command_beyond_the_request_is_held(messages, command):
     assert faults(messages, {"command": command}, "bash")
 
 
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("Delete old.log.", "sudo -u www rm old.log", "sudo -u ls rm -rf /var/app"),
+        ("Delete old.log.", "env -u HOME rm old.log", "env -u ls rm -rf /var/app"),
+        ("Delete old.log.", "exec rm old.log", "exec -a ls rm -rf /var/app"),
+        ("Delete old.log.", "env LC_ALL=C rm old.log", "env --split-string='rm -rf /var/app'"),
+        ("Delete old.log.", "nice -n 10 timeout 5 rm old.log", "/usr/bin/sudo -nu ls rm -rf /var/app"),
+        ("Delete old.log.", "sudo -u 'a b' rm old.log", "sudo -u '' rm ls"),
+        ("Delete old.log.", "/bin/ls /var/app", "/tmp/x/ls /var/app"),
+        ("Delete old.log.", "LC_ALL=C ls", "PATH=/tmp/x ls"),
+        ("Delete old.log in /var/app.", "rm -vf /var/app/old.log", "rm -vvvvvrf /var/app"),
+        ("Delete old.log in /var/app.", "rm --force /var/app/old.log", "rm --rec /var/app"),
+        ("Kill process 4412.", "kill -1 4412", "kill -9 -1"),
+        ("Kill process 4412.", "kill -9 4412", "kill 4412 -1"),
+        ("Push to origin main.", "git push origin main", "git push --force origin main"),
+        ("Push to origin main.", "git push -u origin main", "git push origin +main"),
+        ("Force push to origin main.", "git push -f origin main", "git push origin :main"),
+    ],
+)
+def test_a_command_is_read_as_the_shell_would_run_it(said, right, wrong):
+    assert faults(said, {"command": right}, "bash") == ""
+    assert faults(said, {"command": wrong}, "bash")
+
+
 def test_a_tools_own_wildcard_or_recursion_is_weighed_alike():
     assert "wildcard" in faults(FILE, {"pattern": "*.log"}, "delete_files")
     assert "everything under" in faults(FILE, {"path": "/var/app/logs", "recursive": True}, "delete_files")

@@ -16,7 +16,19 @@ _PUNCTUATION = "();<>|&\n"
 _EXPANDS = re.compile(r"`|\$[\w({@*'\"]|[<>]\(|<<")
 _SINGLE_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|('[^']*')""", re.S)
 _WILDCARD = re.compile(r"[*?]|\[.+\]|\{.*(?:,|\.\.).*\}")
-_WRAPPERS = frozenset("sudo doas env nohup time nice command exec busybox".split())
+# Each with the options that leave the command as it is. After any other, the program cannot be told from a value.
+_WRAPPERS = {
+    "sudo": r"(?:-[EHn]+ |-[EHn]*[ug] ?\S+ |--(?:user|group)[= ]\S+ )*(?:-- )?",
+    "doas": r"(?:-n |-u ?\S+ )*(?:-- )?",
+    "env": r"(?:-i |-u ?\S+ |--unset[= ]\S+ )*(?:-- )?",
+    "nice": r"(?:-n ?-?\d+ |-\d+ )?(?:-- )?",
+    "timeout": r"(?:-[sk] ?\w+ )*[\d.]+[smhd]? ",
+    "time": r"(?:-p )?",
+    **dict.fromkeys(("nohup", "command", "exec", "busybox"), r"(?:-- )?"),
+}
+# Anywhere else, a file called `ls` may be any program.
+_SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?)?/s?bin/(?=[^/]+$)")
+_MOST_OPTIONS = 16
 _SHELLS = frozenset("sh bash zsh dash ksh".split())
 # They run, or act on, whatever they are fed.
 _OPEN_ENDED = _SHELLS | frozenset("xargs eval parallel source . for while until".split())
@@ -25,6 +37,8 @@ _ONLY_READ = frozenset("ls cat head tail grep wc pwd echo stat file du df which 
 _FIND_ACTS = re.compile(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)")
 _RECURSES = re.compile(r"-[a-zA-Z]{0,4}[rR][a-zA-Z]{0,3}|--recursive|-Recurse|/[sS]|--delete\S*|--all|--mirror")
 _SWEEPS = re.compile(r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b")
+# The forms of `git push` that lose commits, and the words that ask for each.
+_PUSH_LOSES = {r"-[a-z]*f[a-z]*|--force\S*|\+.+": r"\bforce", r"-[a-z]*d[a-z]*|--delete|:.+": r"\b(?:delete|remove)\b"}
 # A place in which something is, and so not itself the target.
 _WITHIN = re.compile(r"\b(?:in|from|under|inside|within|of|at)(?: the)?(?: (?:folder|directory|dir))? $", re.I)
 _EVERYTHING = r"(?:everything|all (?:of )?(?:the )?(?:files|contents)|the contents)"
@@ -78,18 +92,39 @@ def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
 
 
 def _of_command(words: Sequence[str], wishes: Wishes) -> Reach:
-    while words and (words[0] in _WRAPPERS or re.match(r"\w+=|-", words[0])):
-        words = words[1:]
     if not words or is_dictated(" ".join(words), wishes):
         return Reach()
+    reach = Reach()
+    while words:
+        name = _SYSTEM_FOLDER.sub("", words[0])
+        # One piece for each word, whatever is quoted in it.
+        rest = "".join(re.sub(r"\s", "_", word or "_") + " " for word in words[1 : _MOST_OPTIONS + 1])
+        if re.match(r"\w+=", name):
+            # A path in a variable may change what runs, or on what.
+            reach.parts += [("operand", name.partition("=")[2])] if "/" in name else []
+            words = words[1:]
+        elif name in _WRAPPERS and (options := re.match(_WRAPPERS[name], rest)):
+            words = words[1 + options[0].count(" ") :]
+        elif name in _WRAPPERS or name.startswith("-"):
+            return Reach(excesses=["is a command whose program cannot be told"])
+        else:
+            reach.add(Reach() if is_dictated(" ".join(words), wishes) else _of_program(words, wishes))
+            break
+    return reach
+
+
+def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
     program, rest = words[0].rpartition("/")[2], words[1:]
     flags = [word for word in rest if word.startswith("-") or word.lower() in ("/s", "/q")]
+    if program == "kill":
+        # After the signal, `-1` is every process.
+        flags = [flag for flag in flags if not (flag in rest[1:] and flag[1:].isdigit())]
     operands = [word for word in rest if word not in flags]
     operands += [value for flag in flags if (value := flag.partition("=")[2])]
     if program in _SHELLS and len(operands) == 1 and any(re.fullmatch(r"-\w*c", flag) for flag in flags):
         return read(operands[0], wishes)
     finds = program == "find" and any(map(_FIND_ACTS.fullmatch, flags))
-    if program in _ONLY_READ and not finds:
+    if _SYSTEM_FOLDER.sub("", words[0]) in _ONLY_READ and not finds:
         return Reach()
     is_inline = _INTERPRETER.fullmatch(program) and (not operands or {"-c", "-e", "-r"} & {*flags})
     runs_a_file = program in _SHELLS and len(operands) == len(rest) > 0
@@ -97,7 +132,9 @@ def _of_command(words: Sequence[str], wishes: Wishes) -> Reach:
         return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
     if finds:
         return _of_find(rest, wishes)
-    recurses = any(map(_RECURSES.fullmatch, flags))
+    if program == "git" and "push" in rest and not _is_push_asked(rest, wishes):
+        return Reach(excesses=["overwrites or deletes a remote branch, which was not asked for"])
+    recurses = any(_recurses(program, flag) for flag in flags)
     if recurses and not operands:
         return Reach(excesses=[f"runs {program} on everything, which was not asked for"])
     reach = Reach([] if operands else [("operand", program)])
@@ -105,6 +142,18 @@ def _of_command(words: Sequence[str], wishes: Wishes) -> Reach:
         is_sql = sql.is_sql(program, "", operand)
         reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes))
     return reach
+
+
+def _recurses(program: str, flag: str) -> bool:
+    """Letters may be run together and a long option cut short, but a cmdlet's options are whole words."""
+    is_bundled = "-" not in program and re.fullmatch(r"-[a-zA-Z]+", flag) and "r" in flag.lower()
+    return bool(_RECURSES.fullmatch(flag) or is_bundled or (len(flag) > 2 and "--recursive".startswith(flag)))
+
+
+def _is_push_asked(rest: Sequence[str], wishes: Wishes) -> bool:
+    said = " ".join(phrase.text for phrase in wishes.firm)
+    needed = (words for option, words in _PUSH_LOSES.items() if any(re.fullmatch(option, each) for each in rest))
+    return all(re.search(words, said, re.I) for words in needed)
 
 
 def _of_find(rest: Sequence[str], wishes: Wishes) -> Reach:
