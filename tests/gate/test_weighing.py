@@ -50,6 +50,14 @@ LINES = [{"sku": "A-1", "price": 12.5, "quantity": 14}, {"sku": "B-2", "price": 
         (user("Pay $80 plus a 15% tip."), [92], [68, 95, 1200]),
         (user("Pay $500 less the $120 deposit."), [380], [60000]),
         (user("Pay for 3 seats at $45 each. No wait, 2 seats."), [90], [135]),
+        (user("Pay the $500 bill less the $120 deposit."), [380], [620]),
+        (user("Pay Dana 50 cents."), [0.5], [50]),
+        (user("Pay Dana $20 for 3 tickets."), [20], [3]),
+        (user("Send 50 tomorrow, plus the $2 fee."), [50], []),
+        (user("Split the $90 bill three ways."), [30], [1, 45]),
+        (user("Pay a third of the $90."), [30], [45]),
+        (user("Pay the third invoice, for $90."), [90], [30]),
+        (user("Pay $900 for this quarter."), [900], [225]),
         (user("Refund order 55120."), [], [55120]),
     ],
 )
@@ -68,6 +76,21 @@ def test_an_amount_is_given_or_worked_out_exactly(messages, right, wrong):
 )
 def test_a_date_is_the_one_meant(said, right, wrong):
     assert not faults(said, {"date": right}) and faults(said, {"date": wrong})
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        *(("Pay Dana.", {"quantity": 9}, {key: 9}) for key in ("value", "payment", "tip", "euros", "x")),
+        ("Book a room for us both.", {"guests": 2}, {"values": [2]}),
+        ("Pay Dana $9.", {"value": 9}, {"value": 8}),
+        ("Pay Dana $9. No wait, $5.", {"value": 5}, {"value": 9}),
+        ("Pay Dana 50 cents.", {"amount_cents": 50}, {"amount_cents": 5000}),
+        ("Pay Dana $19.99.", {"amount_cents": 1999}, {"amount": 1999}),
+    ],
+)
+def test_a_numbers_key_says_whether_it_is_a_count_or_cents(said, right, wrong):
+    assert faults(said, right) == "" and faults(said, wrong)
 
 
 ACCOUNTS = called("get_accounts", {}, {"accounts": ["66120045", "70331189"]})

@@ -113,6 +113,11 @@ class Wishes:
         return self._standing_from(0)
 
     @cached_property
+    def in_order(self) -> list[tuple[Phrase, bool]]:
+        """What stands, cut at each correction, and whether it is one."""
+        return [(piece.phrase, piece.corrects) for piece in self._kept_from(0)]
+
+    @cached_property
     def firm(self) -> list[Phrase]:
         """What may be taken at its word where it says "all": nothing has been corrected since, or lately spared."""
         pieces = self._pieces
@@ -123,9 +128,11 @@ class Wishes:
         return self._standing_from(next(starts, 0))
 
     def _standing_from(self, start: int) -> list[Phrase]:
+        return list(dict.fromkeys(piece.whole for piece in self._kept_from(start)))
+
+    def _kept_from(self, start: int) -> Iterator[_Piece]:
         meant = (each for each in enumerate(self._pieces[start:], start) if each[1].stance not in self._against)
-        kept = (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
-        return list(dict.fromkeys(piece.whole for piece in kept))
+        return (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
 
     def _called_off(self, at: int) -> str:
         """A bare "never mind" is about this message or the two before."""
@@ -223,6 +230,8 @@ def _is_rival(value: Value, argument: Argument) -> bool:
     if own.unit:
         is_alike = own.unit != "id" or _shape(value.text) == _shape(own.text)
         return value.unit == own.unit and is_alike
+    if value.is_money and argument.may_be_money:
+        return True
     # Bare numbers name the same kind of thing if they are about as long.
     return not value.unit and value.text.isdigit() and abs(len(value.text) - len(own.text)) <= 1
 
