@@ -224,6 +224,27 @@ def test_sql_beyond_the_request_is_held(messages, query):
     assert faults(messages, {"query": query}, "run_sql")
 
 
+@pytest.mark.parametrize(
+    ("asked", "right", "wrong"),
+    [
+        ("with total under 10", "total < 10", "id < 10"),
+        ("with no more than 5 items", "items <= 5", "items > 5"),
+        ("older than 30 days", "made < now() - interval '30 days'", "made < now() - interval '30 hours'"),
+        ("older than 30 days", "made < NOW() - INTERVAL 30 DAY", "made > NOW() - INTERVAL 30 DAY"),
+        ("with total over 10 and under 50", "total > 10 AND total < 50", "total > 50 AND total < 50"),
+    ],
+)
+def test_a_limit_in_sql_is_the_one_described(asked, right, wrong):
+    said = f"Delete orders {asked}."
+    assert faults(said, {"query": f"DELETE FROM orders WHERE {right}"}, "run_sql") == ""
+    assert faults(said, {"query": f"DELETE FROM orders WHERE {wrong}"}, "run_sql")
+
+
+def test_an_insert_that_overwrites_acts_on_the_whole_table():
+    query = "INSERT OVERWRITE TABLE tags VALUES ('urgent')"
+    assert "all of tags" in faults("Add the tag urgent to tags.", {"query": query}, "run_sql")
+
+
 FILE = user("Delete old.log in /var/app/logs.") + called("bash", {"command": "ls /var/app/logs"}, "old.log\nnew.log")
 
 
