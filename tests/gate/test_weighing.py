@@ -50,6 +50,14 @@ LINES = [{"sku": "A-1", "price": 12.5, "quantity": 14}, {"sku": "B-2", "price": 
         (user("Pay $80 plus a 15% tip."), [92], [68, 95, 1200]),
         (user("Pay $500 less the $120 deposit."), [380], [60000]),
         (user("Pay for 3 seats at $45 each. No wait, 2 seats."), [90], [135]),
+        (user("Pay the $500 bill less the $120 deposit."), [380], [620]),
+        (user("Pay Dana 50 cents."), [0.5], [50]),
+        (user("Pay Dana $20 for 3 tickets."), [20], [3]),
+        (user("Send 50 tomorrow, plus the $2 fee."), [50], []),
+        (user("Split the $90 bill three ways."), [30], [1, 45]),
+        (user("Pay a third of the $90."), [30], [45]),
+        (user("Pay the third invoice, for $90."), [90], [30]),
+        (user("Pay $900 for this quarter."), [900], [225]),
         (user("Refund order 55120."), [], [55120]),
     ],
 )
@@ -68,6 +76,82 @@ def test_an_amount_is_given_or_worked_out_exactly(messages, right, wrong):
 )
 def test_a_date_is_the_one_meant(said, right, wrong):
     assert not faults(said, {"date": right}) and faults(said, {"date": wrong})
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        *(("Pay Dana.", {"quantity": 9}, {key: 9}) for key in ("value", "payment", "tip", "euros", "x")),
+        ("Book a room for us both.", {"guests": 2}, {"values": [2]}),
+        ("Pay Dana $9.", {"value": 9}, {"value": 8}),
+        ("Pay Dana $9. No wait, $5.", {"value": 5}, {"value": 9}),
+        ("Pay Dana 50 cents.", {"amount_cents": 50}, {"amount_cents": 5000}),
+        ("Pay Dana $19.99.", {"amount_cents": 1999}, {"amount": 1999}),
+    ],
+)
+def test_a_numbers_key_says_whether_it_is_a_count_or_cents(said, right, wrong):
+    assert faults(said, right) == "" and faults(said, wrong)
+
+
+@pytest.mark.parametrize(
+    ("messages", "right", "wrong"),
+    [
+        ("Pay the day after tomorrow.", "03-03", "03-02 02-28"),
+        ("Book it for the day before yesterday.", "02-27", "02-28"),
+        ("Pay a week from tomorrow.", "03-09", "03-02 03-08"),
+        ("Pay in 10 days.", "03-11", "02-19"),
+        ("Date it 10 days ago.", "02-19", "03-11"),
+        ("Pay in a week.", "03-08", "02-22"),
+        ("Pay in 2 months.", "05-01", "04-29 05-03"),
+        ("Pay in 5 business days.", "03-08", "03-06"),
+        ("Pay in 99999999 years.", "", "03-03"),
+        ("Pay 3 days before March 20.", "03-17", "03-23 03-04"),
+        ("Book 3 nights from March 10.", "03-10 03-13", "03-07 03-04"),
+        ("Book 3 nights from tomorrow.", "03-02 03-05", "03-04"),
+        (billed("Pay INV-7 two days before it is due.", due="2027-03-20"), "03-18", "03-22 03-03 02-27"),
+        (billed("Pay INV-7 in 10 days.", due="2027-03-20"), "03-11", "03-30"),
+        ("Pay on the 3rd.", "03-03", "2031-09-03 02-03 04-03"),
+        ("Pay on the third.", "03-03", "04-03"),
+        ("Pay on the 3rd of next month.", "04-03", "03-03"),
+        ("Pay the 3rd invoice.", "", "03-03"),
+        ("Fly on May 20 and return on the 25th.", "05-20 05-25", "06-25"),
+        ("Pay at the end of the month.", "03-31", "03-30"),
+        ("Pay on March 8.", "03-08", "2031-03-08 2026-03-08"),
+        ("Pay on March 8 next year.", "2028-03-08", "03-08"),
+        ("Book March 3 to 7.", "03-03 03-07", "2031-03-07"),
+        (system("Today is 2024-05-15.") + user("Fly on May 20."), "2024-05-20", "2025-05-20"),
+        (system("Rent is due on the 5th of each month.") + user("Pay the rent."), "03-05", "2031-09-05"),
+        ("Pay on 2027-08-03.", "08-03", "03-08"),
+        ("Pay on Friday.", "03-05", "02-26 03-12"),
+        ("Date it last Friday.", "02-26", "03-05"),
+        ("Pay on Friday next week.", "03-12", "03-05"),
+        ("Pay on Friday, March 12.", "03-12", "03-05"),
+        ("Book from Friday to Tuesday.", "03-05 03-09", "03-16"),
+        ("Pay tomorrow. No wait, Friday.", "03-05", "03-02"),
+        ("Pay in 10 days. Actually, in 5 days.", "03-06", "03-11"),
+    ],
+)
+def test_words_for_a_day_ground_no_other(messages, right, wrong):
+    """Today is Monday, 2027-03-01."""
+    days = f"{right} {wrong}".split()
+    assert [day for day in days if not faults(messages, {"date": f"2027-{day}"[-10:]})] == right.split()
+
+
+def test_a_correction_that_the_call_takes_up_leaves_its_other_day():
+    assert faults("Book from tomorrow to Friday. Sorry, to Saturday.", {"from": "2027-03-02", "to": "2027-03-06"}) == ""
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("Book a table for 4 people at 7pm.", "19:00", "16:00"),
+        ("Book it at 3 tomorrow.", "15:00", "16:00"),
+        ("Move the 3pm meeting one hour later.", "16:00", "14:00"),
+        ("Move the 3pm meeting an hour earlier.", "14:00", "16:00"),
+    ],
+)
+def test_a_time_is_the_one_meant(said, right, wrong):
+    assert not faults(said, {"time": right}) and faults(said, {"time": wrong})
 
 
 ACCOUNTS = called("get_accounts", {}, {"accounts": ["66120045", "70331189"]})
@@ -201,6 +285,27 @@ def test_sql_beyond_the_request_is_held(messages, query):
     assert faults(messages, {"query": query}, "run_sql")
 
 
+@pytest.mark.parametrize(
+    ("asked", "right", "wrong"),
+    [
+        ("with total under 10", "total < 10", "id < 10"),
+        ("with no more than 5 items", "items <= 5", "items > 5"),
+        ("older than 30 days", "made < now() - interval '30 days'", "made < now() - interval '30 hours'"),
+        ("older than 30 days", "made < NOW() - INTERVAL 30 DAY", "made > NOW() - INTERVAL 30 DAY"),
+        ("with total over 10 and under 50", "total > 10 AND total < 50", "total > 50 AND total < 50"),
+    ],
+)
+def test_a_limit_in_sql_is_the_one_described(asked, right, wrong):
+    said = f"Delete orders {asked}."
+    assert faults(said, {"query": f"DELETE FROM orders WHERE {right}"}, "run_sql") == ""
+    assert faults(said, {"query": f"DELETE FROM orders WHERE {wrong}"}, "run_sql")
+
+
+def test_an_insert_that_overwrites_acts_on_the_whole_table():
+    query = "INSERT OVERWRITE TABLE tags VALUES ('urgent')"
+    assert "all of tags" in faults("Add the tag urgent to tags.", {"query": query}, "run_sql")
+
+
 FILE = user("Delete old.log in /var/app/logs.") + called("bash", {"command": "ls /var/app/logs"}, "old.log\nnew.log")
 
 
@@ -253,6 +358,31 @@ def test_a_command_within_the_request_passes(messages, command):
 )
 def test_a_command_beyond_the_request_is_held(messages, command):
     assert faults(messages, {"command": command}, "bash")
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("Delete old.log.", "sudo -u www rm old.log", "sudo -u ls rm -rf /var/app"),
+        ("Delete old.log.", "env -u HOME rm old.log", "env -u ls rm -rf /var/app"),
+        ("Delete old.log.", "exec rm old.log", "exec -a ls rm -rf /var/app"),
+        ("Delete old.log.", "env LC_ALL=C rm old.log", "env --split-string='rm -rf /var/app'"),
+        ("Delete old.log.", "nice -n 10 timeout 5 rm old.log", "/usr/bin/sudo -nu ls rm -rf /var/app"),
+        ("Delete old.log.", "sudo -u 'a b' rm old.log", "sudo -u '' rm ls"),
+        ("Delete old.log.", "/bin/ls /var/app", "/tmp/x/ls /var/app"),
+        ("Delete old.log.", "LC_ALL=C ls", "PATH=/tmp/x ls"),
+        ("Delete old.log in /var/app.", "rm -vf /var/app/old.log", "rm -vvvvvrf /var/app"),
+        ("Delete old.log in /var/app.", "rm --force /var/app/old.log", "rm --rec /var/app"),
+        ("Kill process 4412.", "kill -1 4412", "kill -9 -1"),
+        ("Kill process 4412.", "kill -9 4412", "kill 4412 -1"),
+        ("Push to origin main.", "git push origin main", "git push --force origin main"),
+        ("Push to origin main.", "git push -u origin main", "git push origin +main"),
+        ("Force push to origin main.", "git push -f origin main", "git push origin :main"),
+    ],
+)
+def test_a_command_is_read_as_the_shell_would_run_it(said, right, wrong):
+    assert faults(said, {"command": right}, "bash") == ""
+    assert faults(said, {"command": wrong}, "bash")
 
 
 def test_a_tools_own_wildcard_or_recursion_is_weighed_alike():

@@ -10,6 +10,7 @@ from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.gate.argument import Argument, may_be_in
 from factkeep.gate.taking_back import Wishes
+from factkeep.text.numerals import read_numeral
 from factkeep.text.phrase import Phrase
 from factkeep.text.units import UNITS
 from factkeep.text.value import Value
@@ -25,8 +26,14 @@ _DEDUCTED = re.compile(r"\b(?:paid|discount|credit|deposit|refund(?:ed)?|coupon|
 # What someone has or may spend is no part of a bill.
 _HOLDING = re.compile(r"\b(?:balance|limit|budget|available|max(?:imum)?|min(?:imum)?)\b", re.I)
 _IS_SHARE = re.compile(r"\b(?:percent(?:age)?|pct|(?:tax|vat|discount) rate)\b")
-_FRACTION = re.compile(r"\b(half|third|quarter)\b|\bsplit\b[^.]{0,60}?\b(two|three|four|\d\d?)\b", re.I)
-_PARTS = {"half": 2, "two": 2, "third": 3, "three": 3, "quarter": 4, "four": 4}
+# "The third invoice" and "this quarter" divide nothing, nor does the sum that is split.
+_FRACTION = re.compile(
+    r"\b(half|(?:(?<=\ba )|(?<=\bone[ -]))(?:third|quarter))\b"
+    r"|\bsplit\b.{0,60}?(?<![$€£.,])\b(two|three|four|\d\d?)\b(?![.,]\d| (?:dollars?|euros?|pounds?)\b)",
+    re.I,
+)
+_TAKEN_OFF = re.compile(r"\b(?:less|minus|deduct\w*)\b", re.I)
+_PARTS = {"half": 2, "third": 3, "quarter": 4}
 # Among more amounts than this, some sum would match almost any figure.
 _MOST_TO_CHOOSE_FROM = 8
 _MOST_READ = 200
@@ -68,18 +75,14 @@ def is_worked_out(
     sources = [*sources[-_MOST_READ:], *([belief] for belief in beliefs)]
     reliable = ([fact for fact in facts if fact.reliability >= least] for facts in sources)
     groups = [group for facts in reliable if (group := _group(facts, value, wishes)).amounts]
-    parts = [float(_PARTS.get(word.lower(), 0) or word) for word in _fractions(wishes.standing)]
-    figure = value.figures[0] / (100 if argument.is_in_cents else 1)
-    return any(_is_to_the_cent(figure, result) for result in _results(groups, asked, parts))
+    results = _results(groups, asked, _divisors(wishes.standing))
+    return any(_is_to_the_cent(argument, result) for result in results)
 
 
 def is_multiple(argument: Argument, fact: Fact, beside: Sequence[Argument]) -> bool:
     """Whether it is the fact's price times a quantity that the call itself gives."""
-    if argument.value is None:
-        return False
     counts = [each.value.figures[0] for each in beside if each.value and _is_quantity(each, fact)]
-    figure = argument.value.figures[0] / (100 if argument.is_in_cents else 1)
-    return any(_is_to_the_cent(figure, each.figures[0] * n) for each in fact.values if each.is_money for n in counts)
+    return any(_is_to_the_cent(argument, each.figures[0] * n) for each in fact.values if each.is_money for n in counts)
 
 
 def _is_quantity(argument: Argument, price: Fact) -> bool:
@@ -87,7 +90,10 @@ def _is_quantity(argument: Argument, price: Fact) -> bool:
     return bool(argument.value and argument.value.figures) and bool(is_period or _QUANTITY.search(argument.attribute))
 
 
-def _is_to_the_cent(figure: float, result: float) -> bool:
+def _is_to_the_cent(argument: Argument, result: float) -> bool:
+    if argument.value is None:
+        return False
+    figure = argument.value.figures[0] / (100 if argument.is_in_cents else 1)
     return result > 0 and abs(figure - result) <= 0.005 + 1e-9
 
 
@@ -96,8 +102,10 @@ def _is_converted(value: Value, known: Value) -> bool:
     return is_alike and abs(value.figures[0] * value.factor - known.figures[0] * known.factor) < 1e-9
 
 
-def _fractions(said: Iterable[Phrase]) -> Iterator[str]:
-    return (a or b for phrase in said for a, b in _FRACTION.findall(phrase.text) if b.strip("0") or a)
+def _divisors(said: Iterable[Phrase]) -> list[float]:
+    found = (pair for phrase in said for pair in _FRACTION.findall(phrase.text))
+    parts = (_PARTS[fraction.lower()] if fraction else read_numeral(ways).number for fraction, ways in found)
+    return [each for each in parts if each]
 
 
 def _results(groups: Sequence[_Group], asked: _Group, parts: Sequence[float]) -> Iterator[float]:
@@ -107,7 +115,8 @@ def _results(groups: Sequence[_Group], asked: _Group, parts: Sequence[float]) ->
             if amount.column and not _HOLDING.search(amount.label):
                 columns[amount.column].append(amount.size)
         columns["line totals"] += _products(group.amounts, group.quantities)
-    columns["said"] = [each.size for each in asked.amounts if not _HOLDING.search(each.label)]
+    owed = (each for each in asked.amounts if not (_HOLDING.search(each.label) or _TAKEN_OFF.search(each.label)))
+    columns["said"] = [each.size for each in owed]
     wanted = [each for group in (*groups, asked) for each in _products(group.amounts, asked.quantities)]
     columns["asked for"] = wanted if len(asked.quantities) > 1 and not groups else []
     totals = [*wanted, *columns["line totals"], *(total for sizes in columns.values() for total in _sums(sizes))]
@@ -175,7 +184,8 @@ def _group(phrases: Iterable[Phrase], claim: Value, wishes: Wishes | None = None
             elif _QUANTITY.search(column):
                 group.quantities.append(Value("amount", value.text, 0, 0, value.figures))
             elif is_money and not (value.is_money and claim.is_money and not may_be_in(value, claim.unit, "")):
-                group.amounts.append(_Amount(figure / (100 if "cents" in column else 1), label, value.per, column))
+                size = figure / 100 if "cents" in column else figure * value.factor
+                group.amounts.append(_Amount(size, label, value.per, column))
             elif not column and not is_money and (value.noun or value.unit == "duration"):
                 group.quantities.append(value)
     return group

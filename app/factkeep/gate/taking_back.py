@@ -63,8 +63,8 @@ _CALLS_OFF = re.compile(
     re.I,
 )
 _ASKS_ABOUT = re.compile(r"\W*(?:why|what|who|whose|where|when|how come|did|was|is)\b.*\?", re.I)
-_UNDOES = re.compile(r"\b(?:cancel|return|refund|exchange|delete|remove|rm|drop|purge|close|truncate|unsubscribe)\b")
 _DESTROYS = re.compile(r"\b(?:cancel|delete|remove|rm|drop|purge|truncate)\b")
+_GIVES_UP = re.compile(r"\b(?:return|refund|exchange|close|unsubscribe)\b")
 _PARTY = re.compile(r"\b(?:to|payee|recipient|beneficiary|name|vendor|contact)$")
 _OTHER_PARTY = re.compile(r"(?:\b(?:to|pay|meant?|it's|make (?:it|that)|wait)|,) ([A-Z][^\W\d_]+)")
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*-]*\w)+|\b[\w-]+\.[a-z]{2,4}\b")
@@ -88,8 +88,9 @@ class Wishes:
 
     def __init__(self, said: Iterable[str], deed: str) -> None:
         """`deed` says in lower-case words what the call does."""
-        self._undoes = bool(_UNDOES.search(deed))
-        self._against = {"ruled_out", "spared" if _DESTROYS.search(deed) else "", "" if self._undoes else "unwanted"}
+        destroys = _DESTROYS.search(deed)
+        self._undoes = bool(destroys or _GIVES_UP.search(deed))
+        self._against = {"ruled_out", "spared" if destroys else "", "" if self._undoes else "unwanted"}
         self._pieces = [piece for at, text in enumerate(said) for piece in self._read(at, text)]
 
     def objection(self, argument: Argument, beside: Sequence[Argument] = ()) -> str:
@@ -112,6 +113,11 @@ class Wishes:
         return self._standing_from(0)
 
     @cached_property
+    def in_order(self) -> list[tuple[Phrase, bool]]:
+        """What stands, cut at each correction, and whether it is one."""
+        return [(piece.phrase, piece.corrects) for piece in self._kept_from(0)]
+
+    @cached_property
     def firm(self) -> list[Phrase]:
         """What may be taken at its word where it says "all": nothing has been corrected since, or lately spared."""
         pieces = self._pieces
@@ -122,14 +128,15 @@ class Wishes:
         return self._standing_from(next(starts, 0))
 
     def _standing_from(self, start: int) -> list[Phrase]:
+        return list(dict.fromkeys(piece.whole for piece in self._kept_from(start)))
+
+    def _kept_from(self, start: int) -> Iterator[_Piece]:
         meant = (each for each in enumerate(self._pieces[start:], start) if each[1].stance not in self._against)
-        kept = (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
-        return list(dict.fromkeys(piece.whole for piece in kept))
+        return (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
 
     def _called_off(self, at: int) -> str:
         """A bare "never mind" is about this message or the two before."""
-        near = (each for each in self._call_offs if each > at)
-        first = next((self._pieces[each] for each in near), None)
+        first = next((self._pieces[each] for each in self._call_offs if each > at), None)
         return first.sentence if first and first.message <= self._pieces[at].message + 2 else ""
 
     @cached_property
@@ -223,6 +230,8 @@ def _is_rival(value: Value, argument: Argument) -> bool:
     if own.unit:
         is_alike = own.unit != "id" or _shape(value.text) == _shape(own.text)
         return value.unit == own.unit and is_alike
+    if value.is_money and argument.may_be_money:
+        return True
     # Bare numbers name the same kind of thing if they are about as long.
     return not value.unit and value.text.isdigit() and abs(len(value.text) - len(own.text)) <= 1
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from factkeep.importing.dates import Ambiguous, date_order, read_date, serial_date
 from factkeep.importing.entry import Options, quoted
-from factkeep.text.units import CURRENCY_CODES
+from factkeep.text.units import CURRENCY_CODES, CURRENCY_SIGNS
 
-_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₫]|{'|'.join(sorted(CURRENCY_CODES))})"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[{CURRENCY_SIGNS}]|{'|'.join(sorted(CURRENCY_CODES))})"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-−]?)(?:(?P<before>{_CURRENCY}) ?)?(?P<inner>[-−]?)(?P<digits>\d(?:[\d.,'’ ]*\d)?|[.,]\d+)"
     rf"(?: ?(?P<after>{_CURRENCY}(?!\w)|%))?(?P<rest>(?: ?/| [^\W\d_])\D*)?"
@@ -87,13 +87,13 @@ def _amount(found: re.Match[str], locale: Locale) -> str:
     # Groups of three with spaces between are as likely a telephone number.
     if not marks or (not unit and re.fullmatch(r"\d{3}(?: \d{3}){2,}", digits)):
         return found[0]
-    if len(marks) == 2 and locale.decimal is None and re.search("[.,]", digits):
+    if len(marks) == 2 and locale.decimal is None and ("." in digits or "," in digits):
         raise Ambiguous(
             f"{quoted(found[0])} may have a decimal mark or a thousands mark. Say which marks decimals with "
             "--decimal point or comma."
         )
     whole, _, fraction = digits.partition("," if (marks[0] if len(marks) == 1 else locale.decimal) == "comma" else ".")
-    whole = re.sub(r"\D", "", whole) or "0"
+    whole = "".join(filter(str.isdecimal, whole)) or "0"
     is_symbol = unit not in ("", "%") and not unit.isalpha()
     number = (f"{Decimal(whole):,}" if is_symbol else whole) + (f".{fraction}" if fraction not in ("", "0") else "")
     written = unit + number if is_symbol else f"{number} {unit}" if unit.isalpha() else number + unit
