@@ -15,7 +15,7 @@ from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Conflict, NotFound
 from factkeep.store import queries
 from factkeep.store.review import decisions, doubts, obligations, reports
-from factkeep.store.schema import followup_tables
+from factkeep.store.schema import tables
 
 router = APIRouter(tags=["follow-ups"])
 DoubtStatus = Literal["open", "settled", "dismissed"]
@@ -103,7 +103,7 @@ async def adopt_rival(admin: Acting, doubt_id: Key, given: Adoption) -> Any:
 
 
 async def _doubts(connection: AsyncConnection, project: str, page: queries.Page, **wanted: object) -> queries.Listing:
-    found = await queries.list_items(connection, followup_tables.doubts, project, page, **wanted)
+    found = await queries.list_items(connection, tables.doubts, project, page, **wanted)
     said = await reports.summaries(connection, [each["id"] for each in found.data])
     rivals = await queries.beliefs_by_id(connection, project, [e["rival_id"] for e in found.data if e["rival_id"]])
     statements = {rival["id"]: rival["statement"] for rival in rivals}
@@ -130,7 +130,7 @@ async def list_obligations(
     """Promises that reached a caller, and questions that a reply put off."""
     wanted = {"status": status, "user_name": user or None, "conversation": conversation or None}
     async with admin.store.reading(admin.project) as connection:
-        return await queries.list_items(connection, followup_tables.obligations, admin.project, page, **wanted)
+        return await queries.list_items(connection, tables.obligations, admin.project, page, **wanted)
 
 
 @router.post("/obligations/{obligation_id}/close", response_model=ObligationOut)
@@ -138,7 +138,7 @@ async def close_obligation(admin: Acting, obligation_id: Key, given: Reasoned) -
     async with admin.store.change(admin.project, admin.actor) as change:
         was_open = await obligations.close(change, obligation_id, given.reason)
         found = await queries.list_items(
-            change.connection, followup_tables.obligations, admin.project, queries.Page(), id=obligation_id
+            change.connection, tables.obligations, admin.project, queries.Page(), id=obligation_id
         )
         if not was_open:
             raise (

@@ -11,8 +11,7 @@ from factkeep.store.db.database import Database
 from factkeep.store.exchanges import audits
 from factkeep.store.review import disputes
 from factkeep.store.schema import tables
-from factkeep.store.schema.followup_tables import doubts
-from factkeep.store.schema.gate_tables import approvals
+from factkeep.store.schema.tables import approvals, doubts
 
 _BELIEFS, _LEDGER = tables.beliefs.c, tables.ledger.c
 _AUDITS_COUNTED = timedelta(days=7)

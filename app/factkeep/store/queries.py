@@ -14,7 +14,7 @@ from factkeep.store.db.searching import contains
 from factkeep.store.exchanges.exchange_filters import Wanted
 from factkeep.store.review import hypotheses
 from factkeep.store.schema import tables
-from factkeep.store.schema.mark_tables import marks
+from factkeep.store.schema.tables import marks
 
 Json = dict[str, Any]
 _IDS_AT_ONCE = 1000

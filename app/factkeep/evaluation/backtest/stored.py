@@ -21,7 +21,7 @@ from factkeep.store import configuration
 from factkeep.store.conversations.keeping import MOST_KEPT
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.learning_tables import kept
+from factkeep.store.schema.tables import kept
 from factkeep.wire import codec
 from factkeep.wire.chat.request import ChatRequest
 from factkeep.wire.content import read_call

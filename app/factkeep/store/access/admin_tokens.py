@@ -11,7 +11,7 @@ from factkeep.store.access.projects import touch
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json, Listing, Page, paged
-from factkeep.store.schema.access_tables import admin_tokens
+from factkeep.store.schema.tables import admin_tokens
 
 _tokens = admin_tokens.c
 

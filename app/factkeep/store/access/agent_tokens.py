@@ -10,7 +10,7 @@ from factkeep.errors import NotFound
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json, Listing, Page, paged
-from factkeep.store.schema.control_tables import agent_tokens
+from factkeep.store.schema.tables import agent_tokens
 
 _TOKENS = agent_tokens.c
 _SHOWN = (_TOKENS.id, _TOKENS.user_name.label("user"), _TOKENS.created_at, _TOKENS.expires_at)

@@ -16,7 +16,7 @@ from factkeep.store.access.destination import Destination, destinations
 from factkeep.store.access.projects import EVERY_PROJECT
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.access_tables import access, admin_tokens, api_keys
+from factkeep.store.schema.tables import access, admin_tokens, api_keys
 
 _POLL_S = 0.25
 # However many unknown keys arrive, the database is asked no more often than this.

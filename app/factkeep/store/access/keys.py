@@ -13,7 +13,7 @@ from factkeep.store.access.projects import touch
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json, Listing, Page, paged
-from factkeep.store.schema.access_tables import api_keys
+from factkeep.store.schema.tables import api_keys
 
 # What may be changed after a key is made.
 _TERMS = ("label", "policy", "requests_per_minute")

@@ -11,7 +11,7 @@ from factkeep.store.access.destination import origin
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json, Listing, Page, paged
 from factkeep.store.schema import tables
-from factkeep.store.schema.access_tables import access
+from factkeep.store.schema.tables import access
 
 EVERY_PROJECT = select(tables.projects.c.name, tables.projects.c.created_at, access).select_from(
     tables.projects.outerjoin(access)

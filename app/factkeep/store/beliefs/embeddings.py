@@ -8,7 +8,7 @@ from sqlalchemy import LargeBinary, bindparam, select
 from factkeep.evidence.vectors import Vector
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.embedding_tables import embeddings
+from factkeep.store.schema.tables import embeddings
 
 _STORED = embeddings.c
 _BELIEFS = tables.beliefs.c

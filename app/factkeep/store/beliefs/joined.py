@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.identity import Identity, joined_to
-from factkeep.store.schema.rival_tables import joined_slots
+from factkeep.store.schema.tables import joined_slots
 
 _JOINED = joined_slots.c
 

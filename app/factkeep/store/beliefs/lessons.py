@@ -15,7 +15,7 @@ from factkeep.store.beliefs.beliefs import Testimony, assert_claim
 from factkeep.store.db.database import time_of
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
-from factkeep.store.schema.learning_tables import taught
+from factkeep.store.schema.tables import taught
 
 
 @dataclass(frozen=True, slots=True)

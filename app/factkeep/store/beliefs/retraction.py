@@ -9,7 +9,7 @@ from factkeep.errors import Conflict, Invalid
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
-from factkeep.store.schema.followup_tables import derivations, withdrawals
+from factkeep.store.schema.tables import derivations, withdrawals
 
 _SAID = tables.assertions.c
 _is_withdrawn = _SAID.id.in_(select(withdrawals.c.assertion_id))

@@ -15,11 +15,10 @@ from factkeep.store.beliefs import beliefs, rows
 from factkeep.store.db.database import Database
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import doubts
-from factkeep.store.schema import followup_tables, tables
-from factkeep.store.schema.import_tables import imported
-from factkeep.store.schema.rival_tables import joined_slots, rival_searches
+from factkeep.store.schema import tables
+from factkeep.store.schema.tables import imported, joined_slots, rival_searches
 
-_BELIEFS, _SAID, _DOUBTS = tables.beliefs.c, tables.assertions.c, followup_tables.doubts.c
+_BELIEFS, _SAID, _DOUBTS = tables.beliefs.c, tables.assertions.c, tables.doubts.c
 # A user's own facts have rules of their own.
 _SEARCHED = rows.in_scope(Scope()) & _BELIEFS.status.in_(IN_USE)
 
@@ -117,7 +116,7 @@ async def join(change: Change, kept: Belief, other: Belief, reason: str) -> None
         return
     for belief in await rows.beliefs_where(change.connection, change.project, _BELIEFS.slot == other.slot):
         await _move(change, belief, kept.slot, joined_key(other.slot, belief.value_key), reason)
-    waiting = update(followup_tables.doubts).filter_by(project=change.project, slot=other.slot)
+    waiting = update(tables.doubts).filter_by(project=change.project, slot=other.slot)
     await change.connection.execute(waiting.values(slot=kept.slot))
     following = update(joined_slots).filter_by(project=change.project, joined_to=other.slot)
     await change.connection.execute(following.values(joined_to=kept.slot))
@@ -149,7 +148,7 @@ async def separate(change: Change, belief: Belief, reason: str) -> None:
 async def _move(change: Change, belief: Belief, slot: str, value_key: str, reason: str) -> None:
     moving = update(tables.beliefs).where(_BELIEFS.id == belief.id)
     await change.connection.execute(moving.values(slot=slot, value_key=value_key, revision=change.revision))
-    about = update(followup_tables.doubts).where(_DOUBTS.belief_id == belief.id)
+    about = update(tables.doubts).where(_DOUBTS.belief_id == belief.id)
     await change.connection.execute(about.values(slot=slot))
     data = {"slot": slot, "value_key": value_key}
     change.log("belief.refiled", reason, data, belief_id=belief.id, user=belief.scope.user)

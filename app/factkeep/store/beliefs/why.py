@@ -18,7 +18,7 @@ from factkeep.store.beliefs import rows
 from factkeep.store.ledger import chain
 from factkeep.store.queries import Json, Listing, Page
 from factkeep.store.schema import tables
-from factkeep.store.schema.followup_tables import derivations, doubts
+from factkeep.store.schema.tables import derivations, doubts
 
 _BELIEFS, _SAID = tables.beliefs.c, tables.assertions.c
 _MOST = 100

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.kept import Kept
 from factkeep.store.db.database import Database
-from factkeep.store.schema.learning_tables import kept
+from factkeep.store.schema.tables import kept
 
 MOST_KEPT = 200
 _CACHED_CHARACTERS = 20_000_000

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, delete, select
 
 from factkeep.store.db.database import Database
-from factkeep.store.schema.thread_tables import threads
+from factkeep.store.schema.tables import threads
 
 # Of a longer history, the older turns count as unseen.
 MOST_TURNS = 500

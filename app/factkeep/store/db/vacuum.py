@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.settings import MEBIBYTE
 from factkeep.store.db.database import Database
-from factkeep.store.schema.control_tables import erasures
+from factkeep.store.schema.tables import erasures
 
 # Every writer waits while the file is rewritten.
 LARGEST_REWRITTEN = 256 * MEBIBYTE

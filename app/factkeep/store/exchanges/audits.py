@@ -13,7 +13,7 @@ from factkeep.store.exchanges.exchange_filters import detail, during
 from factkeep.store.exchanges.exchanges import Exchange, is_held
 from factkeep.store.queries import Json, Listing, Page, paged
 from factkeep.store.schema import tables
-from factkeep.store.schema.judge_tables import audits
+from factkeep.store.schema.tables import audits
 from factkeep.verifier.judging.audit import DISAGREEMENTS
 
 COSTED = 2000

@@ -10,7 +10,7 @@ from sqlalchemy.sql.selectable import TableValuedAlias
 
 from factkeep.store.db.searching import contains
 from factkeep.store.schema import tables
-from factkeep.store.schema.mark_tables import marks
+from factkeep.store.schema.tables import marks
 from factkeep.verifier.finding import Verdict
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)

@@ -10,8 +10,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.beliefs.belief import Scope
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.learning_tables import kept as kept_rows
-from factkeep.store.schema.learning_tables import taught
+from factkeep.store.schema.tables import kept as kept_rows
+from factkeep.store.schema.tables import taught
 
 BATCH_S = 0.2
 _DELETED_AT_ONCE = 5000

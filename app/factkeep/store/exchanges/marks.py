@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from factkeep.errors import NotFound
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.mark_tables import marks
+from factkeep.store.schema.tables import marks
 
 
 async def set_mark(

@@ -18,7 +18,7 @@ from factkeep.store.exchanges import exchange_filters
 from factkeep.store.exchanges.exchange_filters import EPOCH, NOT_PASSED, VERDICTS, during
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
-from factkeep.store.schema.mark_tables import marks
+from factkeep.store.schema.tables import marks
 
 # The length of each step, and how many there are.
 PERIODS = {

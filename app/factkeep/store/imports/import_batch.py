@@ -11,7 +11,7 @@ from factkeep.store.beliefs import beliefs, rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import doubts
 from factkeep.store.schema import tables
-from factkeep.store.schema.import_tables import imported
+from factkeep.store.schema.tables import imported
 
 
 async def write(

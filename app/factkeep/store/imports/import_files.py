@@ -13,7 +13,7 @@ from factkeep.importing.entry import Upload, quoted
 from factkeep.importing.report import Lookalike
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
-from factkeep.store.schema.import_tables import imported, imported_files
+from factkeep.store.schema.tables import imported, imported_files
 
 _BELIEFS, _FILES = tables.beliefs.c, imported_files.c
 WITH_BELIEFS = imported.join(tables.assertions).join(tables.beliefs, tables.assertions.c.belief_id == _BELIEFS.id)

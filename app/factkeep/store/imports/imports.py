@@ -28,7 +28,7 @@ from factkeep.store.imports import import_batch
 from factkeep.store.imports.import_files import WITH_BELIEFS, Succession
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
-from factkeep.store.schema.import_tables import imported
+from factkeep.store.schema.tables import imported
 
 _BELIEFS = tables.beliefs.c
 # Few enough that other requests wait only milliseconds for the event loop.

@@ -12,8 +12,7 @@ from factkeep.store.beliefs import rows
 from factkeep.store.ledger import audit_chain
 from factkeep.store.ledger.audit_chain import Fault, Key, Walk
 from factkeep.store.schema import tables
-from factkeep.store.schema.control_tables import receipts
-from factkeep.store.schema.followup_tables import derivations
+from factkeep.store.schema.tables import derivations, receipts
 
 Rows = Mapping[Key, Mapping[str, Any]]
 _OWNED = (tables.ledger, tables.payloads, tables.beliefs, tables.policies, tables.sources, receipts)

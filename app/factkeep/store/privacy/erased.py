@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.beliefs.belief import Scope
 from factkeep.store.privacy import personal_data
 from factkeep.store.schema import tables
-from factkeep.store.schema.control_tables import erasures
+from factkeep.store.schema.tables import erasures
 
 _ERASURES = erasures.c
 # No request lasts this long. A record that arrives later comes from a spool, and wrote nothing after the erasure.

@@ -11,7 +11,7 @@ from factkeep.store.ledger.change import Change
 from factkeep.store.privacy import erased, personal_data
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
-from factkeep.store.schema.control_tables import erasures
+from factkeep.store.schema.tables import erasures
 
 KIND = "user.erased"
 # A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.

@@ -7,11 +7,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.evidence.book import Book
 from factkeep.store.db.database import Database
-from factkeep.store.schema.followup_tables import doubts, obligations
-from factkeep.store.schema.gate_tables import approvals
-from factkeep.store.schema.rival_tables import doubt_reports
-from factkeep.store.schema.tables import exchanges
-from factkeep.store.schema.thread_tables import threads
+from factkeep.store.schema.tables import approvals, doubt_reports, doubts, exchanges, obligations, threads
 
 
 def outlived(project: str, cutoff: datetime) -> dict[Table, ColumnElement[bool]]:

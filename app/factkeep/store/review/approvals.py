@@ -15,7 +15,7 @@ from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Listing, Page, paged
 from factkeep.store.schema import tables
-from factkeep.store.schema.gate_tables import approvals
+from factkeep.store.schema.tables import approvals
 
 Approval = dict[str, Any]
 _OPEN = ("pending", "approved")

@@ -16,7 +16,7 @@ from factkeep.store.beliefs import joined, rows
 from factkeep.store.db.database import Database, new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
-from factkeep.store.schema.followup_tables import doubts
+from factkeep.store.schema.tables import doubts
 
 _DOUBTS = doubts.c
 _MOST_LOOKUPS = 3

@@ -10,7 +10,7 @@ from factkeep.beliefs.belief import Belief
 from factkeep.learning.hypotheses import Hypothesis
 from factkeep.store.exchanges.exchanges import is_held
 from factkeep.store.ledger.change import Change
-from factkeep.store.schema.judge_tables import hypotheses
+from factkeep.store.schema.tables import hypotheses
 
 
 async def add(change: Change, claim: Belief, exchange_id: str, hypothesis: Hypothesis, model: str) -> bool:

@@ -7,7 +7,7 @@ from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.obligation import Kind, Obligation
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
-from factkeep.store.schema.followup_tables import obligations
+from factkeep.store.schema.tables import obligations
 
 _OWED = obligations.c
 _RAISED = {"promise": "A reply promised to act later.", "question": "A reply put off a user's question."}

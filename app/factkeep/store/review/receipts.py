@@ -14,7 +14,7 @@ from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
-from factkeep.store.schema.control_tables import receipts
+from factkeep.store.schema.tables import receipts
 
 _BELIEFS = tables.beliefs.c
 

@@ -10,10 +10,10 @@ from factkeep.beliefs.doubt import Doubt, Report, key_for
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json
 from factkeep.store.review import doubts
-from factkeep.store.schema import followup_tables
-from factkeep.store.schema.rival_tables import doubt_reports
+from factkeep.store.schema import tables
+from factkeep.store.schema.tables import doubt_reports
 
-_DOUBTS, _REPORTS = followup_tables.doubts.c, doubt_reports.c
+_DOUBTS, _REPORTS = tables.doubts.c, doubt_reports.c
 
 
 async def add(change: Change, doubt: Doubt, report: Report) -> None:

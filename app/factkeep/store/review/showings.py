@@ -12,7 +12,7 @@ from factkeep.beliefs.plan import Plan
 from factkeep.errors import Forbidden
 from factkeep.store.db.database import Database, new_id
 from factkeep.store.exchanges.exchanges import Exchange
-from factkeep.store.schema.control_tables import showings
+from factkeep.store.schema.tables import showings
 
 _SHOWINGS = showings.c
 # From the showing to the apply.
