@@ -16,14 +16,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.admin.beliefs import post
 from factkeep.admin.schemas import BeliefIn, BeliefOut, LedgerEntry, Reasoned
 from factkeep.cli.beliefs_record import Json
-from factkeep.errors import Invalid, NotFound, StartupError
+from factkeep.errors import Invalid, StartupError
 from factkeep.importing.export import ExportFormat
 from factkeep.importing.isolation import Progress, read_apart
 from factkeep.importing.request import ImportRequest
 from factkeep.settings import Settings
 from factkeep.store import configuration, queries
-from factkeep.store.beliefs import beliefs, exports, rivalries
-from factkeep.store.db.database import SQLITE_FILE, Database, database_url
+from factkeep.store.beliefs import beliefs, books, exports, rivalries
+from factkeep.store.db.database import SQLITE_FILE, Database, database_url, no_project
 from factkeep.store.imports import imports
 from factkeep.store.ledger.change import Change, changing
 from factkeep.store.schema import tables
@@ -143,10 +143,9 @@ class Local:
         if DEFAULT_PROJECT not in projects:
             await configuration.ensure_project(database, DEFAULT_PROJECT, _ACTOR)
         if self._project not in {*projects, DEFAULT_PROJECT}:
-            raise NotFound(f"There is no project named {self._project!r}.")
+            raise no_project(self._project)
         if due and due <= datetime.now(UTC):
-            async with changing(database, self._project, "clock") as change:
-                await beliefs.settle_due(change, await configuration.read_sources(change.connection, self._project))
+            await books.settle_due(database, self._project)
 
 
 def _valid(model: type[_Model], given: Json) -> _Model:

@@ -58,16 +58,13 @@ async def put_source(change: Change, name: str, source: Source, reason: str) -> 
     before = await read_sources(change.connection, change.project)
     if before.by_name.get(name) == source:
         return
+    domains = set(map(str.lower, source.domains))
     for other_name, other in before.by_name.items():
-        claimed = {*other.tools} & {*source.tools} or {d.lower() for d in other.domains} & {
-            d.lower() for d in source.domains
-        }
+        claimed = {*other.tools} & {*source.tools} or domains.intersection(map(str.lower, other.domains))
         if claimed and other_name != name:
             raise Conflict(f"The source {other_name!r} already accounts for {min(claimed)!r}. Remove it there first.")
     data = {"name": name, "document": source.model_dump()}
-    putting = change.database.upsert(tables.sources).on_conflict_do_update(
-        index_elements=["project", "name"], set_={"document": data["document"]}
-    )
+    putting = change.database.overwrite(tables.sources, ["document"])
     await change.connection.execute(putting, {**data, "project": change.project})
     change.log("source.changed", reason, data)
     await beliefs.settle_source(change, Sources({**before.by_name, name: source}), name)

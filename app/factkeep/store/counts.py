@@ -4,11 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.store.db.database import Database
 from factkeep.store.exchanges import audits
+from factkeep.store.queries import tally
 from factkeep.store.review import disputes
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import approvals, doubts
@@ -54,7 +55,7 @@ class Census:
                 total.beliefs += known.counts.beliefs
                 total.disputes += known.counts.disputes
             # These also lapse with time, which raises no revision.
-            total.doubts = await _tally(connection, doubts.c.kind, doubts.c.status == "open")
+            total.doubts = await tally(connection, doubts.c.kind, doubts.c.status == "open")
             is_waiting = (approvals.c.status == "pending") & (approvals.c.expires_at > datetime.now(UTC))
             total.approvals = await connection.scalar(select(func.count()).where(is_waiting)) or 0
             total.audits = await audits.tally(connection, datetime.now(UTC) - _AUDITS_COUNTED)
@@ -65,14 +66,9 @@ async def _recount(connection: AsyncConnection, project: str, revision: int, kno
     last = await connection.scalar(select(func.max(_LEDGER.seq)).where(_LEDGER.project == project)) or 0
     is_new = (_LEDGER.project == project) & _LEDGER.seq.between(known.last_entry + 1, last)
     counts = Counts(
-        entries=known.counts.entries + await _tally(connection, _LEDGER.kind, is_new),
-        beliefs=await _tally(connection, _BELIEFS.status, _BELIEFS.project == project),
+        entries=known.counts.entries + await tally(connection, _LEDGER.kind, is_new),
+        beliefs=await tally(connection, _BELIEFS.status, _BELIEFS.project == project),
     )
     if counts.beliefs["disputed"]:
         counts.disputes = await disputes.count(connection, project)
     return _Project(revision, last, counts)
-
-
-async def _tally(connection: AsyncConnection, by: ColumnElement[str], condition: ColumnElement[bool]) -> Counter[str]:
-    rows = await connection.execute(select(by, func.count()).where(condition).group_by(by))
-    return Counter(dict(rows.all()))

@@ -1,8 +1,8 @@
 """What the admin API reads. Each list is paged by a cursor on an indexed column."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, Select, Table, func, or_, select
@@ -10,14 +10,17 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import Invalid, NotFound
 from factkeep.store.beliefs import rows
+from factkeep.store.db.database import require_row
 from factkeep.store.db.searching import contains
 from factkeep.store.exchanges.exchange_filters import Wanted
+from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
 from factkeep.store.review import hypotheses
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
 
 Json = dict[str, Any]
 _IDS_AT_ONCE = 1000
+_AS_STORED = ("id", "statement", "subject", "attribute", "value", "status", "source", "reliability", "internal")
 
 
 class Page(NamedTuple):
@@ -47,15 +50,45 @@ async def paged(
     return shown, str(getattr(shown[-1], column.name)) if len(found) > page.limit else None
 
 
-def _equal(table: Table, **wanted: object) -> list[ColumnElement[bool]]:
+async def listing(
+    connection: AsyncConnection,
+    query: Select[Any],
+    column: Any,
+    page: Page,
+    describe: Callable[[Row[Any]], Json] = Row._asdict,
+) -> Listing:
+    found, cursor = await paged(connection, query, column, page)
+    return Listing(list(map(describe, found)), cursor)
+
+
+async def every_page(read: Callable[[Page], Awaitable[Listing]], page: Page) -> AsyncIterator[list[Json]]:
+    while True:
+        data, cursor = await read(page)
+        yield data
+        if cursor is None:
+            return
+        page = page._replace(cursor=cursor)
+
+
+def equal(table: Table, **wanted: object) -> list[ColumnElement[bool]]:
+    """A value of None sets no condition."""
     return [table.c[name] == value for name, value in wanted.items() if value is not None]
+
+
+async def tally(connection: AsyncConnection, by: ColumnElement[str], *conditions: ColumnElement[bool]) -> Counter[str]:
+    found = await connection.execute(select(by, func.count()).where(*conditions).group_by(by))
+    return Counter(dict(found.all()))
+
+
+def whose(user: str, conversation: str) -> Json:
+    return {"user": user or None, "conversation": conversation or None}
 
 
 async def list_beliefs(
     connection: AsyncConnection, project: str, page: Page, *, user: str | None, status: str | None, text: str | None
 ) -> Listing:
     beliefs = tables.beliefs.c
-    conditions = _equal(tables.beliefs, project=project, user_name=user, status=status)
+    conditions = equal(tables.beliefs, project=project, user_name=user, status=status)
     for word in (text or "").split():
         holding = [contains(column, word) for column in (beliefs.statement, beliefs.subject)]
         conditions.append(or_(*holding, rows.named(word.lower().strip("[]"))))
@@ -64,12 +97,9 @@ async def list_beliefs(
 
 
 async def get_belief(connection: AsyncConnection, project: str, name: str) -> Json:
-    found = (
-        await connection.execute(select(tables.beliefs).where(tables.beliefs.c.project == project, rows.named(name)))
-    ).all()
-    if not found:
-        raise NotFound(f"There is no belief {name!r}.")
-    return (await _describe_beliefs(connection, found))[0]
+    query = select(tables.beliefs).where(tables.beliefs.c.project == project, rows.named(name))
+    row = await require_row(connection, query, NotFound(f"There is no belief {name!r}."))
+    return (await _describe_beliefs(connection, [row]))[0]
 
 
 async def beliefs_by_id(connection: AsyncConnection, project: str, ids: Sequence[str]) -> list[Json]:
@@ -92,22 +122,9 @@ async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any
             (each for each in reversed(said) if each.source == row.source and each.date == row.date), said[-1]
         )
         described.append(
-            {
-                name: getattr(row, name)
-                for name in (
-                    "id",
-                    "statement",
-                    "subject",
-                    "attribute",
-                    "value",
-                    "status",
-                    "source",
-                    "reliability",
-                    "internal",
-                )
-            }
+            {name: getattr(row, name) for name in _AS_STORED}
             | {name: getattr(leading, name) for name in ("reference", "as_of", "valid_until")}
-            | {"handle": f"m{row.number}", "user": row.user_name or None, "conversation": row.conversation or None}
+            | {"handle": f"m{row.number}", **whose(row.user_name, row.conversation)}
             | {
                 "reason": row.reason or None,
                 "times_asserted": max(1, sum(not each.quarantine for each in said)),
@@ -121,26 +138,21 @@ async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any
 async def list_ledger(
     connection: AsyncConnection, project: str, page: Page, *, belief_id: str | None, kind: str | None
 ) -> Listing:
-    ledger, payloads = tables.ledger.c, tables.payloads.c
-    query = (
-        select(tables.ledger, payloads.payload)
-        .outerjoin(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
-        .where(*_equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
-    )
-    found, cursor = await paged(connection, query, ledger.seq, page)
-    shown = ("format", "project", "seq", "at", "kind", "belief_id", "user_id", "digest", "previous", "hash")
-    return Listing(
-        [{name: getattr(row, name) for name in shown} | json.loads(row.payload or "{}") for row in found], cursor
-    )
+    def describe(row: Row[Any]) -> Json:
+        entry = row._asdict()
+        said: Json = json.loads(entry.pop("payload") or "{}")
+        return entry | said
+
+    query = select(tables.ledger, tables.payloads.c.payload).outerjoin(tables.payloads, PAYLOAD_OF_ENTRY)
+    query = query.where(*equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
+    return await listing(connection, query, tables.ledger.c.seq, page, describe)
 
 
 async def list_items(connection: AsyncConnection, table: Table, project: str, page: Page, **wanted: object) -> Listing:
     """Things to verify, or obligations."""
-    query = select(table).where(*_equal(table, project=project, **wanted))
-    found, cursor = await paged(connection, query, table.c.id, page)
-    return Listing(
-        [row._asdict() | {"user": row.user_name or None, "conversation": row.conversation or None} for row in found],
-        cursor,
+    query = select(table).where(*equal(table, project=project, **wanted))
+    return await listing(
+        connection, query, table.c.id, page, lambda row: row._asdict() | whose(row.user_name, row.conversation)
     )
 
 
@@ -149,8 +161,7 @@ async def list_policies(connection: AsyncConnection, project: str, page: Page) -
     query = select(
         policies.version, policies.created_at, policies.actor, policies.reason, policies.document.label("policy")
     )
-    found, cursor = await paged(connection, query.where(policies.project == project), policies.version, page)
-    return Listing([row._asdict() for row in found], cursor)
+    return await listing(connection, query.where(policies.project == project), policies.version, page)
 
 
 async def list_exchanges(connection: AsyncConnection, project: str, page: Page, **wanted: Any) -> Listing:
@@ -168,11 +179,9 @@ async def count_exchanges(connection: AsyncConnection, project: str, most: int, 
 
 
 async def get_exchange(connection: AsyncConnection, project: str, exchange_id: str, caller: str | None = None) -> Json:
-    conditions = _equal(tables.exchanges, project=project, id=exchange_id, caller=caller)
-    found = (await connection.execute(select(tables.exchanges).where(*conditions))).all()
-    if not found:
-        raise NotFound(f"There is no exchange {exchange_id!r}.")
-    return (await _describe_exchanges(connection, found))[0]
+    query = select(tables.exchanges).where(*equal(tables.exchanges, project=project, id=exchange_id, caller=caller))
+    row = await require_row(connection, query, NotFound(f"There is no exchange {exchange_id!r}."))
+    return (await _describe_exchanges(connection, [row]))[0]
 
 
 async def _describe_exchanges(connection: AsyncConnection, found: Sequence[Row[Any]]) -> list[Json]:
@@ -185,13 +194,7 @@ async def _describe_exchanges(connection: AsyncConnection, found: Sequence[Row[A
         for mark in await connection.execute(select(marks).where(marks.c.exchange_id.in_(flagged)).order_by("finding")):
             marked[mark.exchange_id].append(mark._asdict())
     return [
-        {
-            "id": row.id,
-            "at": row.at,
-            "verdict": row.verdict,
-            "user": row.user_name or None,
-            "conversation": row.conversation or None,
-        }
+        {"id": row.id, "at": row.at, "verdict": row.verdict, **whose(row.user_name, row.conversation)}
         | {"injected": sets[row.injected_set], "marks": marked[row.id], **row.detail}
         for row in found
     ]

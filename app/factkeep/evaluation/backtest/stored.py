@@ -1,7 +1,6 @@
 """Reads a project's past from the database, over connections on which the database itself refuses writes."""
 
 import contextlib
-import json
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import datetime
@@ -12,14 +11,15 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
-from factkeep.errors import BadRequest, NotFound
+from factkeep.errors import BadRequest
 from factkeep.evaluation.backtest.turn import Skipped, Turn
 from factkeep.evaluation.cases import Json
 from factkeep.evidence.kept import Kept
 from factkeep.learning.retention import holders_for
 from factkeep.store import configuration
-from factkeep.store.conversations.keeping import MOST_KEPT
-from factkeep.store.db.database import Database
+from factkeep.store.conversations.keeping import newest_kept
+from factkeep.store.db.database import Database, no_project
+from factkeep.store.ledger.entries import entry_from, unerased
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import kept
 from factkeep.wire import codec
@@ -47,22 +47,16 @@ class Stored:
         async with self.reading() as connection:
             version, policy = await configuration.read_policy(connection, self._project)
         if not version:
-            raise NotFound(f"There is no project named {self._project!r}.")
+            raise no_project(self._project)
         return policy
 
     async def entries(self) -> AsyncIterator[Json]:
         """The ledger, oldest first, less what was erased."""
-        ledger, payloads, last = tables.ledger.c, tables.payloads.c, 0
-        query = (
-            select(ledger.seq, ledger.at, ledger.kind, ledger.belief_id, payloads.payload)
-            .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
-            .where(ledger.project == self._project)
-            .order_by(ledger.seq)
-            .limit(10 * _PAGE)
-        )
-        while rows := await self._all(query.where(ledger.seq > last)):
+        seq, last = tables.ledger.c.seq, 0
+        query = unerased(self._project).order_by(seq).limit(10 * _PAGE)
+        while rows := await self._all(query.where(seq > last)):
             for row in rows:
-                yield row._asdict() | json.loads(row.payload)
+                yield entry_from(row)
             last = rows[-1].seq
 
     async def turns(self, since: datetime | None, until: datetime, user: str | None) -> AsyncIterator[Turn | Skipped]:
@@ -84,9 +78,7 @@ class Stored:
     async def _kept(self, row: Row[Any]) -> tuple[Kept, ...]:
         found: list[Kept] = []
         for each in holders_for(self._project, Scope(row.user_name, row.conversation)):
-            query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments)
-            query = query.where(kept.c.holder == each, kept.c.at < row.at)
-            newest = await self._all(query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT))
+            newest = await self._all(newest_kept(each).where(kept.c.at < row.at))
             found += [Kept(*item) for item in reversed(newest)]
         return tuple(found)
 

@@ -8,9 +8,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.errors import NotFound
 from factkeep.store.access import credentials
 from factkeep.store.access.projects import touch
-from factkeep.store.db.database import new_id
+from factkeep.store.db.database import new_id, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, paged
+from factkeep.store.queries import Json, Listing, Page, listing
 from factkeep.store.schema.tables import admin_tokens
 
 _tokens = admin_tokens.c
@@ -35,15 +35,12 @@ async def revoke(change: Change, token_id: str, reason: str) -> Json:
 
 
 async def get_token(connection: AsyncConnection, token_id: str) -> Json:
-    row = (await connection.execute(select(admin_tokens).where(_tokens.id == token_id))).first()
-    if row is None:
-        raise NotFound("There is no admin token with that id. An id starts with 'tok_'.")
-    return _describe(row)
+    missing = NotFound("There is no admin token with that id. An id starts with 'tok_'.")
+    return _describe(await require_row(connection, select(admin_tokens).where(_tokens.id == token_id), missing))
 
 
 async def list_tokens(connection: AsyncConnection, page: Page) -> Listing:
-    found, cursor = await paged(connection, select(admin_tokens), _tokens.id, page)
-    return Listing(list(map(_describe, found)), cursor)
+    return await listing(connection, select(admin_tokens), _tokens.id, page, _describe)
 
 
 def _describe(row: Any) -> Json:

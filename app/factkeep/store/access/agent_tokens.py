@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.errors import NotFound
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, paged
+from factkeep.store.queries import Json, Listing, Page, listing
 from factkeep.store.schema.tables import agent_tokens
 
 _TOKENS = agent_tokens.c
@@ -45,13 +45,11 @@ async def revoke(change: Change, token_id: str) -> None:
 
 async def list_live(connection: AsyncConnection, project: str, page: Page, user: str | None) -> Listing:
     query = select(*_SHOWN).where(_TOKENS.project == project, _TOKENS.expires_at > datetime.now(UTC))
-    found, cursor = await paged(connection, query.where(_TOKENS.user_name == user) if user else query, _TOKENS.id, page)
-    return Listing([row._asdict() for row in found], cursor)
+    return await listing(connection, query.where(_TOKENS.user_name == user) if user else query, _TOKENS.id, page)
 
 
 async def holder_of(connection: AsyncConnection, digest: str) -> Holder | None:
     query = select(_TOKENS.id, _TOKENS.project, _TOKENS.user_name)
-    row = (
-        await connection.execute(query.where(_TOKENS.digest == digest, _TOKENS.expires_at > datetime.now(UTC)))
-    ).first()
+    query = query.where(_TOKENS.digest == digest, _TOKENS.expires_at > datetime.now(UTC))
+    row = (await connection.execute(query)).first()
     return Holder(*row) if row else None

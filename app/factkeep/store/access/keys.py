@@ -10,9 +10,9 @@ from factkeep.beliefs.policy import Policy, without_absent_checks
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.store.access import credentials
 from factkeep.store.access.projects import touch
-from factkeep.store.db.database import new_id
+from factkeep.store.db.database import new_id, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, paged
+from factkeep.store.queries import Json, Listing, Page, equal, listing
 from factkeep.store.schema.tables import api_keys
 
 # What may be changed after a key is made.
@@ -84,17 +84,14 @@ async def get_key(connection: AsyncConnection, project: str, key_id: str) -> Jso
 
 
 async def list_keys(connection: AsyncConnection, project: str, page: Page, user: str | None) -> Listing:
-    query = select(api_keys).where(_keys.project == project)
-    found, cursor = await paged(connection, query.where(_keys.user_name == user) if user else query, _keys.id, page)
-    return Listing(list(map(_describe, found)), cursor)
+    query = select(api_keys).where(*equal(api_keys, project=project, user_name=user or None))
+    return await listing(connection, query, _keys.id, page, _describe)
 
 
 async def _row(connection: AsyncConnection, project: str, key_id: str) -> Any:
-    row = (await connection.execute(select(api_keys).where(_keys.project == project, _keys.id == key_id))).first()
-    if row is None:
-        # Not quoted, since what was sent may be the key itself.
-        raise NotFound("There is no key with that id. An id starts with 'key_'.")
-    return row
+    # Not quoted, since what was sent may be the key itself.
+    missing = NotFound("There is no key with that id. An id starts with 'key_'.")
+    return await require_row(connection, select(api_keys).filter_by(project=project, id=key_id), missing)
 
 
 async def _update(change: Change, key_id: str, values: Json) -> Any:

@@ -5,11 +5,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.errors import Invalid, NotFound
+from factkeep.errors import Invalid
 from factkeep.store.access.credentials import Vault
 from factkeep.store.access.destination import origin
+from factkeep.store.db.database import no_project, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, paged
+from factkeep.store.queries import Json, Listing, Page, listing
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import access
 
@@ -21,7 +22,7 @@ EVERY_PROJECT = select(tables.projects.c.name, tables.projects.c.created_at, acc
 async def touch(change: Change, **values: object) -> None:
     """Tells every process's directory that this project's access has changed."""
     values["revision"] = change.revision
-    putting = change.database.upsert(access).on_conflict_do_update(index_elements=["project"], set_=values)
+    putting = change.database.overwrite(access, values)
     await change.connection.execute(putting, {"project": change.project, "was_keyed": False, **values})
 
 
@@ -49,15 +50,13 @@ async def get_project(connection: AsyncConnection, name: str) -> Json:
 
 async def list_projects(connection: AsyncConnection, only: str | None, page: Page) -> Listing:
     name = tables.projects.c.name
-    found, cursor = await paged(connection, EVERY_PROJECT.where(name == only) if only else EVERY_PROJECT, name, page)
-    return Listing(list(map(_describe, found)), cursor)
+    return await listing(
+        connection, EVERY_PROJECT.where(name == only) if only else EVERY_PROJECT, name, page, _describe
+    )
 
 
 async def _row(connection: AsyncConnection, name: str) -> Any:
-    row = (await connection.execute(EVERY_PROJECT.where(tables.projects.c.name == name))).first()
-    if row is None:
-        raise NotFound(f"There is no project named {name!r}.")
-    return row
+    return await require_row(connection, EVERY_PROJECT.where(tables.projects.c.name == name), no_project(name))
 
 
 def _describe(row: Any) -> Json:

@@ -1,7 +1,7 @@
 """Changes to beliefs. Each one adds to or marks the assertions, then lets the resolution rule settle the slot."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -17,6 +17,7 @@ from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import doubts
 from factkeep.store.schema import tables
+from factkeep.store.schema.tables import derivations
 
 _SLOTS_AT_ONCE = 500
 _BELIEFS = tables.beliefs.c
@@ -47,18 +48,14 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
     """The belief's id, and whether it is new."""
     identity = filed_under(said.claim, said.slot, is_dated=said.as_of is not None)
     slot, value_key, dated = await joined.filed(change.connection, change.project, identity)
-    stored = await rows.beliefs_where(
-        change.connection,
-        change.project,
-        _BELIEFS.slot == slot,
-        _BELIEFS.value_key == value_key,
-        rows.in_scope(said.scope),
-    )
+    is_same = (_BELIEFS.slot == slot) & (_BELIEFS.value_key == value_key) & rows.in_scope(said.scope)
+    stored = await rows.beliefs_where(change.connection, change.project, is_same)
     premises = await retraction.premises(change, said.derived_from, said.scope)
     now = change.tick()
     if stored:
         belief = stored[0] if said.internal is None else replace(stored[0], internal=said.internal)
-        await _update(change, belief, internal=belief.internal)
+        marking = update(tables.beliefs).where(_BELIEFS.id == belief.id)
+        await change.connection.execute(marking.values(internal=belief.internal, revision=change.revision))
     else:
         unsettled = Standing("attributed", "", said.source, 0, now)
         belief = Belief(
@@ -79,16 +76,20 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
         said.quarantine,
         is_ruling=said.is_ruling,
     )
-    await change.connection.execute(insert(tables.assertions), {**rows.columns(assertion), "belief_id": belief.id})
-    data = asserted_data(belief, assertion, said.claim.statement)
-    if premises:
-        await retraction.record_derivation(change, assertion.id, premises)
-        data["derived_from"] = premises
-    change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
+    await add_assertion(change, belief, assertion, said.claim.statement, reason, premises)
     await settle(change, sources, slot, belief.scope)
     if belief.standing.status == "retracted":
         await revive_derived(change, sources, belief)
     return belief.id, not stored
+
+
+async def add_assertion(
+    change: Change, belief: Belief, assertion: Assertion, said: str, reason: str, premises: Sequence[str] = ()
+) -> None:
+    await change.connection.execute(insert(tables.assertions), {**rows.columns(assertion), "belief_id": belief.id})
+    for premise in premises:
+        await change.connection.execute(insert(derivations), {"assertion_id": assertion.id, "premise_id": premise})
+    log_asserted(change, belief, assertion, said, reason, premises)
 
 
 async def revive_derived(change: Change, sources: Sources, belief: Belief) -> None:
@@ -193,9 +194,13 @@ def log_settled(change: Change, belief: Belief, standing: Standing) -> None:
     change.log("belief.settled", reason, data, belief_id=belief.id, user=belief.scope.user)
 
 
-def asserted_data(belief: Belief, assertion: Assertion, said: str) -> dict[str, object]:
-    """What a `belief.asserted` entry holds."""
-    return {"belief": rows.claim_columns(belief), "assertion": rows.columns(assertion), "said": said}
+def log_asserted(
+    change: Change, belief: Belief, assertion: Assertion, said: str, reason: str, premises: Sequence[str] = ()
+) -> None:
+    data: dict[str, object] = {"belief": rows.claim_columns(belief), "assertion": rows.columns(assertion), "said": said}
+    if premises:
+        data["derived_from"] = premises
+    change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
 
 
 def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, Standing]) -> str:
@@ -213,13 +218,6 @@ def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, St
 
 
 async def require(change: Change, belief_id: str) -> Belief:
-    found = await rows.beliefs_where(change.connection, change.project, rows.named(belief_id))
-    if not found:
+    if (belief := await rows.find(change.connection, change.project, belief_id)) is None:
         raise NotFound(f"There is no belief {belief_id!r}.")
-    return found[0]
-
-
-async def _update(change: Change, belief: Belief, **columns: object) -> None:
-    await change.connection.execute(
-        update(tables.beliefs).where(_BELIEFS.id == belief.id).values(**columns, revision=change.revision)
-    )
+    return belief

@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from sqlalchemy import select
 
 from factkeep.beliefs.belief import Belief
-from factkeep.errors import NotFound, StoreUnavailable
+from factkeep.errors import StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, loading
-from factkeep.store.db.database import Database
+from factkeep.store.db.database import Database, no_project
+from factkeep.store.db.timeouts import detached
 from factkeep.store.ledger.change import changing
 from factkeep.store.privacy import erased
 from factkeep.store.review import obligations
@@ -29,7 +30,6 @@ class Books:
         self._database = database
         self._books: dict[str, Book] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._readings: set[asyncio.Task[Book]] = set()
         # Projects with a change on its way in that is too large for a request to wait for.
         self._long_reads: set[str] = set()
         # Books that may be behind the database, each with a mark for the latest reason to think so.
@@ -61,8 +61,7 @@ class Books:
         """
         book = await self.refresh(project, patient=False)
         if book.review_at and book.review_at <= datetime.now(UTC) and project not in self._long_reads:
-            async with changing(self._database, project, "clock") as change:
-                await beliefs.settle_due(change, await configuration.read_sources(change.connection, project))
+            await settle_due(self._database, project)
             await self.refresh(project, patient=False)
         return book
 
@@ -76,12 +75,11 @@ class Books:
                 select(tables.projects.c.revision).where(tables.projects.c.name == project)
             )
         if revision is None:
-            raise NotFound(f"There is no project named {project!r}.")
+            raise no_project(project)
         if book is None or book.revision < revision:
             # A task of its own, so that a caller who leaves does not throw away what others wait for.
-            reading = asyncio.create_task(self._catch_up(project, revision))
-            self._readings.add(reading)
-            reading.add_done_callback(self._done_reading)
+            # Whoever waits is told of a failure, and the next poll tries again.
+            reading = detached(self._catch_up(project, revision))
             while not (await asyncio.wait([reading], timeout=_GLANCE_S))[0]:
                 if book and not patient and project in self._long_reads:
                     return book
@@ -90,12 +88,6 @@ class Books:
         if doubt and self._doubts.get(project) is doubt:
             del self._doubts[project]
         return book
-
-    def _done_reading(self, reading: asyncio.Task[Book]) -> None:
-        self._readings.discard(reading)
-        # Whoever waits is told of a failure, and the next poll tries again.
-        if not reading.cancelled():
-            reading.exception()
 
     async def _catch_up(self, project: str, revision: int) -> Book:
         async with self._turns[project]:
@@ -134,3 +126,9 @@ class Books:
         book.revision, book.policy = revision, policy
         if sources.by_name != book.sources.by_name:
             book.sources = sources
+
+
+async def settle_due(database: Database, project: str) -> None:
+    """Start and end the beliefs whose time has come."""
+    async with changing(database, project, "clock") as change:
+        await beliefs.settle_due(change, await configuration.read_sources(change.connection, project))

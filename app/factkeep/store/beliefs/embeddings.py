@@ -26,12 +26,12 @@ async def save(database: Database, made: Iterable[tuple[str, bytes, Vector]]) ->
     """Belief ids, digests and vectors. Nothing is written for a belief that has been deleted meanwhile."""
     given = (bindparam(name, type_=LargeBinary) for name in ("new_digest", "new_vector"))
     source = select(_BELIEFS.id, _BELIEFS.project, _BELIEFS.user_name, *given).where(_BELIEFS.id == bindparam("belief"))
-    adding = database.upsert(embeddings).from_select(["belief_id", "project", "user_name", "digest", "vector"], source)
-    replacing = {"digest": adding.excluded.digest, "vector": adding.excluded.vector}
+    saving = database.overwrite(embeddings, ["digest", "vector"])
+    saving = saving.from_select(["belief_id", "project", "user_name", "digest", "vector"], source)
     # In one order, so that two processes that save the same beliefs cannot deadlock.
     rows = [
         {"belief": name, "new_digest": digest, "new_vector": vector.tobytes()}
         for name, digest, vector in sorted(made, key=lambda each: each[0])
     ]
     async with database.writing() as connection:
-        await connection.execute(adding.on_conflict_do_update(index_elements=["belief_id"], set_=replacing), rows)
+        await connection.execute(saving, rows)

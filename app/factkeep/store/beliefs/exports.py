@@ -1,5 +1,7 @@
 """A project's beliefs as a file."""
 
+from functools import partial
+
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.importing import export
@@ -20,12 +22,10 @@ async def exported(
     else:
         await connection.execution_options(isolation_level="REPEATABLE READ")
     sources = await configuration.read_sources(connection, project)
-    pieces, page = [export.opening(form)], queries.Page(limit=_BATCH)
-    while True:
-        wanted = None if status == EVERY_STATUS else status
-        found = await queries.list_beliefs(connection, project, page, user=user, status=wanted, text=None)
-        kept = (belief for belief in found.data if status or belief["status"] in STANDING)
+    wanted = None if status == EVERY_STATUS else status
+    read = partial(queries.list_beliefs, connection, project, user=user, status=wanted, text=None)
+    pieces = [export.opening(form)]
+    async for found in queries.every_page(read, queries.Page(limit=_BATCH)):
+        kept = (belief for belief in found if status or belief["status"] in STANDING)
         pieces.append(export.lines((each | {"source_kind": sources[each["source"]].kind} for each in kept), form))
-        if found.next is None:
-            return b"".join(pieces)
-        page = page._replace(cursor=found.next)
+    return b"".join(pieces)

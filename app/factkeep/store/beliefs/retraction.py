@@ -22,18 +22,13 @@ async def premises(change: Change, names: Sequence[str], scope: Scope) -> list[s
     """The ids of the beliefs named, each of which must be in view and not retracted."""
     ids = set()
     for name in names:
-        found = await rows.beliefs_where(change.connection, change.project, rows.named(name))
-        if not found or found[0].scope not in scope.and_wider():
+        belief = await rows.find(change.connection, change.project, name)
+        if belief is None or belief.scope not in scope.and_wider():
             raise Invalid(f"derived_from: there is no belief {name!r} in this belief's scope.", param="derived_from")
-        if found[0].standing.status == "retracted":
-            raise Conflict(f"Nothing can be derived from {found[0].handle}, which is retracted.")
-        ids.add(found[0].id)
+        if belief.standing.status == "retracted":
+            raise Conflict(f"Nothing can be derived from {belief.handle}, which is retracted.")
+        ids.add(belief.id)
     return sorted(ids)
-
-
-async def record_derivation(change: Change, assertion_id: str, premise_ids: Sequence[str]) -> None:
-    for premise_id in premise_ids:
-        await change.connection.execute(insert(derivations), {"assertion_id": assertion_id, "premise_id": premise_id})
 
 
 async def withdraw(change: Change, belief: Belief, reason: str) -> Touched:

@@ -37,9 +37,9 @@ async def search_state(connection: AsyncConnection, project: str) -> tuple[Place
 
 
 async def save_place(database: Database, project: str, place: Place) -> None:
-    adding = database.upsert(rival_searches).values(project=project, only_listed_below=0, **place._asdict())
+    row = {"project": project, "only_listed_below": 0, **place._asdict()}
     async with database.writing() as connection:
-        await connection.execute(adding.on_conflict_do_update(index_elements=["project"], set_=place._asdict()))
+        await connection.execute(database.overwrite(rival_searches, Place._fields), row)
 
 
 def _after(project: str, place: Place) -> ColumnElement[bool]:

@@ -64,6 +64,11 @@ async def beliefs_where(connection: AsyncConnection, project: str, *conditions: 
     return sorted(map(belief_from, await connection.execute(query)), key=lambda belief: belief.number)
 
 
+async def find(connection: AsyncConnection, project: str, name: str) -> Belief | None:
+    """By id or handle."""
+    return next(iter(await beliefs_where(connection, project, named(name))), None)
+
+
 async def assertions_where(connection: AsyncConnection, *conditions: ColumnElement[bool]) -> dict[str, list[Assertion]]:
     """By belief id, oldest first. The conditions are on the beliefs."""
     query = select(tables.assertions).join(tables.beliefs).where(*conditions).order_by(tables.assertions.c.asserted_at)

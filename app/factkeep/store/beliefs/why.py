@@ -1,6 +1,5 @@
 """Explains a belief, and says what was believed at a past time."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -16,11 +15,12 @@ from factkeep.errors import NotFound
 from factkeep.store import configuration, queries
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger import chain
+from factkeep.store.ledger.entries import entry_from, unerased
 from factkeep.store.queries import Json, Listing, Page
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import derivations, doubts
 
-_BELIEFS, _SAID = tables.beliefs.c, tables.assertions.c
+_BELIEFS, _SAID, _LEDGER = tables.beliefs.c, tables.assertions.c, tables.ledger.c
 _MOST = 100
 _MOST_SEARCHED = 1000
 _MARKINGS = {"belief.restored": "restored", "dispute.both_true": "both_true"}
@@ -91,19 +91,17 @@ async def _then(connection: AsyncConnection, project: str, belief: Belief, at: d
 async def _replayed(
     connection: AsyncConnection, project: str, slots: Collection[str], at: datetime, user: str | None
 ) -> dict[str, Belief]:
-    ledger = tables.ledger.c
     rivals = select(_BELIEFS.id).where(_BELIEFS.project == project, _BELIEFS.slot.in_(slots))
     if user is not None:
         rivals = rivals.where(_BELIEFS.user_name.in_((user, "")))
-    bearing = or_(ledger.belief_id.in_(rivals), ledger.kind == "source.changed")
-    entries = await _entries(connection, project, bearing, ledger.at <= chain.timestamp(at))
+    bearing = or_(_LEDGER.belief_id.in_(rivals), _LEDGER.kind == "source.changed")
+    entries = await _entries(connection, project, bearing, _LEDGER.at <= chain.timestamp(at))
     return Replay(entries).at(at)
 
 
 async def _changes(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
-    ledger = tables.ledger.c
     changes: list[Json] = []
-    for entry in await _entries(connection, project, ledger.belief_id == belief_id, ledger.kind == "belief.settled"):
+    for entry in await _entries(connection, project, _LEDGER.belief_id == belief_id, _LEDGER.kind == "belief.settled"):
         status = entry["data"]["standing"]["status"]
         if not changes or changes[-1]["status"] != status:
             changes.append({"status": status, **{name: entry[name] for name in ("seq", "at", "actor", "reason")}})
@@ -111,12 +109,11 @@ async def _changes(connection: AsyncConnection, project: str, belief_id: str) ->
 
 
 async def _reviews(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
-    ledger = tables.ledger.c
-    kinds = ledger.kind.in_(("doubt.raised", "doubt.closed", "belief.refiled"))
+    kinds = _LEDGER.kind.in_(("doubt.raised", "doubt.closed", "belief.refiled"))
     return [
         {"event": entry["data"].get("status") or entry["kind"].partition(".")[2]}
         | {name: entry[name] for name in ("seq", "at", "actor", "reason")}
-        for entry in (await _entries(connection, project, ledger.belief_id == belief_id, kinds))[-_MOST:]
+        for entry in (await _entries(connection, project, _LEDGER.belief_id == belief_id, kinds))[-_MOST:]
     ]
 
 
@@ -124,12 +121,11 @@ async def _decisions(
     connection: AsyncConnection, project: str, belief: Belief, rivals: Sequence[Belief], since: datetime
 ) -> list[Json]:
     """An operator's own words, which the reasons for a status leave out."""
-    ledger = tables.ledger.c
-    is_marking = (ledger.belief_id == belief.id) & ledger.kind.in_(_MARKINGS)
+    is_marking = (_LEDGER.belief_id == belief.id) & _LEDGER.kind.in_(_MARKINGS)
     found = [(_MARKINGS[each["kind"]], each) for each in await _entries(connection, project, is_marking, last=_MOST)]
     weighed = [belief.id, *(rival.id for rival in rivals[-_MOST:] if rival.scope == belief.scope)]
     ruled = select(_SAID.belief_id).where(_SAID.belief_id.in_(weighed), _SAID.is_ruling)
-    said = (ledger.belief_id.in_(ruled), ledger.kind == "belief.asserted", ledger.at >= chain.timestamp(since))
+    said = (_LEDGER.belief_id.in_(ruled), _LEDGER.kind == "belief.asserted", _LEDGER.at >= chain.timestamp(since))
     for entry in await _entries(connection, project, *said, last=_MOST_SEARCHED):
         if entry["data"]["assertion"].get("is_ruling"):
             found.append(("adopted" if entry["belief_id"] == belief.id else "rival_adopted", entry))
@@ -146,14 +142,8 @@ async def _entries(
     connection: AsyncConnection, project: str, *conditions: ColumnElement[bool], last: int | None = None
 ) -> list[Json]:
     """Oldest first, and only those that still have their payloads."""
-    ledger, payloads = tables.ledger.c, tables.payloads.c
-    query = (
-        select(ledger.seq, ledger.at, ledger.kind, ledger.belief_id, payloads.payload)
-        .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
-        .where(ledger.project == project, *conditions)
-    )
-    found = (await connection.execute(query.order_by(ledger.seq.desc()).limit(last))).all()
-    return [row._asdict() | json.loads(row.payload) for row in reversed(found)]
+    newest = unerased(project).where(*conditions).order_by(_LEDGER.seq.desc()).limit(last)
+    return [entry_from(row) for row in reversed((await connection.execute(newest)).all())]
 
 
 def _brief(belief: Belief) -> Json:
@@ -162,8 +152,7 @@ def _brief(belief: Belief) -> Json:
         "id": belief.id,
         "handle": belief.handle,
         "statement": belief.claim.statement,
-        "user": belief.scope.user or None,
-        "conversation": belief.scope.conversation or None,
+        **queries.whose(belief.scope.user, belief.scope.conversation),
         "status": standing.status,
         "reason": standing.reason or None,
         "source": standing.source,

@@ -29,7 +29,7 @@ async def save_blocks(
     database: Database, project: str, user: str, keys: Sequence[str], blocks: Sequence[Block]
 ) -> None:
     changing = {"at": datetime.now(UTC), "blocks": [list(block) for block in blocks]}
-    saving = database.upsert(tables.injections).on_conflict_do_update(index_elements=["key"], set_=changing)
+    saving = database.overwrite(tables.injections, changing)
     async with database.writing() as connection:
         for key in keys:
             await connection.execute(saving.values(key=key, project=project, user_name=user, **changing))

@@ -4,10 +4,10 @@ import contextlib
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import TTLCache
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from factkeep.errors import StoreUnavailable
 from factkeep.evidence.kept import Kept
@@ -52,23 +52,19 @@ class Keeping:
 
     async def _fetch(self, holder: str, copy: _Copy | None) -> _Copy:
         state = select(func.count(), func.max(kept.c.at)).where(kept.c.holder == holder)
-        query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments).where(kept.c.holder == holder)
-        query = query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT)
         async with self._database.reading() as connection:
             version = tuple((await connection.execute(state)).one())
             if copy is None or copy.version != version:
-                rows = (await connection.execute(query)).all() if version[0] else []
+                rows = (await connection.execute(newest_kept(holder))).all() if version[0] else []
                 self._copies[holder] = copy = _Copy(tuple(Kept(*row) for row in reversed(rows)), version)
         return copy
 
     async def add(self, holder: str, project: str, user: str, items: Sequence[Kept]) -> None:
-        now = datetime.now(UTC)
-        shared = {"holder": holder, "project": project, "user_name": user, "at": now}
+        shared = {"holder": holder, "project": project, "user_name": user, "at": datetime.now(UTC)}
         new = dict.fromkeys(items)
         rows = [{**shared, **each._asdict(), "position": at, "key": _key(holder, each)} for at, each in enumerate(new)]
-        saving = self._database.upsert(kept).on_conflict_do_update(index_elements=["key"], set_={"at": now})
         async with self._database.writing() as connection:
-            await connection.execute(saving, rows)
+            await connection.execute(self._database.overwrite(kept, ["at"]), rows)
         self.remember(holder, items)
 
     def remember(self, holder: str, items: Sequence[Kept]) -> None:
@@ -80,6 +76,11 @@ class Keeping:
             new = dict.fromkeys(items)
             earlier = (each for each in copy.items if each not in new)
             self._copies[holder] = _Copy((*earlier, *new)[-MOST_KEPT:], copy.version)
+
+
+def newest_kept(holder: str) -> Select[Any]:
+    query = select(kept.c.kind, kept.c.text, kept.c.tool, kept.c.arguments).where(kept.c.holder == holder)
+    return query.order_by(kept.c.at.desc(), kept.c.position.desc()).limit(MOST_KEPT)
 
 
 def _size(copy: _Copy) -> int:

@@ -43,11 +43,7 @@ async def _read(database: Database, query: Any) -> dict[str, Entry]:
 
 
 async def save(database: Database, project: str, found: Mapping[str, Entry]) -> None:
-    now, inserting = datetime.now(UTC), database.upsert(threads)
-    saving = inserting.on_conflict_do_update(
-        index_elements=["project", "id", "user_name"],
-        set_={name: inserting.excluded[name] for name in ("thread", "at", "document")},
-    )
+    now, saving = datetime.now(UTC), database.overwrite(threads, ["thread", "at", "document"])
     async with database.writing() as connection:
         rows = [{"project": project, "id": key, "at": now, **entry._asdict()} for key, entry in found.items()]
         await connection.execute(saving, rows)

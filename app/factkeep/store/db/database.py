@@ -5,7 +5,7 @@ import contextlib
 import os
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ import orjson
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Table, event
+from sqlalchemy import URL, Connection, Executable, Row, Table, event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolExhausted
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from factkeep import logs
-from factkeep.errors import StartupError, StoreUnavailable
+from factkeep.errors import NotFound, StartupError, StoreUnavailable
 from factkeep.settings import Settings
 from factkeep.store.db.postgres_url import PostgresUrl, read_url
 from factkeep.store.db.timeouts import NO_ANSWER, T, Turn, detached, finishes
@@ -139,6 +139,12 @@ class Database:
     def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
+    def overwrite(self, table: Table, columns: Iterable[str]) -> sqlite.Insert | postgresql.Insert:
+        """An insert that, where the primary key is taken, sets these columns of that row instead."""
+        adding = self.upsert(table)
+        replacing = {name: adding.excluded[name] for name in columns}
+        return adding.on_conflict_do_update(index_elements=table.primary_key, set_=replacing)
+
     async def migrate(self) -> None:
         async with self.migrating():
             pass
@@ -158,6 +164,16 @@ class Database:
                     f"The database was written by a newer Factkeep; upgrade this one. ({error})"
                 ) from error
             yield connection
+
+
+async def require_row(connection: AsyncConnection, query: Executable, missing: NotFound) -> Row[Any]:
+    if (row := (await connection.execute(query)).first()) is None:
+        raise missing
+    return row
+
+
+def no_project(name: str) -> NotFound:
+    return NotFound(f"There is no project named {name!r}.")
 
 
 def cause_of(error: Exception) -> str:

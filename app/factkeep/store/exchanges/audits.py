@@ -2,16 +2,17 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Row, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.errors import NotFound
+from factkeep.store import queries
 from factkeep.store.db.database import Database
 from factkeep.store.exchanges.exchange_filters import detail, during
 from factkeep.store.exchanges.exchanges import Exchange, is_held
-from factkeep.store.queries import Json, Listing, Page, paged
+from factkeep.store.queries import Json, Listing, Page
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import audits
 from factkeep.verifier.judging.audit import DISAGREEMENTS
@@ -32,9 +33,7 @@ async def add(database: Database, exchange: Exchange, result: str, described: Js
 
 
 async def tally(connection: AsyncConnection, since: datetime, project: str | None = None) -> Counter[str]:
-    query = select(_AUDITS.result, func.count()).where(_AUDITS.at >= since).group_by(_AUDITS.result)
-    rows = await connection.execute(query.where(_AUDITS.project == project) if project else query)
-    return Counter(dict(rows.all()))
+    return await queries.tally(connection, _AUDITS.result, _AUDITS.at >= since, *queries.equal(audits, project=project))
 
 
 async def costs(connection: AsyncConnection, project: str, since: datetime) -> dict[str, Json]:
@@ -61,14 +60,11 @@ async def disagreements(
     if mark:
         marked = {"none": _AUDITS.mark.is_(None), "any": _AUDITS.mark.is_not(None)}
         query = query.where(marked.get(mark, _AUDITS.mark == mark))
-    found, cursor = await paged(connection, query, _AUDITS.exchange_id, page)
-    return Listing(
-        [
-            {**row._asdict(), **row.detail, "user": row.user_name or None, "has_text": "case" in row.detail}
-            for row in found
-        ],
-        cursor,
-    )
+    return await queries.listing(connection, query, _AUDITS.exchange_id, page, _describe)
+
+
+def _describe(row: Row[Any]) -> Json:
+    return {**row._asdict(), **row.detail, "user": row.user_name or None, "has_text": "case" in row.detail}
 
 
 async def set_mark(database: Database, project: str, exchange_id: str, mark: str | None, actor: str) -> None:

@@ -10,8 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.beliefs.belief import Scope
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.tables import kept as kept_rows
-from factkeep.store.schema.tables import taught
+from factkeep.store.schema.tables import kept, taught
 
 BATCH_S = 0.2
 _DELETED_AT_ONCE = 5000
@@ -37,7 +36,7 @@ class Exchange:
 
 async def forget_old(database: Database, project: str, retention_days: int) -> None:
     cutoff = datetime.now(UTC) - timedelta(days=retention_days)
-    for table, key in ((tables.exchanges, "id"), (tables.injections, "key"), (taught, "key"), (kept_rows, "key")):
+    for table, key in ((tables.exchanges, "id"), (tables.injections, "key"), (taught, "key"), (kept, "key")):
         old = select(table.c[key]).where(table.c.project == project, table.c.at < cutoff).limit(_DELETED_AT_ONCE)
         deleted = _DELETED_AT_ONCE
         while deleted == _DELETED_AT_ONCE:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import delete, select
 
 from factkeep.errors import NotFound
-from factkeep.store.db.database import Database
+from factkeep.store.db.database import Database, require_row
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
 
@@ -14,15 +14,11 @@ async def set_mark(
     database: Database, project: str, exchange_id: str, finding: int, mark: str | None, actor: str
 ) -> None:
     """None takes the mark away."""
-    exchanges = tables.exchanges.c
-    query = select(exchanges.user_name, exchanges.detail).where(
-        exchanges.project == project, exchanges.id == exchange_id
-    )
+    exchanges, missing = tables.exchanges.c, NotFound(f"There is no exchange {exchange_id!r}.")
+    query = select(exchanges.user_name, exchanges.detail).filter_by(project=project, id=exchange_id)
     async with database.writing() as connection:
         # Locked, so that retention or erasure cannot remove it before the mark is written.
-        exchange = (await connection.execute(query.with_for_update(read=True))).first()
-        if exchange is None:
-            raise NotFound(f"There is no exchange {exchange_id!r}.")
+        exchange = await require_row(connection, query.with_for_update(read=True), missing)
         if not 0 <= finding < len(exchange.detail["findings"]):
             raise NotFound(f"The exchange has no finding {finding}. They are numbered from 0.")
         if mark is None:
@@ -30,7 +26,5 @@ async def set_mark(
             return
         changing = {"mark": mark, "actor": actor, "at": datetime.now(UTC)}
         row = {"exchange_id": exchange_id, "finding": finding, "project": project, "user_name": exchange.user_name}
-        await connection.execute(
-            database.upsert(marks).on_conflict_do_update(index_elements=["exchange_id", "finding"], set_=changing),
-            row | changing | {"check_name": exchange.detail["findings"][finding]["check"]},
-        )
+        row["check_name"] = exchange.detail["findings"][finding]["check"]
+        await connection.execute(database.overwrite(marks, changing), row | changing)

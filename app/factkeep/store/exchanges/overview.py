@@ -7,7 +7,7 @@ each step of the period, and again only when that step's counts change: by new t
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 from sqlalchemy import func, select, true
@@ -20,6 +20,7 @@ from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
 
+Period = Literal["1h", "24h", "7d", "30d"]
 # The length of each step, and how many there are.
 PERIODS = {
     "1h": (timedelta(minutes=1), 60),
@@ -95,16 +96,15 @@ class Overviews:
         step = _Step(since, verdicts, Counter(), Counter(), [], Counter())
         if verdicts.keys() - {"passed"}:
             each = exchange_filters.findings(connection)
-            found = select(each.check.label("name"), each.belief_id.label("belief"), func.count())
-            found = found.select_from(tables.exchanges.join(each.rows, true()))
-            found = found.where(*inside, _EXCHANGES.verdict.in_(NOT_PASSED)).group_by("name", "belief")
+            flagged = select(each.check.label("name")).select_from(tables.exchanges.join(each.rows, true()))
+            flagged = flagged.where(*inside, _EXCHANGES.verdict.in_(NOT_PASSED))
+            found = flagged.add_columns(each.belief_id.label("belief"), func.count()).group_by("name", "belief")
             for check, belief_id, count in await connection.execute(found):
                 step.findings[check] += count
                 if belief_id and check == "contradiction":
                     step.contradicted[belief_id] += count
-            did = select(each.check.label("name"), each.action.label("deed"), func.count(_EXCHANGES.id.distinct()))
-            did = did.select_from(tables.exchanges.join(each.rows, true()))
-            did = did.where(*inside, _EXCHANGES.verdict.in_(NOT_PASSED)).group_by("name", "deed")
+            did = flagged.add_columns(each.action.label("deed"), func.count(_EXCHANGES.id.distinct()))
+            did = did.group_by("name", "deed")
             step.actions.update({(check, action): count for check, action, count in await connection.execute(did)})
         # By verdict, since a flagged reply takes longer than most, and should count for its true share.
         for verdict in verdicts.keys() - {"failed"}:

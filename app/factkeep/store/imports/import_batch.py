@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Table
 
 from factkeep.beliefs.source import Sources
-from factkeep.importing.reconcile import Edit, Outcome
+from factkeep.importing.reconcile import Outcome
 from factkeep.store.beliefs import beliefs, rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import doubts
@@ -24,7 +24,9 @@ async def write(
         for edit in outcome.edits:
             if edit.assertion:
                 assertion_rows.append({**rows.columns(edit.assertion), "belief_id": edit.belief_id})
-                _log(change, outcome, edit, reason if edit.place else f"It is no longer in {edit.file}.")
+                belief = outcome.slot.beliefs[edit.belief_id]
+                why = reason if edit.place else f"It is no longer in {edit.file}."
+                beliefs.log_asserted(change, belief, edit.assertion, belief.claim.statement, why)
         for belief in outcome.slot.beliefs.values():
             before = outcome.before.get(belief.id)
             if belief != before:
@@ -41,19 +43,10 @@ async def write(
     return bool(changed or moved)
 
 
-def _log(change: Change, outcome: Outcome, edit: Edit, reason: str) -> None:
-    belief = outcome.slot.beliefs[edit.belief_id]
-    if edit.assertion:
-        data = beliefs.asserted_data(belief, edit.assertion, belief.claim.statement)
-        change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
-
-
 async def _put(change: Change, table: Table, records: list[dict[str, Any]]) -> None:
     if records:
-        adding = change.database.upsert(table)
-        keys = [column.name for column in table.primary_key]
-        others = {name: adding.excluded[name] for name in records[0] if name not in keys}
-        await change.connection.execute(adding.on_conflict_do_update(index_elements=keys, set_=others), records)
+        others = [name for name in records[0] if name not in table.primary_key]
+        await change.connection.execute(change.database.overwrite(table, others), records)
 
 
 async def _follow_up(change: Change, sources: Sources, changed: Sequence[Outcome]) -> None:

@@ -14,7 +14,6 @@ from factkeep.beliefs.belief import Belief, Scope, Standing
 from factkeep.beliefs.identity import joined_key
 from factkeep.beliefs.resolution import by_scope, resolve
 from factkeep.beliefs.source import UNREGISTERED_TOOL, Source, Sources
-from factkeep.errors import NotFound
 from factkeep.importing import editions
 from factkeep.importing.editions import File
 from factkeep.importing.entry import BadFile, Entry, Problem, Reading, Upload, quoted
@@ -23,7 +22,7 @@ from factkeep.importing.reconcile import Edit, Outcome, Reconciler, Slot
 from factkeep.importing.report import Intent, Report, Skipped, Tally
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, joined, rows
-from factkeep.store.db.database import new_id
+from factkeep.store.db.database import new_id, no_project
 from factkeep.store.imports import import_batch
 from factkeep.store.imports.import_files import WITH_BELIEFS, Succession
 from factkeep.store.ledger.change import Change
@@ -61,7 +60,7 @@ async def preview(connection: AsyncConnection, project: str, upload: Upload, pro
     """What `apply` would report. It only reads, and so holds up no writer."""
     handle = await connection.scalar(select(tables.projects.c.next_handle).where(tables.projects.c.name == project))
     if handle is None:
-        raise NotFound(f"There is no project named {project!r}.")
+        raise no_project(project)
     run = Import(connection, project, upload, show, dry_run=True)
     now = datetime.now(UTC)
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, Table, select, union
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.errors import NotFound
 from factkeep.store.beliefs import rows
+from factkeep.store.db.database import no_project
 from factkeep.store.ledger import audit_chain
 from factkeep.store.ledger.audit_chain import Fault, Key, Walk
 from factkeep.store.schema import tables
@@ -35,7 +35,7 @@ async def verify(connection: AsyncConnection, project: str | None, heads: frozen
     named = union(select(tables.projects.c.name), *(select(table.c.project) for table in _OWNED))
     names = sorted(await connection.scalars(named))
     if project is not None and project not in names:
-        raise NotFound(f"There is no project named {project!r}.")
+        raise no_project(project)
     return [await _verify(connection, name, heads) for name in names if project in (None, name)]
 
 

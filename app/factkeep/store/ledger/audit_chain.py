@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.replay import Replay
 from factkeep.store.ledger import chain
+from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
 from factkeep.store.privacy import erasure
 from factkeep.store.schema import tables
 
@@ -66,7 +67,7 @@ async def walk(connection: AsyncConnection, project: str, wanted: frozenset[str]
 async def _entries(connection: AsyncConnection, project: str) -> AsyncIterator[Row[Any]]:
     query = (
         select(tables.ledger, _PAYLOADS.salt, _PAYLOADS.payload)
-        .outerjoin(tables.payloads, (_PAYLOADS.project == _LEDGER.project) & (_PAYLOADS.seq == _LEDGER.seq))
+        .outerjoin(tables.payloads, PAYLOAD_OF_ENTRY)
         .where(_LEDGER.project == project)
         .order_by(_LEDGER.seq)
     )

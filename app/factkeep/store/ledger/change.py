@@ -11,8 +11,8 @@ from typing import Any
 from sqlalchemy import insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.errors import Conflict, NotFound
-from factkeep.store.db.database import Database
+from factkeep.errors import Conflict
+from factkeep.store.db.database import Database, no_project, require_row
 from factkeep.store.ledger import chain
 from factkeep.store.privacy import erased
 from factkeep.store.schema import tables
@@ -120,9 +120,7 @@ async def changing(database: Database, project: str, actor: str) -> AsyncIterato
     this_project = update(tables.projects).where(projects.name == project)
     async with database.turns[project], database.writing() as connection:
         locking = this_project.values(revision=projects.revision + 1).returning(projects.revision, projects.next_handle)
-        row = (await connection.execute(locking)).first()
-        if row is None:
-            raise NotFound(f"There is no project named {project!r}.")
+        row = await require_row(connection, locking, no_project(project))
         newest = select(ledger.seq, ledger.hash, ledger.at).where(ledger.project == project).order_by(ledger.seq.desc())
         head = (await connection.execute(newest.limit(1))).first()
         latest = datetime.fromisoformat(head.at) if head else datetime.now(UTC)

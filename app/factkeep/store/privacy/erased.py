@@ -4,12 +4,11 @@ import hashlib
 from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Protocol, TypeVar
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from factkeep.beliefs.belief import Scope
+from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.privacy import personal_data
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import erasures
@@ -17,15 +16,6 @@ from factkeep.store.schema.tables import erasures
 _ERASURES = erasures.c
 # No request lasts this long. A record that arrives later comes from a spool, and wrote nothing after the erasure.
 _LONGEST_REQUEST = timedelta(hours=1)
-
-
-class _Record(Protocol):
-    project: str
-    at: datetime
-    scope: Scope
-
-
-_R = TypeVar("_R", bound=_Record)
 
 
 def mark_of(project: str, user: str) -> str:
@@ -57,7 +47,7 @@ async def times(connection: AsyncConnection, projects: Collection[str], after: d
     return {row.mark: row.at for row in await connection.execute(query)}
 
 
-async def screen(connection: AsyncConnection, records: Sequence[_R]) -> list[_R]:
+async def screen(connection: AsyncConnection, records: Sequence[Exchange]) -> list[Exchange]:
     """The exchanges that may be written in this transaction: not those that began before their user's erasure."""
     named = [record for record in records if record.scope.user]
     if not named:

@@ -51,8 +51,8 @@ async def erase(change: Change, user: str, reason: str) -> Json:
     removed = {name: count for name, count in sorted(removed.items()) if count}
     now = change.tick()
     when = {"at": now, "swept_at": now, "revision": change.revision, "scrubbed": False}
-    marking = change.database.upsert(erasures).values(project=project, mark=erased.mark_of(project, user), **when)
-    await connection.execute(marking.on_conflict_do_update(index_elements=["project", "mark"], set_=when))
+    mark = {"project": project, "mark": erased.mark_of(project, user)}
+    await connection.execute(change.database.overwrite(erasures, when), mark | when)
     change.log(KIND, reason, {"user_id": opaque_id, "entries": _as_ranges(seqs), "removed": removed})
     return {"user_id": opaque_id, "removed": removed, "ledger_seq": change.last_seq}
 

@@ -12,8 +12,9 @@ from factkeep.beliefs.belief import Belief, Scope
 from factkeep.errors import Conflict, NotFound
 from factkeep.gate.states import TABLE, Status, state_of
 from factkeep.store.beliefs import rows
+from factkeep.store.db.database import require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Listing, Page, paged
+from factkeep.store.queries import Listing, Page, listing
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import approvals
 
@@ -79,8 +80,7 @@ async def use(change: Change, approval_id: str, exchange_id: str) -> None:
 
 async def get(connection: AsyncConnection, project: str, approval_id: str) -> Approval:
     query = select(approvals).where(_columns.project == project, _columns.id == approval_id)
-    if (row := (await connection.execute(query)).first()) is None:
-        raise NotFound(f"There is no approval {approval_id!r}.")
+    row = await require_row(connection, query, NotFound(f"There is no approval {approval_id!r}."))
     return _as_of_now(row._asdict())
 
 
@@ -89,8 +89,7 @@ async def listed(
 ) -> Listing:
     query = select(approvals).where(_columns.project == project, _with_status(status))
     query = query.where(~_with_status("pending")) if past else query
-    found, cursor = await paged(connection, query, _columns.id, page)
-    return Listing([described(_as_of_now(row._asdict())) for row in found], cursor)
+    return await listing(connection, query, _columns.id, page, lambda row: described(_as_of_now(row._asdict())))
 
 
 def described(approval: Approval) -> dict[str, Any]:
@@ -117,8 +116,7 @@ async def flipped_since(connection: AsyncConnection, project: str, held: Sequenc
         rivals = select(beliefs.id).where(
             beliefs.project == project,
             beliefs.slot == belief.slot,
-            beliefs.user_name == belief.scope.user,
-            beliefs.conversation == belief.scope.conversation,
+            rows.in_scope(belief.scope),
             beliefs.status != "current",
             beliefs.was_current,
         )

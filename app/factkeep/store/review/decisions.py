@@ -71,7 +71,6 @@ async def _uphold(change: Change, belief: Belief, reason: str) -> None:
 
 
 async def _belief(change: Change, belief_id: str | None) -> Belief:
-    found = await rows.beliefs_where(change.connection, change.project, rows.named(belief_id or ""))
-    if not found:
+    if (belief := await rows.find(change.connection, change.project, belief_id or "")) is None:
         raise Conflict("It is about no stored belief. Post what is true, or dismiss it.")
-    return found[0]
+    return belief

@@ -53,9 +53,7 @@ async def describe(connection: AsyncConnection, project: str, sides: Sequence[Be
         for side in sides
     ]
     scope = sides[0].scope
-    return {"id": _id(sides), "user": scope.user or None, "conversation": scope.conversation or None} | {
-        "sides": described
-    }
+    return {"id": _id(sides), **queries.whose(scope.user, scope.conversation), "sides": described}
 
 
 async def rule_both_true(change: Change, dispute_id: str, reason: str) -> list[Belief]:

@@ -13,7 +13,7 @@ from factkeep.beliefs.resolution import by_scope
 from factkeep.beliefs.source import Sources
 from factkeep.errors import Conflict, NotFound
 from factkeep.store.beliefs import joined, rows
-from factkeep.store.db.database import Database, new_id
+from factkeep.store.db.database import Database, new_id, require_row
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import doubts
@@ -73,13 +73,13 @@ async def still_holds(change: Change, doubt: Doubt, stale_before: datetime) -> b
     if doubt.belief_id is None:
         return True
     said = tables.assertions.c
-    belief = await rows.beliefs_where(change.connection, change.project, rows.named(doubt.belief_id))
+    belief = await rows.find(change.connection, change.project, doubt.belief_id)
     # An old `as_of` says when a claim began, and not when it was last confirmed.
     words = select(said.source).where(
         said.belief_id == doubt.belief_id, ~said.retracted, said.asserted_at > stale_before
     )
     recent = (await change.connection.execute(words)).scalars().all() if doubt.kind == "stale" else ()
-    return any(each.is_current and each.standing.source not in recent for each in belief)
+    return belief is not None and belief.is_current and belief.standing.source not in recent
 
 
 async def take_next(database: Database, tried_before: datetime) -> tuple[str, str, Doubt] | None:
@@ -132,9 +132,7 @@ async def dismiss(change: Change, doubt_id: str, reason: str) -> None:
 
 async def require_open(change: Change, doubt_id: str) -> Row[Any]:
     found = select(doubts).where(_DOUBTS.project == change.project, _DOUBTS.id == doubt_id)
-    row = (await change.connection.execute(found)).first()
-    if row is None:
-        raise NotFound(f"There is no doubt {doubt_id!r}.")
+    row = await require_row(change.connection, found, NotFound(f"There is no doubt {doubt_id!r}."))
     if row.status != "open":
         raise Conflict(f"It is already {row.status}.")
     return row

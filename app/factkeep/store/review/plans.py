@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from factkeep.beliefs.belief import Assertion, Belief
 from factkeep.beliefs.plan import Decision, Plan, Step, in_order, plan_id
@@ -89,10 +89,10 @@ async def apply(change: Change, planner: Planner, plan: Plan, reason: str, appro
 async def _by_id(change: Change, planner: Planner, given: Sequence[Decision]) -> list[Decision]:
     decisions = []
     for each in given:
-        found = await rows.beliefs_where(change.connection, change.project, rows.named(each.belief_id))
-        if not found or not planner.may_touch(found[0]):
+        belief = await rows.find(change.connection, change.project, each.belief_id)
+        if belief is None or not planner.may_touch(belief):
             raise NotFound(f"There is no belief {each.belief_id!r}.")
-        decisions.append(Decision(found[0].id, each.do))
+        decisions.append(Decision(belief.id, each.do))
     return in_order(decisions)
 
 
@@ -122,11 +122,9 @@ async def adopt(change: Change, sources: Sources, planner: Planner, belief_id: s
     )
     as_of, valid_until = now if is_contested else None, ends if ends and ends > now else None
     # Not through `assert_claim`, which would read the statement anew and might file it as another claim.
-    word = asdict(Assertion(new_id("asn"), planner.source, change.actor, now, as_of, valid_until))
-    word["is_ruling"] = planner.user is None
-    await change.connection.execute(insert(tables.assertions), {**word, "belief_id": belief.id})
-    data = {"belief": rows.claim_columns(belief), "assertion": word, "said": belief.claim.statement}
-    change.log("belief.asserted", reason, data, belief_id=belief.id, user=belief.scope.user)
+    is_ruling = planner.user is None
+    word = Assertion(new_id("asn"), planner.source, change.actor, now, as_of, valid_until, is_ruling=is_ruling)
+    await beliefs.add_assertion(change, belief, word, belief.claim.statement, reason)
     touched = [belief, *(each for each, _ in await retraction.follow(change, belief))]
     for slot, scope in dict.fromkeys((each.slot, each.scope) for each in touched):
         await beliefs.settle(change, sources, slot, scope)

@@ -12,6 +12,7 @@ from factkeep.beliefs.plan import Plan
 from factkeep.errors import NotFound
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
+from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import receipts
@@ -38,7 +39,7 @@ async def recorded(connection: AsyncConnection, project: str, plan_id: str, user
     query = (
         select(ledger.seq, ledger.at, ledger.hash, payloads.payload)
         .join(receipts, (receipts.c.project == ledger.project) & (receipts.c.seq == ledger.seq))
-        .join(tables.payloads, (payloads.project == ledger.project) & (payloads.seq == ledger.seq))
+        .join(tables.payloads, PAYLOAD_OF_ENTRY)
         .where(receipts.c.project == project, receipts.c.plan_id == plan_id, ledger.kind == "plan.applied")
     )
     row = (await connection.execute(query if user is None else query.where(receipts.c.user_name == user))).first()
@@ -51,14 +52,14 @@ async def recorded(connection: AsyncConnection, project: str, plan_id: str, user
 
 async def read(connection: AsyncConnection, project: str, plan_id: str, user: str | None = None) -> Json:
     """With `user`, only a plan about that user's own beliefs, none of them internal."""
+    missing = NotFound(f"There is no receipt for {plan_id!r}: no such plan was applied.")
     receipt = await recorded(connection, project, plan_id, user)
     if receipt is None:
-        raise NotFound(f"There is no receipt for {plan_id!r}: no such plan was applied.")
+        raise missing
     for each in receipt["changes"]:
-        found = await rows.beliefs_where(connection, project, _BELIEFS.id == each["belief_id"])
-        belief = found[0] if found else None
+        belief = await rows.find(connection, project, each["belief_id"])
         if user is not None and belief and belief.internal:
-            raise NotFound(f"There is no receipt for {plan_id!r}: no such plan was applied.")
+            raise missing
         each["statement"] = belief.claim.statement if belief else None
         each["now"] = belief.standing.status if belief else "erased"
         each["recalled_as"] = await _recalled_as(connection, project, belief) if belief and each["retired"] else []

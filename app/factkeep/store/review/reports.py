@@ -27,10 +27,8 @@ async def add(change: Change, doubt: Doubt, report: Report) -> None:
         await change.refuse_if_erased_since(report.by.user, doubt.seen_at or change.tick())
         said = {"value_key": report.value_key, "statement": report.statement, "at": change.tick()}
         who = {"reporter": key_for(doubt_id, report.by.user or report.by.conversation), "user_name": report.by.user}
-        adding = change.database.upsert(doubt_reports).values(doubt_id=doubt_id, project=change.project, **who, **said)
-        await change.connection.execute(
-            adding.on_conflict_do_update(index_elements=["doubt_id", "reporter"], set_=said)
-        )
+        row = {"doubt_id": doubt_id, "project": change.project, **who, **said}
+        await change.connection.execute(change.database.overwrite(doubt_reports, said), row)
 
 
 async def summaries(connection: AsyncConnection, doubt_ids: Sequence[str]) -> dict[str, list[Json]]:
