@@ -8,19 +8,19 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
 from factkeep.admin.agent_tools import TOOLS
-from factkeep.admin.context import Paging
+from factkeep.admin.context import InProject, Paging
 from factkeep.admin.plans import Decisions, applied, previewed
 from factkeep.admin.schemas import Paged
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Plan, Verb
 from factkeep.beliefs.stated import Key
 from factkeep.errors import Unauthorized
+from factkeep.proxy.services import Services
 from factkeep.store import queries
 from factkeep.store.access import agent_tokens, credentials
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import plans, receipts, showings
 from factkeep.store.review.plans import Planner
-from factkeep.store.store import Store
 
 router = APIRouter(prefix="/agent/v1", tags=["agent"])
 _bearer = HTTPBearer(auto_error=False, scheme_name="AgentToken", description="An agent's token.")
@@ -29,24 +29,21 @@ _LISTED = ("current", "disputed", "scheduled", "superseded", "declined")
 
 
 @dataclass(frozen=True)
-class Agent:
-    store: Store
-    project: str
-    actor: str
+class Agent(InProject):
     planner: Planner
 
 
 async def _agent(request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> Agent:
-    store: Store = request.app.state.services.store
+    services: Services = request.app.state.services
     holder = None
     if given and credentials.is_ours(given.credentials):
-        async with store.database.reading() as connection:
+        async with services.store.database.reading() as connection:
             holder = await agent_tokens.holder_of(connection, credentials.digest(given.credentials))
     if holder is None:
         raise Unauthorized(
             "Send an agent's token as 'Authorization: Bearer <token>'. An operator makes one with POST /agent-tokens."
         )
-    return Agent(store, holder.project, f"agent:{holder.token_id}", Planner(holder.user))
+    return Agent(services, f"agent:{holder.token_id}", holder.project, Planner(holder.user))
 
 
 AsAgent = Annotated[Agent, Depends(_agent)]
@@ -96,16 +93,13 @@ async def list_own_beliefs(
     agent: AsAgent, page: Paging, q: Annotated[Key | None, Query(description="Words that it must contain.")] = None
 ) -> Any:
     """Follow `next` past a short page."""
-    async with agent.store.reading(agent.project) as connection:
-        found = await queries.list_beliefs(
-            connection, agent.project, page, user=agent.planner.user, status=None, text=q
-        )
+    found = await agent.read(queries.list_beliefs, page, user=agent.planner.user, status=None, text=q)
     return found._replace(data=[each for each in found.data if each["status"] in _LISTED and not each["internal"]])
 
 
 @router.post("/plans/preview", response_model=OwnPlan)
 async def preview_own_plan(agent: AsAgent, given: Decisions) -> Any:
-    return await previewed(agent.store, agent.project, agent.planner, given)
+    return await previewed(agent, agent.planner, given)
 
 
 @router.post("/plans/{plan_id}/apply", response_model=OwnReceipt)
@@ -116,10 +110,9 @@ async def apply_own_plan(agent: AsAgent, plan_id: Key, given: Decisions) -> Any:
         approval = await showings.approval_of(change.connection, agent.project, plan)
         await plans.apply(change, agent.planner, plan, f"The user agreed to {plan.id} in chat.", approval)
 
-    return await applied(agent.store, agent.project, agent.actor, agent.planner, plan_id, given, carry_out)
+    return await applied(agent, agent.planner, plan_id, given, carry_out)
 
 
 @router.get("/receipts/{plan_id}", response_model=OwnReceipt)
 async def get_own_receipt(agent: AsAgent, plan_id: Key) -> Any:
-    async with agent.store.reading(agent.project) as connection:
-        return await receipts.read(connection, agent.project, plan_id, agent.planner.user)
+    return await agent.read(receipts.read, plan_id, agent.planner.user)

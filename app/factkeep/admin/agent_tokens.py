@@ -36,17 +36,16 @@ class NewAgentToken(AgentToken):
 async def issue_agent_token(admin: Acting, given: AgentTokenIn) -> Any:
     """It opens the routes under `/agent/v1`, for this user's own beliefs, and nothing else."""
     token, lifetime = credentials.issue(_PREFIX), timedelta(seconds=given.expires_in_s)
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         return await agent_tokens.add(change, given.user, credentials.digest(token), lifetime) | {"token": token}
 
 
 @router.get("", response_model=Paged[AgentToken])
 async def list_agent_tokens(admin: Acting, page: Paging, user: Key | None = None) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await agent_tokens.list_live(connection, admin.project, page, user)
+    return await admin.read(agent_tokens.list_live, page, user)
 
 
 @router.delete("/{token_id}", status_code=204)
 async def revoke_agent_token(admin: Acting, token_id: Key) -> None:
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await agent_tokens.revoke(change, token_id)

@@ -42,14 +42,12 @@ async def list_approvals(
     status: Status | None = None,
     past: Annotated[bool, Query(description="Only those that no longer wait for a decision.")] = False,
 ) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await approvals.listed(connection, admin.project, page, status, past)
+    return await admin.read(approvals.listed, page, status, past)
 
 
 @router.get("/{approval_id}", response_model=ApprovalOut)
 async def get_approval(admin: Acting, approval_id: Key) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return approvals.described(await approvals.get(connection, admin.project, approval_id))
+    return approvals.described(await admin.read(approvals.get, approval_id))
 
 
 @router.post("/{approval_id}/approve", response_model=ApprovalOut)
@@ -67,7 +65,7 @@ async def deny(admin: Acting, approval_id: Key, given: Decision | None = None) -
 async def _decide(admin: Admin, approval_id: str, status: Status, given: Decision | None) -> dict[str, Any]:
     minutes = (await admin.store.book(admin.project)).policy.approvals.expire_minutes
     reason = (given and given.reason) or f"{status.capitalize()} through the admin API."
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         approval, is_changed = await approvals.decide(change, approval_id, status, reason, minutes)
     shown = approvals.described(approval)
     if is_changed:

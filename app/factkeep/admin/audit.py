@@ -62,28 +62,24 @@ Filters = Annotated[dict[str, Any], Depends(_filters)]
 @router.get("/exchanges", response_model=Paged[MarkedExchange])
 async def list_exchanges(admin: Acting, page: Paging, wanted: Filters) -> queries.Listing:
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.list_exchanges(connection, admin.project, page, **wanted)
+    return await admin.read(queries.list_exchanges, page, **wanted)
 
 
 @router.get("/exchanges/count", response_model=Count)
 async def count_exchanges(admin: Acting, wanted: Filters) -> Any:
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        found = await queries.count_exchanges(connection, admin.project, _MOST_COUNTED + 1, **wanted)
+    found = await admin.read(queries.count_exchanges, _MOST_COUNTED + 1, **wanted)
     return {"count": min(found, _MOST_COUNTED), "has_more": found > _MOST_COUNTED}
 
 
 @router.get("/exchanges/export", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
 async def export_exchanges(admin: Acting, wanted: Filters) -> StreamingResponse:
     """Every exchange that matches, newest first, as CSV that is safe to open in a spreadsheet."""
-
-    async def page_after(cursor: str | None) -> queries.Listing:
-        return await list_exchanges(admin, queries.Page(cursor, _EXPORTED_AT_ONCE, newest_first=True), wanted)
-
+    first = queries.Page(limit=_EXPORTED_AT_ONCE, newest_first=True)
+    pages = queries.every_page(lambda page: list_exchanges(admin, page, wanted), first)
     # The first page is read before the answer starts, so that a failure there still gets its own status.
     return StreamingResponse(
-        csv_pieces(await page_after(None), page_after),
+        csv_pieces(await anext(pages), pages),
         media_type="text/csv",
         headers={"Content-Disposition": 'attachment; filename="exchanges.csv"'},
     )
@@ -92,8 +88,7 @@ async def export_exchanges(admin: Acting, wanted: Filters) -> StreamingResponse:
 @router.get("/exchanges/{exchange_id}", response_model=MarkedExchange)
 async def get_exchange(admin: Acting, exchange_id: Key) -> Any:
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.get_exchange(connection, admin.project, exchange_id)
+    return await admin.read(queries.get_exchange, exchange_id)
 
 
 @router.get("/exchanges/{exchange_id}/beliefs", response_model=Paged[BeliefOut])
@@ -102,13 +97,9 @@ async def exchange_beliefs(admin: Acting, exchange_id: Key) -> Any:
     exchange = await get_exchange(admin, exchange_id)
     named = [finding["belief_id"] for finding in exchange["findings"] if finding["belief_id"]]
     ids = [*named, *exchange.get("stood_on", ()), *exchange["injected"], *exchange.get("learned", ())]
-    async with admin.store.reading(admin.project) as connection:
-        return queries.Listing(await queries.beliefs_by_id(connection, admin.project, ids), None)
+    return queries.Listing(await admin.read(queries.beliefs_by_id, ids), None)
 
 
 @router.get("/ledger", response_model=Paged[LedgerEntry])
 async def list_ledger(admin: Acting, page: Paging, belief_id: Key | None = None, kind: Key | None = None) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.list_ledger(
-            connection, admin.project, page, belief_id=belief_id or None, kind=kind or None
-        )
+    return await admin.read(queries.list_ledger, page, belief_id=belief_id or None, kind=kind or None)

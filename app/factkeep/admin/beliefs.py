@@ -21,7 +21,7 @@ router = APIRouter(prefix="/beliefs", tags=["beliefs"])
     "", response_model=BeliefOut, status_code=201, responses={200: {"description": "A repeat of a stored claim."}}
 )
 async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         stored, is_new = await post(change, given, "Posted through the admin API.")
     response.status_code = 201 if is_new else 200
     if not given.user:
@@ -62,20 +62,18 @@ async def list_beliefs(
     status: Status | None = None,
     q: Annotated[Key | None, Query(description="Words that the statement or subject must contain.")] = None,
 ) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.list_beliefs(connection, admin.project, page, user=user or None, status=status, text=q)
+    return await admin.read(queries.list_beliefs, page, user=user or None, status=status, text=q)
 
 
 @router.get("/{belief}", response_model=BeliefOut)
 async def get_belief(admin: Acting, belief: Key) -> Any:
     """By id or by handle."""
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.get_belief(connection, admin.project, belief)
+    return await admin.read(queries.get_belief, belief)
 
 
 @router.get("/{belief}/history", response_model=Paged[LedgerEntry])
 async def belief_history(admin: Acting, belief: Key, page: Paging) -> Any:
-    async with admin.store.reading(admin.project) as connection:
+    async with admin.reading() as connection:
         found = await queries.get_belief(connection, admin.project, belief)
         return await queries.list_ledger(connection, admin.project, page, belief_id=found["id"], kind=None)
 
@@ -83,17 +81,16 @@ async def belief_history(admin: Acting, belief: Key, page: Paging) -> Any:
 @router.post("/{belief}/retract", response_model=BeliefOut)
 async def retract_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
     """Withdraw it as wrong, with all that was derived from it. The best remaining rival then stands."""
-    async with admin.store.change(admin.project, admin.actor) as change:
-        await beliefs.retract(
-            change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
-        )
+    async with admin.changing() as change:
+        sources = await configuration.read_sources(change.connection, admin.project)
+        await beliefs.retract(change, sources, belief, given.reason)
         return await queries.get_belief(change.connection, admin.project, belief)
 
 
 @router.post("/{belief}/separate", response_model=BeliefOut)
 async def separate_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
     """It is about something else than the beliefs in other words that were taken for its rivals."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await rivalries.separate(change, await beliefs.require(change, belief), given.reason)
         return await queries.get_belief(change.connection, admin.project, belief)
 
@@ -101,8 +98,7 @@ async def separate_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
 @router.post("/{belief}/restore", response_model=BeliefOut)
 async def restore_belief(admin: Acting, belief: Key, given: Reasoned) -> Any:
     """Undo its latest retraction. It is weighed against its rivals again, and what fell with it comes back."""
-    async with admin.store.change(admin.project, admin.actor) as change:
-        await beliefs.restore(
-            change, await configuration.read_sources(change.connection, admin.project), belief, given.reason
-        )
+    async with admin.changing() as change:
+        sources = await configuration.read_sources(change.connection, admin.project)
+        await beliefs.restore(change, sources, belief, given.reason)
         return await queries.get_belief(change.connection, admin.project, belief)

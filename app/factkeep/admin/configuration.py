@@ -27,25 +27,22 @@ async def put_source(admin: Acting, name: Name, source: Source, reason: Why = No
         raise Invalid(f"Names that start with {UNREGISTERED_TOOL!r} are reserved. List the tool under 'tools' instead.")
     if name in BUILT_IN and source.kind != BUILT_IN[name].kind:
         raise Invalid(f"The built-in source {name!r} must keep the kind {BUILT_IN[name].kind!r}.", param="kind")
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await configuration.put_source(change, name, source, reason or "Set through the admin API.")
     return {"name": name, **source.model_dump()}
 
 
 @router.get("/sources", response_model=Paged[SourceOut])
 async def list_sources(admin: Acting) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        sources = await configuration.read_sources(connection, admin.project)
-    return {
-        "data": [{"name": name, **source.model_dump()} for name, source in sorted(sources.by_name.items())],
-        "next": None,
-    }
+    sources = await admin.read(configuration.read_sources)
+    return queries.Listing(
+        [{"name": name, **each.model_dump()} for name, each in sorted(sources.by_name.items())], None
+    )
 
 
 @router.get("/sources/{name}", response_model=SourceOut)
 async def get_source(admin: Acting, name: Name) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        source = (await configuration.read_sources(connection, admin.project)).by_name.get(name)
+    source = (await admin.read(configuration.read_sources)).by_name.get(name)
     if source is None:
         raise NotFound(f"There is no source {name!r}.")
     return {"name": name, **source.model_dump()}
@@ -53,8 +50,7 @@ async def get_source(admin: Acting, name: Name) -> Any:
 
 @router.get("/policy")
 async def get_policy(admin: Acting, response: Response) -> Policy:
-    async with admin.store.reading(admin.project) as connection:
-        version, policy = await configuration.read_policy(connection, admin.project)
+    version, policy = await admin.read(configuration.read_policy)
     response.headers[_VERSION] = str(version)
     return policy
 
@@ -64,7 +60,7 @@ async def put_policy(
     admin: Acting, policy: Policy, response: Response, reason: Why = None, if_match: _IfMatch = None
 ) -> Policy:
     """Replace the policy. A field left out takes its default."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await _current_policy(change, if_match)
         version = await configuration.put_policy(change, policy, reason or "Replaced through the admin API.")
     response.headers[_VERSION] = str(version)
@@ -80,7 +76,7 @@ async def patch_policy(
     if_match: _IfMatch = None,
 ) -> Policy:
     """Change part of the policy, by JSON merge patch. A null puts a default back."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         current = await _current_policy(change, if_match)
         policy = patched(current, patch)
         changed = ", ".join(name for name, value in policy if value != getattr(current, name))
@@ -107,11 +103,9 @@ class Outlived(BaseModel):
 @router.get("/policy/retention", response_model=Outlived)
 async def count_outlived(admin: Acting, days: Annotated[int, Query(ge=1, le=36_500)]) -> Any:
     """What setting `retention_days` to `days` would delete. It deletes nothing."""
-    async with admin.store.reading(admin.project) as connection:
-        return await followup_retention.count_older(connection, admin.project, days)
+    return await admin.read(followup_retention.count_older, days)
 
 
 @router.get("/policy/versions", response_model=Paged[PolicyVersion])
 async def list_policies(admin: Acting, page: Paging) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.list_policies(connection, admin.project, page)
+    return await admin.read(queries.list_policies, page)

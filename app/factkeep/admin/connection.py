@@ -26,8 +26,7 @@ class Connection(BaseModel):
 async def connection(admin: Acting) -> Any:
     directory, settings = admin.services.directory, admin.services.settings
     mode = (await admin.store.book(admin.project)).policy.mode
-    async with admin.store.reading(admin.project) as reading:
-        modes = await keys.modes(reading, admin.project, mode)
+    modes = await admin.read(keys.modes, mode)
     if admin.project not in directory.destinations:
         await directory.catch_up()
     destination = directory.destinations[admin.project]

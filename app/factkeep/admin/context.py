@@ -2,12 +2,13 @@
 
 import contextlib
 import hmac
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Concatenate, Literal, ParamSpec, TypeVar
 
 from fastapi import Depends, Header, Query, Request
 from fastapi.security import HTTPBearer
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Invalid
@@ -18,20 +19,46 @@ from factkeep.store.queries import Page
 from factkeep.store.store import Store
 
 _bearer = HTTPBearer(auto_error=False, description="The admin token.")
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Bearer:
-    """Whoever sent a token that covers this request."""
-
+class _Actor:
     services: Services
     actor: str
-    grant: Grant
-    own_token: str = field(repr=False)
 
     @property
     def store(self) -> Store:
         return self.services.store
+
+
+@dataclass(frozen=True)
+class InProject(_Actor):
+    """An operator or an agent, at work in one project."""
+
+    project: str
+
+    def reading(self) -> contextlib.AbstractAsyncContextManager[AsyncConnection]:
+        return self.store.reading(self.project)
+
+    def changing(self) -> contextlib.AbstractAsyncContextManager[Change]:
+        return self.store.change(self.project, self.actor)
+
+    async def read(
+        self, query: Callable[Concatenate[AsyncConnection, str, _P], Awaitable[_T]], *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        """Runs one of the store's queries, which take a connection and the project first."""
+        async with self.reading() as connection:
+            return await query(connection, self.project, *args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Bearer(_Actor):
+    """Whoever sent a token that covers this request."""
+
+    grant: Grant
+    own_token: str = field(repr=False)
 
     @contextlib.asynccontextmanager
     async def changing_access(self, project: str) -> AsyncIterator[Change]:
@@ -46,8 +73,8 @@ class Bearer:
 
 
 @dataclass(frozen=True)
-class Admin(Bearer):
-    project: str
+class Admin(InProject, Bearer):
+    """The holder of an admin token, on a route of one project."""
 
 
 async def _holder(

@@ -28,13 +28,12 @@ class Dispute(BaseModel):
 @router.get("", response_model=Paged[Dispute])
 async def list_disputes(admin: Acting, page: Paging, user: Key | None = None) -> Any:
     """Beliefs that are tied. To choose a side, apply a plan that adopts it or retracts the others."""
-    async with admin.store.reading(admin.project) as connection:
-        return await disputes.list_open(connection, admin.project, page, user or None)
+    return await admin.read(disputes.list_open, page, user or None)
 
 
 @router.get("/{dispute}", response_model=Dispute)
 async def get_dispute(admin: Acting, dispute: Key) -> Any:
-    async with admin.store.reading(admin.project) as connection:
+    async with admin.reading() as connection:
         sides = await disputes.find(connection, admin.project, dispute)
         return await disputes.describe(connection, admin.project, sides)
 
@@ -42,6 +41,6 @@ async def get_dispute(admin: Acting, dispute: Key) -> Any:
 @router.post("/{dispute}/both-true", response_model=Dispute)
 async def rule_both_true(admin: Acting, dispute: Key, given: Reasoned) -> Any:
     """Record that the sides do not conflict. All of them become current."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         sides = await disputes.rule_both_true(change, dispute, given.reason)
         return await disputes.describe(change.connection, admin.project, sides)

@@ -32,8 +32,7 @@ class Stored(BaseModel):
 async def count_stored(admin: Acting, user: Annotated[Key, Path(min_length=1)]) -> Any:
     """What erasing them would remove."""
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        return {"stored": await erasure.stored_of(connection, admin.project, user)}
+    return {"stored": await admin.read(erasure.stored_of, user)}
 
 
 @router.delete("/users/{user:path}", response_model=Erasure)

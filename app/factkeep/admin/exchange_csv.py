@@ -2,23 +2,21 @@
 
 import csv
 import io
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 
 from factkeep.importing.tables.cells import safe_cell
-from factkeep.store.queries import Json, Listing
+from factkeep.store.queries import Json
 
 _OF_EXCHANGE = ("id", "at", "verdict", "user", "conversation", "model", "status", "error", "added_ms", "unchecked")
 _OF_FINDING = ("check", "action", "quote", "reason", "belief_id", "evidence", "mark")
 
 
-async def csv_pieces(listing: Listing, page_after: Callable[[str], Awaitable[Listing]]) -> AsyncIterator[str]:
+async def csv_pieces(first: list[Json], later: AsyncIterator[list[Json]]) -> AsyncIterator[str]:
     # Without the byte order mark, Excel does not read the file as UTF-8.
     yield "\ufeff" + _lines([_OF_EXCHANGE + _OF_FINDING])
-    while True:
-        yield _lines(row for exchange in listing.data for row in _rows(exchange))
-        if listing.next is None:
-            return
-        listing = await page_after(listing.next)
+    yield _lines(row for exchange in first for row in _rows(exchange))
+    async for page in later:
+        yield _lines(row for exchange in page for row in _rows(exchange))
 
 
 def _rows(exchange: Json) -> Iterator[list[object]]:

@@ -14,6 +14,7 @@ from factkeep.beliefs.obligation import Kind as ObligationKind
 from factkeep.beliefs.stated import Key, Text
 from factkeep.errors import Conflict, NotFound
 from factkeep.store import queries
+from factkeep.store.ledger.change import Change
 from factkeep.store.review import decisions, doubts, obligations, reports
 from factkeep.store.schema import tables
 
@@ -74,36 +75,39 @@ async def list_doubts(
 ) -> Any:
     """Things to verify: what was relied on but is weak."""
     wanted = {"status": status, "kind": kind, "user_name": user or None, "belief_id": belief_id or None}
-    async with admin.store.reading(admin.project) as connection:
-        return await _doubts(connection, admin.project, page, **wanted)
+    return await admin.read(_doubts, page, **wanted)
 
 
 @router.post("/doubts/{doubt_id}/dismiss", response_model=DoubtOut)
 async def dismiss_doubt(admin: Acting, doubt_id: Key, given: Reasoned) -> Any:
     """Close it without changing any belief. The same evidence does not raise it again."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await doubts.dismiss(change, doubt_id, given.reason)
-        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+        return await _doubt(change, doubt_id)
 
 
 @router.post("/doubts/{doubt_id}/confirm", response_model=DoubtOut)
 async def confirm_doubted(admin: Acting, doubt_id: Key, given: Reasoned) -> Any:
     """The belief is right, and its rival is not."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await decisions.confirm(change, doubt_id, given.reason)
-        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+        return await _doubt(change, doubt_id)
 
 
 @router.post("/doubts/{doubt_id}/adopt", response_model=DoubtOut)
 async def adopt_rival(admin: Acting, doubt_id: Key, given: Adoption) -> Any:
     """The rival is right, and takes the belief's place."""
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         await decisions.adopt(change, doubt_id, given.statement, given.reason)
-        return (await _doubts(change.connection, admin.project, queries.Page(), id=doubt_id)).data[0]
+        return await _doubt(change, doubt_id)
+
+
+async def _doubt(change: Change, doubt_id: str) -> queries.Json:
+    return (await _doubts(change.connection, change.project, queries.Page(), id=doubt_id)).data[0]
 
 
 async def _doubts(connection: AsyncConnection, project: str, page: queries.Page, **wanted: object) -> queries.Listing:
-    found = await queries.list_items(connection, tables.doubts, project, page, **wanted)
+    found = await queries.list_items(connection, project, tables.doubts, page, **wanted)
     said = await reports.summaries(connection, [each["id"] for each in found.data])
     rivals = await queries.beliefs_by_id(connection, project, [e["rival_id"] for e in found.data if e["rival_id"]])
     statements = {rival["id"]: rival["statement"] for rival in rivals}
@@ -129,21 +133,18 @@ async def list_obligations(
 ) -> Any:
     """Promises that reached a caller, and questions that a reply put off."""
     wanted = {"status": status, "user_name": user or None, "conversation": conversation or None}
-    async with admin.store.reading(admin.project) as connection:
-        return await queries.list_items(connection, tables.obligations, admin.project, page, **wanted)
+    return await admin.read(queries.list_items, tables.obligations, page, **wanted)
 
 
 @router.post("/obligations/{obligation_id}/close", response_model=ObligationOut)
 async def close_obligation(admin: Acting, obligation_id: Key, given: Reasoned) -> Any:
-    async with admin.store.change(admin.project, admin.actor) as change:
+    async with admin.changing() as change:
         was_open = await obligations.close(change, obligation_id, given.reason)
         found = await queries.list_items(
-            change.connection, tables.obligations, admin.project, queries.Page(), id=obligation_id
+            change.connection, admin.project, tables.obligations, queries.Page(), id=obligation_id
         )
+        if not found.data:
+            raise NotFound(f"There is no obligation {obligation_id!r}.")
         if not was_open:
-            raise (
-                Conflict("It is already closed.")
-                if found.data
-                else NotFound(f"There is no obligation {obligation_id!r}.")
-            )
+            raise Conflict("It is already closed.")
     return found.data[0]

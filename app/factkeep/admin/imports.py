@@ -46,9 +46,8 @@ async def import_beliefs(admin: Acting, request: Request, asked: Annotated[Impor
     async def run(progress: Progress) -> Report:
         upload = await read_apart(data, options, progress)
         if asked.dry_run:
-            async with admin.store.reading(admin.project) as connection:
-                return await imports.preview(connection, admin.project, upload, progress, asked.show)
-        async with admin.store.change(admin.project, admin.actor) as change:
+            return await admin.read(imports.preview, upload, progress, asked.show)
+        async with admin.changing() as change:
             done = await imports.apply(change, upload, progress, asked.show, asked.reason)
         pending = await admin.services.rivals.search_change(admin.project, change.revision, progress)
         async with admin.store.database.reading() as connection:
@@ -88,7 +87,6 @@ async def export_beliefs(
     user: Annotated[Key | None, Query(description="Only this user's own beliefs.")] = None,
     status: Annotated[Status | Literal["all"] | None, Query(description="Unset: all that still stand.")] = None,
 ) -> Response:
-    async with admin.store.reading(admin.project) as connection:
-        content = await exports.exported(connection, admin.project, format, user=user or None, status=status)
+    content = await admin.read(exports.exported, format, user=user or None, status=status)
     headers = {"Content-Disposition": f'attachment; filename="beliefs.{format}"', "X-Content-Type-Options": "nosniff"}
     return Response(content, headers=headers, media_type="text/csv" if format == "csv" else _LINES)

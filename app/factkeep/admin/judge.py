@@ -1,6 +1,6 @@
 """Routes for the judge's audit: what Factkeep misses in its opinion, each disagreement, and what the judge costs."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
@@ -13,10 +13,10 @@ from factkeep.admin.schemas import FindingOut, JudgeCost, Paged, Request
 from factkeep.beliefs.stated import Key
 from factkeep.store import queries
 from factkeep.store.exchanges import audits
+from factkeep.store.exchanges.overview import PERIODS, Period
 from factkeep.verifier.judging.estimates import rates_in
 
 router = APIRouter(prefix="/audit", tags=["audit"])
-_PERIODS = {"1h": timedelta(hours=1), "24h": timedelta(days=1), "7d": timedelta(days=7), "30d": timedelta(days=30)}
 _BASIS = (
     "These rates are a model's opinion of a sample of replies. The intervals allow for the sample, not for its errors."
 )
@@ -68,10 +68,11 @@ class JudgeMark(Request):
 
 
 @router.get("", response_model=Summary)
-async def audit_summary(admin: Acting, period: Literal["1h", "24h", "7d", "30d"] = "7d") -> Any:
-    since, judges = datetime.now(UTC) - _PERIODS[period], admin.services.judges
+async def audit_summary(admin: Acting, period: Period = "7d") -> Any:
+    step, steps = PERIODS[period]
+    since, judges = datetime.now(UTC) - step * steps, admin.services.judges
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
+    async with admin.reading() as connection:
         results = await audits.tally(connection, since, admin.project)
         costs = await audits.costs(connection, admin.project, since)
     rates = {name: rate._asdict() if rate else None for name, rate in rates_in(results).items()}
@@ -85,8 +86,7 @@ async def list_disagreements(
     page: Paging,
     mark: Annotated[Literal["right", "wrong", "none", "any"] | None, Query(description="Only those so marked.")] = None,
 ) -> queries.Listing:
-    async with admin.store.reading(admin.project) as connection:
-        return await audits.disagreements(connection, admin.project, page, mark)
+    return await admin.read(audits.disagreements, page, mark)
 
 
 @router.put("/disagreements/{exchange_id}/mark", status_code=204)
@@ -103,11 +103,6 @@ async def unmark_disagreement(admin: Acting, exchange_id: Key) -> None:
 @router.get("/export", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def export_cases(admin: Acting) -> PlainTextResponse:
     """The marked disagreements whose text was kept, in the format of the training corpus."""
-    cases, cursor = list[str](), None
-    while True:
-        found, cursor = await list_disagreements(admin, queries.Page(cursor), "any")
-        cases += [as_case(each) for each in found if each["has_text"]]
-        if cursor is None:
-            return PlainTextResponse(
-                "".join(cases), headers={"Content-Disposition": 'attachment; filename="cases.txt"'}
-            )
+    pages = queries.every_page(lambda page: list_disagreements(admin, page, "any"), queries.Page())
+    cases = [as_case(each) async for found in pages for each in found if each["has_text"]]
+    return PlainTextResponse("".join(cases), headers={"Content-Disposition": 'attachment; filename="cases.txt"'})

@@ -71,14 +71,12 @@ async def create_key(admin: Acting, response: Response, given: KeyIn | None = No
 
 @router.get("/keys", response_model=Paged[KeyOut])
 async def list_keys(admin: Acting, page: Paging, user: Key | None = None) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await keys.list_keys(connection, admin.project, page, user)
+    return await admin.read(keys.list_keys, page, user)
 
 
 @router.get("/keys/{key_id}", response_model=KeyOut)
 async def get_key(admin: Acting, key_id: Key) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await keys.get_key(connection, admin.project, key_id)
+    return await admin.read(keys.get_key, key_id)
 
 
 @router.patch("/keys/{key_id}", response_model=KeyOut)

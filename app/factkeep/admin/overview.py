@@ -1,14 +1,14 @@
 """The route for a period's statistics."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
 from factkeep.admin.schemas import BeliefOut
-from factkeep.store.exchanges.overview import TIMED_PER_STEP, Overviews
+from factkeep.store.exchanges.overview import TIMED_PER_STEP, Overviews, Period
 from factkeep.verifier.finding import Taken, Verdict
 
 router = APIRouter(tags=["audit"])
@@ -61,9 +61,8 @@ class Overview(BaseModel):
 
 
 @router.get("/overview", response_model=Overview)
-async def overview(admin: Acting, request: Request, period: Literal["1h", "24h", "7d", "30d"] = "24h") -> Any:
+async def overview(admin: Acting, request: Request, period: Period = "24h") -> Any:
     """Verdicts over time, findings and precision by check, added time, and the most contradicted beliefs."""
     overviews: Overviews = request.app.state.overviews
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        return await overviews.of(connection, admin.project, period, datetime.now(UTC))
+    return await admin.read(overviews.of, period, datetime.now(UTC))

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from factkeep.admin import agent_tokens
-from factkeep.admin.context import Acting
+from factkeep.admin.context import Acting, InProject
 from factkeep.admin.schemas import Request
 from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Decision, Plan, Verb
@@ -17,11 +17,11 @@ from factkeep.store.ledger.change import Change, changing
 from factkeep.store.queries import Json
 from factkeep.store.review import plans, receipts
 from factkeep.store.review.plans import Planner
-from factkeep.store.store import Store
 
 router = APIRouter(tags=["plans"])
 router.include_router(agent_tokens.router)
 MOST_DECISIONS = 200
+_CarryOut = Callable[[Change, Plan], Awaitable[None]]
 
 
 class DecisionIn(Request):
@@ -89,10 +89,10 @@ class Receipt(BaseModel):
     ledger: LedgerPlace
 
 
-async def previewed(store: Store, project: str, planner: Planner, given: Decisions) -> Json:
+async def previewed(who: InProject, planner: Planner, given: Decisions) -> Json:
     # Lets any belief whose time has come start or lapse first, as it would before the plan is applied.
-    await store.book(project)
-    async with changing(store.database, project, "preview") as change:
+    await who.store.book(who.project)
+    async with changing(who.store.database, who.project, "preview") as change:
         plan = await plans.preview(change, planner, given.given)
         await change.abandon()
     changes = [
@@ -110,28 +110,19 @@ async def previewed(store: Store, project: str, planner: Planner, given: Decisio
     }
 
 
-async def applied(
-    store: Store,
-    project: str,
-    actor: str,
-    planner: Planner,
-    plan_id: str,
-    given: Decisions,
-    carry_out: Callable[[Change, Plan], Awaitable[None]],
-) -> Json:
+async def applied(who: InProject, planner: Planner, plan_id: str, given: Decisions, carry_out: _CarryOut) -> Json:
     """The receipt, read after the commit. `carry_out` is called only for a plan that matches and is not yet applied."""
-    await store.book(project)
-    async with store.change(project, actor) as change:
+    await who.store.book(who.project)
+    async with who.changing() as change:
         plan = await plans.pending(change, planner, plan_id, given.given)
         await (carry_out(change, plan) if plan else change.abandon())
-    async with store.reading(project) as connection:
-        return await receipts.read(connection, project, plan_id, planner.user)
+    return await who.read(receipts.read, plan_id, planner.user)
 
 
 @router.post("/plans/preview", response_model=PlanOut)
 async def preview_plan(admin: Acting, given: Decisions) -> Any:
     """Writes nothing. The id holds until any belief that the plan touches changes."""
-    return await previewed(admin.store, admin.project, Planner(), given)
+    return await previewed(admin, Planner(), given)
 
 
 @router.post("/plans/{plan_id}/apply", response_model=Receipt)
@@ -143,10 +134,9 @@ async def apply_plan(admin: Acting, plan_id: Key, given: Application) -> Any:
         plans.require_shown(plan, shown)
         await plans.apply(change, Planner(), plan, given.reason or f"Decided in {plan.id}.", None)
 
-    return await applied(admin.store, admin.project, admin.actor, Planner(), plan_id, given, carry_out)
+    return await applied(admin, Planner(), plan_id, given, carry_out)
 
 
 @router.get("/receipts/{plan_id}", response_model=Receipt)
 async def get_receipt(admin: Acting, plan_id: Key) -> Any:
-    async with admin.store.reading(admin.project) as connection:
-        return await receipts.read(connection, admin.project, plan_id)
+    return await admin.read(receipts.read, plan_id)

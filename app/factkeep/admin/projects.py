@@ -56,7 +56,7 @@ class ProjectOut(BaseModel):
 @router.get("/projects", response_model=Paged[ProjectOut])
 async def list_projects(holder: Holder, page: Paging) -> Any:
     """The projects that this token may see."""
-    async with holder.services.store.database.reading() as connection:
+    async with holder.store.database.reading() as connection:
         return await projects.list_projects(connection, holder.grant.project, page)
 
 

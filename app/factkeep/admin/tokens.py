@@ -56,13 +56,13 @@ async def create_token(holder: Holder, given: TokenIn, reason: Why = None) -> An
 
 @router.get("/tokens", response_model=Paged[TokenOut])
 async def list_tokens(holder: Holder, page: Paging) -> Any:
-    async with holder.services.store.database.reading() as connection:
+    async with holder.store.database.reading() as connection:
         return await admin_tokens.list_tokens(connection, page)
 
 
 @router.delete("/tokens/{token_id}", response_model=TokenOut)
 async def revoke_token(holder: Holder, token_id: Key, reason: Why = None) -> Any:
-    async with holder.services.store.database.reading() as connection:
+    async with holder.store.database.reading() as connection:
         token = await admin_tokens.get_token(connection, token_id)
     async with holder.changing_access(token["project"] or DEFAULT_PROJECT) as change:
         return await admin_tokens.revoke(change, token_id, reason or "Revoked through the admin API.")

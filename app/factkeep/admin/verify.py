@@ -104,8 +104,7 @@ async def _for_key(admin: Admin, key_id: str | None) -> tuple[Book, str | None]:
     book = await admin.store.book(admin.project)
     if key_id is None:
         return book, None
-    async with admin.store.reading(admin.project) as connection:
-        key = await keys.get_key(connection, admin.project, key_id)
+    key = await admin.read(keys.get_key, key_id)
     if key["revoked_at"]:
         raise Conflict(f"The key {key_id} is revoked.", param="key_id")
     return Overlaid(book, overlaid(book.policy, without_absent_checks(key["policy"]))), key["user"]

@@ -98,16 +98,14 @@ class Explanation(BaseModel):
 async def explain_belief(admin: Acting, belief: Key, at: Annotated[Key | None, _AT] = None) -> Any:
     moment = _past(at) if at is not None else None
     await admin.store.recorder.flush()
-    async with admin.store.reading(admin.project) as connection:
-        return await why.explain(connection, admin.project, belief, moment)
+    return await admin.read(why.explain, belief, moment)
 
 
 @router.get("/believed", response_model=Paged[Brief])
 async def believed(admin: Acting, page: Paging, at: Annotated[Key, _AT], user: Key | None = None) -> Any:
     """The beliefs that were current at a past time, rebuilt from the ledger. Follow `next` past a short page."""
     moment = _past(at)
-    async with admin.store.reading(admin.project) as connection:
-        return await why.believed_at(connection, admin.project, page, moment, user or None)
+    return await admin.read(why.believed_at, page, moment, user or None)
 
 
 def _past(text: str) -> datetime:

@@ -148,7 +148,7 @@ async def list_ledger(
     return await listing(connection, query, tables.ledger.c.seq, page, describe)
 
 
-async def list_items(connection: AsyncConnection, table: Table, project: str, page: Page, **wanted: object) -> Listing:
+async def list_items(connection: AsyncConnection, project: str, table: Table, page: Page, **wanted: object) -> Listing:
     """Things to verify, or obligations."""
     query = select(table).where(*equal(table, project=project, **wanted))
     return await listing(
