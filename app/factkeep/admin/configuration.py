@@ -35,9 +35,8 @@ async def put_source(admin: Acting, name: Name, source: Source, reason: Why = No
 @router.get("/sources", response_model=Paged[SourceOut])
 async def list_sources(admin: Acting) -> Any:
     sources = await admin.read(configuration.read_sources)
-    return queries.Listing(
-        [{"name": name, **each.model_dump()} for name, each in sorted(sources.by_name.items())], None
-    )
+    named = [{"name": name, **source.model_dump()} for name, source in sorted(sources.by_name.items())]
+    return queries.Listing(named, None)
 
 
 @router.get("/sources/{name}", response_model=SourceOut)

@@ -106,7 +106,9 @@ async def _doubt(change: Change, doubt_id: str) -> queries.Json:
     return (await _doubts(change.connection, change.project, queries.Page(), id=doubt_id)).data[0]
 
 
-async def _doubts(connection: AsyncConnection, project: str, page: queries.Page, **wanted: object) -> queries.Listing:
+async def _doubts(
+    connection: AsyncConnection, project: str, /, page: queries.Page, **wanted: object
+) -> queries.Listing:
     found = await queries.list_items(connection, project, tables.doubts, page, **wanted)
     said = await reports.summaries(connection, [each["id"] for each in found.data])
     rivals = await queries.beliefs_by_id(connection, project, [e["rival_id"] for e in found.data if e["rival_id"]])

@@ -148,7 +148,9 @@ async def list_ledger(
     return await listing(connection, query, tables.ledger.c.seq, page, describe)
 
 
-async def list_items(connection: AsyncConnection, project: str, table: Table, page: Page, **wanted: object) -> Listing:
+async def list_items(
+    connection: AsyncConnection, project: str, /, table: Table, page: Page, **wanted: object
+) -> Listing:
     """Things to verify, or obligations."""
     query = select(table).where(*equal(table, project=project, **wanted))
     return await listing(
@@ -164,7 +166,7 @@ async def list_policies(connection: AsyncConnection, project: str, page: Page) -
     return await listing(connection, query.where(policies.project == project), policies.version, page)
 
 
-async def list_exchanges(connection: AsyncConnection, project: str, page: Page, **wanted: Any) -> Listing:
+async def list_exchanges(connection: AsyncConnection, project: str, /, page: Page, **wanted: Any) -> Listing:
     """`wanted` has the fields of `Wanted`."""
     exchanges = tables.exchanges.c
     query = select(tables.exchanges).where(exchanges.project == project, *Wanted(**wanted).conditions(connection))
@@ -172,7 +174,7 @@ async def list_exchanges(connection: AsyncConnection, project: str, page: Page, 
     return Listing(await _describe_exchanges(connection, found), cursor)
 
 
-async def count_exchanges(connection: AsyncConnection, project: str, most: int, **wanted: Any) -> int:
+async def count_exchanges(connection: AsyncConnection, project: str, /, most: int, **wanted: Any) -> int:
     exchanges = tables.exchanges.c
     query = select(exchanges.id).where(exchanges.project == project, *Wanted(**wanted).conditions(connection))
     return await connection.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
