@@ -1,6 +1,7 @@
 """The `factkeep` command."""
 
 import gc
+from typing import Any
 
 import click
 
@@ -9,12 +10,21 @@ from factkeep.cli.beliefs import beliefs
 from factkeep.cli.copy import copy
 from factkeep.cli.demo import demo
 from factkeep.cli.evaluate import evaluate
-from factkeep.cli.ledger import ledger
-from factkeep.cli.receipt import receipt
+from factkeep.cli.ledger import ledger, receipt
 from factkeep.cli.serve import serve
+from factkeep.errors import FactkeepError
 
 
-@click.group()
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Factkeep's own errors are worded for the operator, and need no traceback."""
+        try:
+            return super().invoke(ctx)
+        except FactkeepError as error:
+            raise click.ClickException(error.message) from None
+
+
+@click.group(cls=_Commands)
 @click.version_option(package_name="factkeep")
 def main() -> None:
     """An OpenAI-compatible proxy that holds replies to what is on record."""

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import sys
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from factkeep.cli.options import flags, settings_from
-from factkeep.cli.trial_options import json_object, policy_from, upstream_options
-from factkeep.errors import FactkeepError, StoreUnavailable
+from factkeep.cli.trial_options import calling, json_object, policy_from, upstream_options
+from factkeep.errors import StoreUnavailable
 from factkeep.settings import Settings, revealed
 
 if TYPE_CHECKING:
@@ -86,8 +85,6 @@ def backtest(**given: Any) -> None:
         raise click.ClickException(
             "Cannot read the database. If Factkeep was just upgraded, start `factkeep serve` once to migrate it."
         ) from None
-    except FactkeepError as error:
-        raise click.ClickException(error.message) from None
     except OSError as error:
         raise click.ClickException(f"Cannot read {error.filename}: {error.strerror}.") from None
     click.echo(json.dumps(report, indent=1) if given["as_json"] else "\n".join(listing.lines(report)))
@@ -135,19 +132,16 @@ async def _backtest(settings: Settings, given: dict[str, Any]) -> dict[str, Any]
 @contextlib.asynccontextmanager
 async def _opened(settings: Settings, given: dict[str, Any]) -> AsyncIterator["Stored | None"]:
     from factkeep.evaluation.backtest.stored import Stored
-    from factkeep.store.db.database import SQLITE_FILE, Database, database_url
+    from factkeep.store.db.database import Database, database_url, has_database
 
-    if not settings.database_url and not (settings.data_dir / SQLITE_FILE).is_file():
+    if not has_database(settings):
         if not given["log"] or "data_dir" in settings.model_fields_set or given["project"] != "default":
             raise click.ClickException(f"There is no database in {settings.data_dir}. Name its folder with --data-dir.")
         click.echo(f"There is no database in {settings.data_dir}: using the default policy and no beliefs.", err=True)
         yield None
         return
-    database = Database(database_url(settings))
-    try:
+    async with Database(database_url(settings)) as database:
         yield Stored(database, given["project"])
-    finally:
-        await database.close()
 
 
 async def _turns(stored: "Stored | None", given: dict[str, Any]) -> AsyncIterator["Turn | Skipped"]:
@@ -167,25 +161,22 @@ async def _turns(stored: "Stored | None", given: dict[str, Any]) -> AsyncIterato
 
 
 async def _resend(resending: "Resending", upstream: str, given: dict[str, Any]) -> None:
-    from factkeep.inference.endpoint import Address, Endpoint
+    from factkeep.inference.endpoint import Address
 
     label = f"Resending to {upstream.partition('?')[0]}"
     address = Address.of(upstream, given["api_key"], given["model"] or "")
-    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
-        with click.progressbar(length=len(resending.sample), label=label, show_pos=True, file=sys.stderr) as bar:
-            await resending.send(endpoint, given["concurrency"], lambda: bar.update(1))
+    async with calling(address, given, label, len(resending.sample)) as pool:
+        await resending.send(pool)
 
 
 async def _grade(resending: "Resending", settings: Settings, given: dict[str, Any]) -> None:
     from factkeep.evaluation.backtest.rubric import Grader
-    from factkeep.inference.endpoint import Address, Endpoint
+    from factkeep.inference.endpoint import Address
 
     # The upstream's key goes to no other endpoint.
     key = revealed(settings.judge_api_key) or (None if settings.judge_url else given["api_key"])
     url, model = settings.judge_url or settings.upstream, settings.judge or settings.judge_model
     label = f"Grading at {url.partition('?')[0]}"
     address = Address.of(url, key, model, is_the_apps=not settings.judge_url)
-    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
-        grader = Grader(endpoint, model, given["rubric"], settings.judge_parameters or {})
-        with click.progressbar(length=len(resending.to_grade), label=label, show_pos=True, file=sys.stderr) as bar:
-            await resending.grade(grader, given["concurrency"], lambda: bar.update(1))
+    async with calling(address, given, label, len(resending.to_grade)) as pool:
+        await resending.grade(Grader(pool.endpoint, model, given["rubric"], settings.judge_parameters or {}), pool)

@@ -11,6 +11,7 @@ import click
 from factkeep.beliefs.belief import Status
 from factkeep.cli import beliefs_output as output
 from factkeep.cli.beliefs_record import Record, on_record
+from factkeep.cli.options import present
 from factkeep.importing.entry import LARGEST_FILE, Format
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -57,7 +58,7 @@ async def import_file(record: Record, file: Path, as_json: bool, **asked: Any) -
     if asked["show"] is None:
         asked["show"] = 100 if asked["dry_run"] else 10
     with output.progress() as progress:
-        report = await record.import_file(data, _given(asked), progress)
+        report = await record.import_file(data, present(asked), progress)
     click.echo(json.dumps(report, indent=2) if as_json else output.report(report))
 
 
@@ -127,7 +128,7 @@ async def show(record: Record, belief: str, as_json: bool) -> None:
 @on_record
 async def add(record: Record, as_json: bool, **fields: Any) -> None:
     """Put one STATEMENT on record."""
-    stored = await record.add({"reason": "Added from the command line."} | _given(fields))
+    stored = await record.add({"reason": "Added from the command line."} | present(fields))
     click.echo(json.dumps(stored, indent=2) if as_json else output.line(stored, with_reason=True))
 
 
@@ -156,7 +157,3 @@ def _content_of(file: Path) -> tuple[str | None, bytes]:
     if len(data) > LARGEST_FILE:
         raise click.ClickException(f"The file is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
     return name, data
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

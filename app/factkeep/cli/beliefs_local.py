@@ -23,7 +23,7 @@ from factkeep.importing.request import ImportRequest
 from factkeep.settings import Settings
 from factkeep.store import configuration, queries
 from factkeep.store.beliefs import beliefs, books, exports, rivalries
-from factkeep.store.db.database import SQLITE_FILE, Database, database_url, no_project
+from factkeep.store.db.database import Database, database_url, has_database, no_project, sqlite_file
 from factkeep.store.imports import imports
 from factkeep.store.ledger.change import Change, changing
 from factkeep.store.schema import tables
@@ -45,7 +45,8 @@ class Local:
     async def aclose(self) -> None:
         await self._stack.aclose()
         # SQLite keeps its log only while a connection is open, which by now can only be a server's.
-        if self._has_written and (self._settings.database_url or Path(f"{self._file}-wal").exists()):  # noqa: ASYNC240
+        log = Path(f"{sqlite_file(self._settings)}-wal")
+        if self._has_written and (self._settings.database_url or log.exists()):  # noqa: ASYNC240
             await asyncio.sleep(_SERVER_POLL_S)
 
     async def import_file(self, data: bytes, asked: Json, progress: Progress) -> Json:
@@ -53,7 +54,7 @@ class Local:
         request = _valid(ImportRequest, asked)
         upload = await read_apart(data, request.options(), progress)
         if request.dry_run:
-            if not self._exists:
+            if not has_database(self._settings):
                 nowhere = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
                 self._settings = self._settings.model_copy(update={"data_dir": nowhere})
             async with self._reading(may_create=True) as connection:
@@ -95,14 +96,6 @@ class Local:
             await beliefs.retract(change, sources, belief, given.reason)
             return _shaped(BeliefOut, await queries.get_belief(change.connection, self._project, belief))
 
-    @property
-    def _file(self) -> Path:
-        return self._settings.data_dir / SQLITE_FILE
-
-    @property
-    def _exists(self) -> bool:
-        return bool(self._settings.database_url) or self._file.is_file()
-
     @contextlib.asynccontextmanager
     async def _reading(self, may_create: bool = False) -> AsyncIterator[AsyncConnection]:
         async with (await self._opened(may_create)).reading() as connection:
@@ -116,10 +109,9 @@ class Local:
 
     async def _opened(self, may_create: bool) -> Database:
         if self._database is None:
-            if not self._exists:
+            if not has_database(self._settings):
                 self._create(may_create)
-            self._database = Database(database_url(self._settings))
-            self._stack.push_async_callback(self._database.close)
+            self._database = await self._stack.enter_async_context(Database(database_url(self._settings)))
             await self._database.migrate()
             await self._bring_up_to_date(self._database)
         return self._database
@@ -130,7 +122,7 @@ class Local:
             raise StartupError(f"There is no database in {folder}. Give the server's --data-dir or --url.")
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._file.touch(0o600)
+            sqlite_file(self._settings).touch(0o600)
         except OSError as error:
             raise StartupError(f"Cannot use the data folder {folder}: {error.strerror}.") from None
 

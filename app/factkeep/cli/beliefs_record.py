@@ -9,8 +9,7 @@ from typing import Any, Protocol
 
 import click
 
-from factkeep.cli.options import flags, settings_from
-from factkeep.errors import FactkeepError
+from factkeep.cli.options import flags, settings_from, url_of
 from factkeep.settings import Settings
 
 Json = dict[str, Any]
@@ -46,10 +45,7 @@ def on_record(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
             async with contextlib.aclosing(_reach(address, settings, project)) as record:
                 await command(record, **given)
 
-        try:
-            asyncio.run(act())
-        except FactkeepError as error:
-            raise click.ClickException(error.message) from None
+        asyncio.run(act())
 
     return run
 
@@ -70,8 +66,7 @@ def _host(settings: Settings) -> str:
 
 
 def _address(settings: Settings) -> str:
-    host = _host(settings)
-    return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+    return url_of(_host(settings), settings.port)
 
 
 def _server_beside(settings: Settings) -> str | None:

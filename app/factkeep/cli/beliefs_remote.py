@@ -9,6 +9,7 @@ from urllib.parse import quote
 import httpx
 
 from factkeep.cli.beliefs_record import Json
+from factkeep.cli.options import present
 from factkeep.errors import FactkeepError
 
 _SILENCE_S = 600
@@ -69,9 +70,8 @@ class Remote:
 
     @contextlib.asynccontextmanager
     async def _calling(self, method: str, path: str, query: Json, **options: Any) -> AsyncIterator[httpx.Response]:
-        params = {name: value for name, value in query.items() if value is not None}
         try:
-            async with self._client.stream(method, self._beliefs + path, params=params, **options) as response:
+            async with self._client.stream(method, self._beliefs + path, params=present(query), **options) as response:
                 if not response.is_success:
                     raise FactkeepError(json.loads(await response.aread())["error"]["message"])
                 yield response

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from factkeep.cli.options import flags, settings_from
-from factkeep.errors import FactkeepError, StoreUnavailable
+from factkeep.errors import StoreUnavailable
 
 
 @click.command()
@@ -21,7 +21,7 @@ def copy(**given: Any) -> None:
     from sqlalchemy.exc import IntegrityError
 
     from factkeep.store.db.copying import copy_store
-    from factkeep.store.db.database import SQLITE_FILE, cause_of, database_url
+    from factkeep.store.db.database import cause_of, database_url, sqlite_file
 
     settings = settings_from(given)
     if settings.database_url is None:
@@ -29,11 +29,9 @@ def copy(**given: Any) -> None:
             "Name the target in FACTKEEP_DATABASE_URL, or with --to postgresql://user@host/database."
         )
     try:
-        counts = asyncio.run(copy_store(settings.data_dir / SQLITE_FILE, database_url(settings)))
+        counts = asyncio.run(copy_store(sqlite_file(settings), database_url(settings)))
     except (StoreUnavailable, IntegrityError, OSError) as error:
         raise click.ClickException(f"The copy failed, and the target is unchanged: {cause_of(error)}") from None
-    except FactkeepError as error:
-        raise click.ClickException(error.message) from None
     for name, count in counts.items():
         if count:
             click.echo(f"{count:>12,}  {name}")

@@ -5,8 +5,6 @@ import sys
 
 import click
 
-from factkeep.errors import FactkeepError
-
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="Port for the proxy and the console. [default: a free one]")
@@ -25,9 +23,6 @@ def demo(port: int | None, model: str | None, fast: bool, no_browser: bool, exit
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
     screen = Screen(is_paced=sys.stdout.isatty() and not fast)
-    try:
-        surprises = show.run(screen, model, port, stays=not exits, opens_browser=not no_browser)
-    except FactkeepError as error:
-        raise click.ClickException(error.message) from None
+    surprises = show.run(screen, model, port, stays=not exits, opens_browser=not no_browser)
     if surprises:
         raise click.ClickException("\n  ".join(["The demo did not come out as told:", *surprises]))

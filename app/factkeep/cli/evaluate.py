@@ -4,15 +4,13 @@ import asyncio
 import contextlib
 import json
 import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from factkeep.cli.options import settings_from
-from factkeep.cli.trial_options import json_object, policy_from, upstream_options
-from factkeep.errors import FactkeepError
+from factkeep.cli.trial_options import calling, json_object, policy_from, upstream_options
 
 if TYPE_CHECKING:
     from factkeep.evaluation.run import Run
@@ -59,8 +57,6 @@ def evaluate(**given: Any) -> None:
         report = summarise(run)
         (out / "report.json").write_text(json.dumps(report, indent=1) + "\n")
         (out / "report.html").write_text(page.render(report), encoding="utf-8")
-    except FactkeepError as error:
-        raise click.ClickException(error.message) from None
     except OSError as error:
         raise click.ClickException(f"Cannot use {error.filename or out}: {error.strerror}.") from None
     if report["completed"]:
@@ -74,7 +70,7 @@ def evaluate(**given: Any) -> None:
 
 
 async def _finish(run: "Run", given: dict[str, Any]) -> None:
-    from factkeep.inference.endpoint import Address, Endpoint
+    from factkeep.inference.endpoint import Address
 
     # Being told to stop must also stop the proxies.
     with contextlib.suppress(NotImplementedError):
@@ -84,6 +80,5 @@ async def _finish(run: "Run", given: dict[str, Any]) -> None:
     if done:
         click.echo(f"{done} of {len(run.cases)} cases were done by an earlier run.", err=True)
     address = Address.of(run.setup.upstream, given["api_key"], given["model"])
-    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
-        with click.progressbar(length=len(run.cases) - done, label="Cases", show_pos=True, file=sys.stderr) as bar:
-            await run.finish(endpoint, given["concurrency"], lambda: bar.update(1))
+    async with calling(address, given, "Cases", len(run.cases) - done) as pool:
+        await run.finish(pool)

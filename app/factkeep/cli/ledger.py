@@ -1,17 +1,24 @@
-"""`factkeep ledger`."""
+"""`factkeep ledger` and `factkeep receipt`, which read the database itself, whether or not a server is running."""
 
+import asyncio
+import json
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from factkeep.cli.options import flags, settings_from
-from factkeep.cli.reading import read_database
+from factkeep.errors import StoreUnavailable
+from factkeep.settings import Settings
 
 if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncConnection
+
     from factkeep.store.ledger.audit import Report
 
 _MOST_FAULTS = 20
+_T = TypeVar("_T")
 
 
 @click.group()
@@ -36,7 +43,7 @@ def verify(project: str | None, heads: tuple[str, ...], **given: Any) -> None:
     wanted = frozenset(head.strip().lower() for head in heads)
     if not all(re.fullmatch("[0-9a-f]{64}", head) for head in wanted):
         raise click.BadParameter("must be the 64 hexadecimal digits that an earlier run printed.", param_hint="--head")
-    reports = read_database(settings_from(given), lambda connection: audit.verify(connection, project, wanted))
+    reports = _read_database(settings_from(given), lambda connection: audit.verify(connection, project, wanted))
     for report in reports:
         click.echo("\n".join(_lines(report)))
     lost = sorted(wanted.difference(*(report.found for report in reports)))
@@ -60,3 +67,39 @@ def _lines(report: "Report") -> list[str]:
     if len(report.faults) > _MOST_FAULTS:
         lines.append(f"  and {len(report.faults) - _MOST_FAULTS} more")
     return lines
+
+
+@click.command()
+@click.argument("plan_id")
+@click.option("--project", help="The plan's project. [default: whichever has it]")
+@flags("data_dir")
+def receipt(plan_id: str, project: str | None, **given: Any) -> None:
+    """Print what a plan did, read from the database. No server is needed."""
+    from factkeep.store.review import receipts
+
+    found = _read_database(settings_from(given), lambda connection: receipts.find(connection, project, plan_id))
+    click.echo(json.dumps(found, indent=2, ensure_ascii=False))
+
+
+def _read_database(settings: Settings, read: "Callable[[AsyncConnection], Awaitable[_T]]") -> _T:
+    """`read` sees one moment of the database. Nothing is created or migrated."""
+    # Imported late, so that --help answers at once.
+    from factkeep.store.db.database import Database, database_url, has_database
+
+    async def run() -> _T:
+        async with Database(database_url(settings)) as database, database.reading() as connection:
+            if database.is_sqlite:
+                await connection.exec_driver_sql("BEGIN")
+            else:
+                await connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            return await read(connection)
+
+    if not has_database(settings):
+        raise click.ClickException(
+            f"There is no database in {settings.data_dir}. Give the server's --data-dir, or FACTKEEP_DATABASE_URL."
+        )
+    try:
+        return asyncio.run(run())
+    except StoreUnavailable as error:
+        cause = getattr(error.__cause__, "orig", error.__cause__)
+        raise click.ClickException(f"Cannot read the database: {str(cause) or type(cause).__name__}") from None

@@ -28,9 +28,17 @@ def flags(*names: str) -> Callable[[_Command], _Command]:
     return decorate
 
 
+def present(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def url_of(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def settings_from(given: Mapping[str, Any]) -> Settings:
     try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
+        return Settings(**present(given))
     except ValidationError as error:
         problems = (
             f"{_as_given(str(each['loc'][0]), given)}: {each['msg'].removeprefix('Value error, ')}"

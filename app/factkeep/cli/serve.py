@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from factkeep.cli.options import flags, settings_from
-from factkeep.errors import FactkeepError, StartupError, StoreUnavailable
+from factkeep.cli.options import flags, present, settings_from, url_of
+from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.settings import Settings, is_loopback
 
 
@@ -20,18 +20,13 @@ from factkeep.settings import Settings, is_loopback
 def serve(**given: Any) -> None:
     """Run the proxy. Every flag is also a FACTKEEP_* variable."""
     settings = settings_from(given)
-    try:
-        _prepare(settings)
-        with contextlib.ExitStack() as stack:
-            if settings.workers > 1:
-                # Workers are new processes, which get their settings from the environment.
-                os.environ |= {
-                    f"FACTKEEP_{name.upper()}": str(value) for name, value in given.items() if value is not None
-                }
-                os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
-            _run(settings)
-    except FactkeepError as error:
-        raise click.ClickException(error.message) from None
+    _prepare(settings)
+    with contextlib.ExitStack() as stack:
+        if settings.workers > 1:
+            # Workers are new processes, which get their settings from the environment.
+            os.environ |= {f"FACTKEEP_{name.upper()}": str(value) for name, value in present(given).items()}
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+        _run(settings)
 
 
 def _prepare(settings: Settings) -> None:
@@ -41,7 +36,7 @@ def _prepare(settings: Settings) -> None:
     from factkeep.admin.token import admin_token
     from factkeep.forward_proxy import proxy_for
     from factkeep.inference import catalogue
-    from factkeep.store.db.database import SQLITE_FILE, cause_of
+    from factkeep.store.db.database import cause_of, sqlite_file
     from factkeep.store.store import Store
 
     async def migrate() -> None:
@@ -64,7 +59,7 @@ def _prepare(settings: Settings) -> None:
         admin_token(settings)
         if not settings.database_url:
             # The folder may be one that others can read. SQLite gives its side files this file's mode.
-            (settings.data_dir / SQLITE_FILE).touch(0o600)
+            sqlite_file(settings).touch(0o600)
     except OSError as error:
         raise StartupError(
             f"Cannot use the data folder {settings.data_dir}: {error.strerror}. Choose another --data-dir."
@@ -115,14 +110,8 @@ def _run(settings: Settings) -> None:
 def _welcome(settings: Settings) -> str:
     from factkeep.admin.token import token_path
 
-    host = (
-        "127.0.0.1"
-        if settings.host in ("0.0.0.0", "::")
-        else f"[{settings.host}]"
-        if ":" in settings.host
-        else settings.host
-    )
-    address, path = f"http://{host}:{settings.port}", token_path(settings).resolve()
+    host = "127.0.0.1" if settings.host in ("0.0.0.0", "::") else settings.host
+    address, path = url_of(host, settings.port), token_path(settings).resolve()
     token = "$FACTKEEP_ADMIN_TOKEN" if settings.admin_token else f"$(cat {shlex.quote(str(path))})"
     lines = [
         f"Factkeep is in front of {settings.upstream.partition('?')[0]}",

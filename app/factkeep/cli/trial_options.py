@@ -1,7 +1,9 @@
-"""Options that `factkeep eval` and `factkeep backtest` share."""
+"""The options that `factkeep eval` and `factkeep backtest` share, and the calls that they govern."""
 
+import contextlib
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +12,8 @@ from pydantic import ValidationError
 
 if TYPE_CHECKING:
     from factkeep.beliefs.policy import Policy
+    from factkeep.evaluation.pool import Pool
+    from factkeep.inference.endpoint import Address
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -69,3 +73,14 @@ def upstream_options(command: _Command) -> _Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+@contextlib.asynccontextmanager
+async def calling(address: "Address", given: dict[str, Any], label: str, length: int) -> AsyncIterator["Pool"]:
+    """Shows the progress of `length` jobs."""
+    from factkeep.evaluation.pool import Pool
+    from factkeep.inference.endpoint import Endpoint
+
+    async with contextlib.aclosing(Endpoint(address, given["retries"])) as endpoint:
+        with click.progressbar(length=length, label=label, show_pos=True, file=sys.stderr) as bar:
+            yield Pool(endpoint, given["concurrency"], lambda: bar.update(1))

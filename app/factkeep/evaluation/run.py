@@ -1,24 +1,24 @@
 """Runs every case in every arm, and keeps the results as they come."""
 
-import asyncio
 import contextlib
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import httpx
 
 from factkeep.beliefs.policy import Checks
-from factkeep.errors import StartupError, UpstreamFailed
+from factkeep.errors import StartupError
 from factkeep.evaluation.arms import Arm
 from factkeep.evaluation.cases import SOURCES, Case, Json
 from factkeep.evaluation.journal import Journal
+from factkeep.evaluation.pool import Pool
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import sandbox
 from factkeep.evaluation.scenarios import generate
-from factkeep.inference.endpoint import MOST_FAILURES, Endpoint
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,6 @@ class Run:
         self.setup = setup
         self.cases = generate(setup.seed, count, setup.plan_steps)
         self.errors: dict[str, str] = {}
-        self._failures = 0
         folder.mkdir(parents=True, exist_ok=True)
         # Named for what they depend on, so that no run takes over the results of a different one.
         self._progress = Journal(folder / f"progress-{_digest(asdict(setup))}.jsonl")
@@ -52,29 +51,20 @@ class Run:
     def pending(self) -> list[Case]:
         return [case for case in self.cases if self.trials(case) is None]
 
-    async def finish(self, endpoint: Endpoint, concurrency: int, on_case: Callable[[], None]) -> None:
+    async def finish(self, pool: Pool) -> None:
         if not (pending := self.pending):
             return
+        # Shared from the start, so that a run that is stopped still reports them.
+        self.errors = pool.errors
         try:
-            async with self._arms(Relay(endpoint, self._replies), pending) as arms:
-                queue = iter(pending)
-                await asyncio.gather(*(self._work(queue, arms, on_case) for _ in range(concurrency)))
+            async with self._arms(Relay(pool.endpoint, self._replies), pending) as arms:
+                await pool.work([(case.id, case) for case in pending], partial(self._try, arms))
         except httpx.TransportError as error:
             raise StartupError(f"The eval's proxy stopped answering ({type(error).__name__}).") from error
 
-    async def _work(self, queue: Iterator[Case], arms: dict[str, Arm], on_case: Callable[[], None]) -> None:
-        for case in queue:
-            if self._failures >= MOST_FAILURES:
-                return
-            try:
-                trials = {name: asdict(await arm.run(case)) for name, arm in arms.items()}
-            except UpstreamFailed as failure:
-                self.errors[case.id] = failure.message
-                self._failures += 1
-            else:
-                self._progress.put(_digest(asdict(case)), trials)
-                self._failures = 0
-            on_case()
+    async def _try(self, arms: dict[str, Arm], case: Case) -> None:
+        trials = {name: asdict(await arm.run(case)) for name, arm in arms.items()}
+        self._progress.put(_digest(asdict(case)), trials)
 
     @contextlib.asynccontextmanager
     async def _arms(self, relay: Relay, pending: list[Case]) -> AsyncIterator[dict[str, Arm]]:

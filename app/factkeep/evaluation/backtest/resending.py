@@ -1,24 +1,20 @@
 """Sends past turns to the model again under two policies, and compares the replies in pairs."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass, field
 from random import Random
-from typing import TypeVar
 
 from factkeep.beliefs.policy import merge_patch
-from factkeep.errors import UpstreamFailed
 from factkeep.evaluation.backtest.habits import STYLE, style_of
 from factkeep.evaluation.backtest.rubric import Grader, context_of
 from factkeep.evaluation.backtest.turn import Turn
 from factkeep.evaluation.cases import Json
+from factkeep.evaluation.pool import Pool
 from factkeep.evaluation.statistics import paired_change
-from factkeep.inference.endpoint import MOST_FAILURES, ONE_PLAIN_REPLY, Endpoint
+from factkeep.inference.endpoint import ONE_PLAIN_REPLY
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Draft
-
-_T = TypeVar("_T")
 
 
 @dataclass
@@ -83,13 +79,14 @@ class Resending:
             elif (place := self._random.randrange(self._eligible)) < self._most:
                 self.sample[place] = pair
 
-    async def send(self, endpoint: Endpoint, concurrency: int, on_pair: Callable[[], None]) -> None:
+    async def send(self, pool: Pool) -> None:
         async def resend(pair: Pair) -> None:
             for side in (pair.before, pair.after):
-                side.draft = (await endpoint.complete(side.request)).draft
+                side.draft = (await pool.endpoint.complete(side.request)).draft
             pair.is_answered = True
 
-        self._errors = await _work([(pair.id, pair) for pair in self.sample], resend, concurrency, on_pair)
+        await pool.work([(pair.id, pair) for pair in self.sample], resend)
+        self._errors = pool.errors
 
     @property
     def to_grade(self) -> list[tuple[Pair, Side]]:
@@ -97,16 +94,16 @@ class Resending:
         worded = (pair for pair in self.sample if pair.is_answered and pair.before.text and pair.after.text)
         return [(pair, side) for pair in worded for side in (pair.before, pair.after)]
 
-    async def grade(self, grader: Grader, concurrency: int, on_reply: Callable[[], None]) -> None:
+    async def grade(self, grader: Grader, pool: Pool) -> None:
         async def graded(item: tuple[Pair, Side]) -> None:
             pair, side = item
             side.grade = await grader.grade(pair.context, side.text)
 
         replies = self.to_grade
         self._random.shuffle(replies)
-        errors = await _work([(each[0].id, each) for each in replies], graded, concurrency, on_reply)
+        await pool.work([(each[0].id, each) for each in replies], graded)
         done = sum(side.grade is not None for _, side in replies)
-        self._grading = {"model": grader.model, "replies": len(replies), "graded": done, "errors": errors}
+        self._grading = {"model": grader.model, "replies": len(replies), "graded": done, "errors": pool.errors}
 
     def report(self) -> Json:
         pairs = [pair for pair in self.sample if pair.is_answered]
@@ -132,26 +129,3 @@ class Resending:
         both = [(group, (a[name], b[name])) for group, a, b in measured if name in a and name in b]
         change = paired_change([pair for _, pair in both], self._seed, [group for group, _ in both])
         return asdict(change) if change else None
-
-
-async def _work(
-    items: Iterable[tuple[str, _T]], do: Callable[[_T], Awaitable[None]], concurrency: int, on_done: Callable[[], None]
-) -> dict[str, str]:
-    """The errors, by name. It gives up after too many in a row."""
-    queue, errors, failures = iter(items), dict[str, str](), 0
-
-    async def worker() -> None:
-        nonlocal failures
-        for name, item in queue:
-            if failures >= MOST_FAILURES:
-                return
-            try:
-                await do(item)
-                failures = 0
-            except UpstreamFailed as failure:
-                errors[name] = failure.message
-                failures += 1
-            on_done()
-
-    await asyncio.gather(*(worker() for _ in range(concurrency)))
-    return errors

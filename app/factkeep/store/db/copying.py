@@ -37,10 +37,9 @@ async def copy_store(file: Path, url: URL | PostgresUrl) -> dict[str, int]:
     """The number of rows in each table. The file is left as it was, and so is the target if anything fails."""
     known = tables.projects.metadata.sorted_tables
     async with contextlib.AsyncExitStack() as stack:
-        source = Database(URL.create("sqlite+aiosqlite", database=str(stack.enter_context(_snapshot(file)))))
-        stack.push_async_callback(source.close)
-        target = Database(url)
-        stack.push_async_callback(target.close)
+        snapshot = URL.create("sqlite+aiosqlite", database=str(stack.enter_context(_snapshot(file))))
+        source = await stack.enter_async_context(Database(snapshot))
+        target = await stack.enter_async_context(Database(url))
         reader = await stack.enter_async_context(source.migrating())
         present = await reader.run_sync(lambda sync: inspect(sync).get_table_names())
         if unknown := set(present) - {each.name for each in known} - {versions.TABLE}:

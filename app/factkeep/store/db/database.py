@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import orjson
 from alembic import command
@@ -27,7 +27,6 @@ from factkeep.store.db.postgres_url import PostgresUrl, read_url
 from factkeep.store.db.timeouts import NO_ANSWER, T, Turn, detached, finishes
 from factkeep.store.db.watchdog import CONNECTION_ERRORS, Watchdog
 
-SQLITE_FILE = "factkeep.db"
 _MIGRATION_LOCK = 0x466163746B
 _PATIENCE_S = 3
 _RECOVERED_AFTER_S = 2
@@ -54,9 +53,17 @@ def time_of(made_id: str) -> str:
     return made_id.partition("_")[2][:14]
 
 
+def sqlite_file(settings: Settings) -> Path:
+    return settings.data_dir / "factkeep.db"
+
+
+def has_database(settings: Settings) -> bool:
+    return bool(settings.database_url) or sqlite_file(settings).is_file()
+
+
 def database_url(settings: Settings) -> URL | PostgresUrl:
     if settings.database_url is None:
-        return URL.create("sqlite+aiosqlite", database=str(settings.data_dir / SQLITE_FILE))
+        return URL.create("sqlite+aiosqlite", database=str(sqlite_file(settings)))
     return read_url(settings.database_url.get_secret_value())
 
 
@@ -95,6 +102,12 @@ class Database:
     @property
     def is_failing(self) -> bool:
         return self._failed_at is not None or self.is_away
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     async def close(self) -> None:
         closing = detached(self.engine.dispose())
