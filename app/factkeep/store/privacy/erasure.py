@@ -11,7 +11,7 @@ from factkeep.store.ledger.change import Change
 from factkeep.store.privacy import erased, personal_data
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
-from factkeep.store.schema.control_tables import erasures
+from factkeep.store.schema.tables import erasures
 
 KIND = "user.erased"
 # A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.
@@ -51,8 +51,8 @@ async def erase(change: Change, user: str, reason: str) -> Json:
     removed = {name: count for name, count in sorted(removed.items()) if count}
     now = change.tick()
     when = {"at": now, "swept_at": now, "revision": change.revision, "scrubbed": False}
-    marking = change.database.upsert(erasures).values(project=project, mark=erased.mark_of(project, user), **when)
-    await connection.execute(marking.on_conflict_do_update(index_elements=["project", "mark"], set_=when))
+    mark = {"project": project, "mark": erased.mark_of(project, user)}
+    await connection.execute(change.database.overwrite(erasures, when), mark | when)
     change.log(KIND, reason, {"user_id": opaque_id, "entries": _as_ranges(seqs), "removed": removed})
     return {"user_id": opaque_id, "removed": removed, "ledger_seq": change.last_seq}
 

@@ -10,10 +10,10 @@ from factkeep.beliefs.doubt import Doubt, Report, key_for
 from factkeep.store.ledger.change import Change
 from factkeep.store.queries import Json
 from factkeep.store.review import doubts
-from factkeep.store.schema import followup_tables
-from factkeep.store.schema.rival_tables import doubt_reports
+from factkeep.store.schema import tables
+from factkeep.store.schema.tables import doubt_reports
 
-_DOUBTS, _REPORTS = followup_tables.doubts.c, doubt_reports.c
+_DOUBTS, _REPORTS = tables.doubts.c, doubt_reports.c
 
 
 async def add(change: Change, doubt: Doubt, report: Report) -> None:
@@ -27,10 +27,8 @@ async def add(change: Change, doubt: Doubt, report: Report) -> None:
         await change.refuse_if_erased_since(report.by.user, doubt.seen_at or change.tick())
         said = {"value_key": report.value_key, "statement": report.statement, "at": change.tick()}
         who = {"reporter": key_for(doubt_id, report.by.user or report.by.conversation), "user_name": report.by.user}
-        adding = change.database.upsert(doubt_reports).values(doubt_id=doubt_id, project=change.project, **who, **said)
-        await change.connection.execute(
-            adding.on_conflict_do_update(index_elements=["doubt_id", "reporter"], set_=said)
-        )
+        row = {"doubt_id": doubt_id, "project": change.project, **who, **said}
+        await change.connection.execute(change.database.overwrite(doubt_reports, said), row)
 
 
 async def summaries(connection: AsyncConnection, doubt_ids: Sequence[str]) -> dict[str, list[Json]]:
