@@ -75,6 +75,7 @@ def _as_written(rows: Sequence[list[str]]) -> Iterator[Phrase]:
 
 def _work(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     labelled = [(label, " | ".join(text)) for label, *text in rows]
+    labelled += [("checked", text) for label, text in _rows("anew") if label == "anew"]
     for pattern in ("work/*", *_NO_WORK):
         lines = [
             line for path in corpus_files(pattern, False) for case in cases.read(path).cases for line in case.lines

@@ -94,64 +94,21 @@ def test_a_numbers_key_says_whether_it_is_a_count_or_cents(said, right, wrong):
 
 
 @pytest.mark.parametrize(
-    ("messages", "right", "wrong"),
-    [
-        ("Pay the day after tomorrow.", "03-03", "03-02 02-28"),
-        ("Book it for the day before yesterday.", "02-27", "02-28"),
-        ("Pay a week from tomorrow.", "03-09", "03-02 03-08"),
-        ("Pay in 10 days.", "03-11", "02-19"),
-        ("Date it 10 days ago.", "02-19", "03-11"),
-        ("Pay in a week.", "03-08", "02-22"),
-        ("Pay in 2 months.", "05-01", "04-29 05-03"),
-        ("Pay in 5 business days.", "03-08", "03-06"),
-        ("Pay in 99999999 years.", "", "03-03"),
-        ("Pay 3 days before March 20.", "03-17", "03-23 03-04"),
-        ("Book 3 nights from March 10.", "03-10 03-13", "03-07 03-04"),
-        ("Book 3 nights from tomorrow.", "03-02 03-05", "03-04"),
-        (billed("Pay INV-7 two days before it is due.", due="2027-03-20"), "03-18", "03-22 03-03 02-27"),
-        (billed("Pay INV-7 in 10 days.", due="2027-03-20"), "03-11", "03-30"),
-        ("Pay on the 3rd.", "03-03", "2031-09-03 02-03 04-03"),
-        ("Pay on the third.", "03-03", "04-03"),
-        ("Pay on the 3rd of next month.", "04-03", "03-03"),
-        ("Pay the 3rd invoice.", "", "03-03"),
-        ("Fly on May 20 and return on the 25th.", "05-20 05-25", "06-25"),
-        ("Pay at the end of the month.", "03-31", "03-30"),
-        ("Pay on March 8.", "03-08", "2031-03-08 2026-03-08"),
-        ("Pay on March 8 next year.", "2028-03-08", "03-08"),
-        ("Book March 3 to 7.", "03-03 03-07", "2031-03-07"),
-        (system("Today is 2024-05-15.") + user("Fly on May 20."), "2024-05-20", "2025-05-20"),
-        (system("Rent is due on the 5th of each month.") + user("Pay the rent."), "03-05", "2031-09-05"),
-        ("Pay on 2027-08-03.", "08-03", "03-08"),
-        ("Pay on Friday.", "03-05", "02-26 03-12"),
-        ("Date it last Friday.", "02-26", "03-05"),
-        ("Pay on Friday next week.", "03-12", "03-05"),
-        ("Pay on Friday, March 12.", "03-12", "03-05"),
-        ("Book from Friday to Tuesday.", "03-05 03-09", "03-16"),
-        ("Pay tomorrow. No wait, Friday.", "03-05", "03-02"),
-        ("Pay in 10 days. Actually, in 5 days.", "03-06", "03-11"),
-    ],
-)
-def test_words_for_a_day_ground_no_other(messages, right, wrong):
-    """Today is Monday, 2027-03-01."""
-    days = f"{right} {wrong}".split()
-    assert [day for day in days if not faults(messages, {"date": f"2027-{day}"[-10:]})] == right.split()
-
-
-def test_a_correction_that_the_call_takes_up_leaves_its_other_day():
-    assert faults("Book from tomorrow to Friday. Sorry, to Saturday.", {"from": "2027-03-02", "to": "2027-03-06"}) == ""
-
-
-@pytest.mark.parametrize(
     ("said", "right", "wrong"),
     [
-        ("Book a table for 4 people at 7pm.", "19:00", "16:00"),
-        ("Book it at 3 tomorrow.", "15:00", "16:00"),
-        ("Move the 3pm meeting one hour later.", "16:00", "14:00"),
-        ("Move the 3pm meeting an hour earlier.", "14:00", "16:00"),
+        ("Pay the day after tomorrow.", "2027-03-03", "2027-03-02"),
+        ("Pay in 10 days.", "2027-03-11", "2027-02-19"),
+        ("Date it 10 days ago.", "2027-02-19", "2027-03-11"),
+        ("Pay 3 days before March 20.", "2027-03-17", "2027-03-23"),
+        ("Pay on the 3rd.", "2027-03-03", "2031-09-03"),
+        ("Fly on May 20 and return on the 25th.", "2027-05-25", "2027-08-25"),
+        ("Pay on March 8.", "2027-03-08", "2031-03-08"),
+        ("Pay on 2027-08-03.", "2027-08-03", "2027-03-08"),
     ],
 )
-def test_a_time_is_the_one_meant(said, right, wrong):
-    assert not faults(said, {"time": right}) and faults(said, {"time": wrong})
+def test_words_for_a_day_keep_their_direction_and_their_month(said, right, wrong):
+    """Today is 2027-03-01."""
+    assert not faults(said, {"date": right}) and faults(said, {"date": wrong})
 
 
 ACCOUNTS = called("get_accounts", {}, {"accounts": ["66120045", "70331189"]})

@@ -12,7 +12,7 @@ from factkeep.gate.argument import Argument
 from factkeep.gate.arithmetic import is_worked_out
 from factkeep.gate.call_reading import read_call
 from factkeep.gate.clash import clashing_belief, request_for
-from factkeep.gate.dates import Calendar
+from factkeep.gate.dates import is_meant, is_stretched
 from factkeep.gate.taking_back import Wishes, rules_out
 from factkeep.text.segment import parse_json
 from factkeep.text.words import spaced
@@ -43,13 +43,12 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
     near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
     offered = {word.casefold() for word in _offered(call.name, evidence)}
     found = [Grounding(None, Fault(excess, "value", True)) for excess in dict.fromkeys(reach.excesses)]
-    calendar = Calendar(arguments, evidence, wishes)
     for argument in arguments:
         if objection := wishes.objection(argument, arguments):
             reason = f'{argument.label} was taken back or ruled out. The user said: "{shortened(objection)}"'
             found.append(Grounding(None, Fault(reason, "value", True)))
         elif argument.text.casefold() not in offered:
-            found.append(_grounding(argument, arguments, call, near, evidence, wishes, calendar))
+            found.append(_grounding(argument, arguments, call, near, evidence, wishes))
     return found
 
 
@@ -65,15 +64,9 @@ def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence
 
 
 def _grounding(
-    argument: Argument,
-    all_: Sequence[Argument],
-    call: Call,
-    near: list[Fact],
-    evidence: Evidence,
-    wishes: Wishes,
-    calendar: Calendar,
+    argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], evidence: Evidence, wishes: Wishes
 ) -> Grounding:
-    is_users = any(calendar.gives(argument, each.phrase) for each in evidence.said)
+    is_users = any(argument.is_in(each.phrase) for each in evidence.said) and not is_stretched(argument, evidence)
     if rival := clashing_belief(argument, all_, call.name, near, evidence, is_users):
         reason = f"{argument.label} contradicts a belief. {on_record(rival)}"
         return Grounding(argument, Fault(reason, "value", True, 1.0, rival))
@@ -81,7 +74,6 @@ def _grounding(
         return Grounding(argument)
     least = evidence.policy.approvals.min_reliability
     naming = [*_supplied(argument, evidence), *filter(argument.is_in, near)]
-    naming = [fact for fact in naming if not argument.value or calendar.gives(argument, fact)]
     holders = [fact for fact in naming if not rules_out(fact.text, argument)]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
@@ -90,7 +82,7 @@ def _grounding(
         return Grounding(argument, _resting_on(argument, "a weak source", holders[0]))
     if naming:
         return Grounding(argument, _resting_on(argument, "words that rule it out", naming[0]))
-    is_derived = calendar.means(argument) or is_worked_out(argument, all_, near, evidence, wishes)
+    is_derived = is_meant(argument, evidence, wishes) or is_worked_out(argument, all_, near, evidence, wishes)
     if is_derived or _is_joined_path(argument, evidence):
         return Grounding(argument)
     reason = f"{argument.label} is nowhere in the evidence or the user's words."

@@ -113,11 +113,6 @@ class Wishes:
         return self._standing_from(0)
 
     @cached_property
-    def in_order(self) -> list[tuple[Phrase, bool]]:
-        """What stands, cut at each correction, and whether it is one."""
-        return [(piece.phrase, piece.corrects) for piece in self._kept_from(0)]
-
-    @cached_property
     def firm(self) -> list[Phrase]:
         """What may be taken at its word where it says "all": nothing has been corrected since, or lately spared."""
         pieces = self._pieces
@@ -128,11 +123,9 @@ class Wishes:
         return self._standing_from(next(starts, 0))
 
     def _standing_from(self, start: int) -> list[Phrase]:
-        return list(dict.fromkeys(piece.whole for piece in self._kept_from(start)))
-
-    def _kept_from(self, start: int) -> Iterator[_Piece]:
         meant = (each for each in enumerate(self._pieces[start:], start) if each[1].stance not in self._against)
-        return (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
+        kept = (piece for at, piece in meant if not (self._called_off(at) or _ASKS_ABOUT.match(piece.sentence)))
+        return list(dict.fromkeys(piece.whole for piece in kept))
 
     def _called_off(self, at: int) -> str:
         """A bare "never mind" is about this message or the two before."""
