@@ -75,7 +75,8 @@ class Run:
         arms = {"direct": Arm(relay, setup.parameters, None)}
         async with relay.listening() as url, contextlib.AsyncExitStack() as stack:
             # Each has a store of its own, so that what one arm learns cannot help the other.
-            injector = await stack.enter_async_context(sandbox(url, "none"))
+            # Both have the same model, since it has a say in what is learned and injected.
+            injector = await stack.enter_async_context(sandbox(url, setup.entailment_model))
             enforcer = await stack.enter_async_context(sandbox(url, setup.entailment_model))
             for name, policy, proxy in (("injection", injecting, injector), ("enforcement", enforcing, enforcer)):
                 await proxy.ready()
