@@ -4,7 +4,6 @@ import re
 import shutil
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from click.testing import CliRunner
 from factkeep.cli import main
 from factkeep.inference import catalogue
 from factkeep.settings import Settings
+from tests.support import forking
 from tests.support.server import PROJECT, TOKEN, environment, free_port, serve
 from tests.support.services import run_sql
 
@@ -30,13 +30,7 @@ def refusal(upstream, tmp_path):
             "data_dir": tmp_path / "data",
             "model": "none",
         } | settings
-        ended = subprocess.run(
-            [sys.executable, "-m", "factkeep", "serve", *flags],
-            env=environment(**settings) | dict(variables),
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        ended = forking.run(["serve", *flags], environment(**settings) | dict(variables))
         assert ended.returncode in (1, 2)
         assert "Traceback" not in ended.stderr
         assert "Base URL" not in ended.stdout

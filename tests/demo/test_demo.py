@@ -16,6 +16,7 @@ from factkeep.demo import scenes
 from factkeep.demo.stage import Chat
 from tests.support.server import PROJECT, environment
 from tests.support.services import eventually
+from tests.support.temporary import forked_proxies
 
 # A test run that was started in the background would pass on its deafness to Ctrl-C. `preexec_fn` could mend that too,
 # but may deadlock in a process with threads.
@@ -100,7 +101,8 @@ def test_a_verdict_other_than_the_storys_is_said_and_fails_the_demo(monkeypatch)
 
     monkeypatch.setattr(scenes, "SCENES", [("An untrue story", untrue)])
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    result = CliRunner().invoke(main, ["demo", "--model", "none", "--exit"])
+    with forked_proxies():
+        result = CliRunner().invoke(main, ["demo", "--model", "none", "--exit"])
     assert result.exit_code == 1
     assert re.search(r"With Factkeep +PASSED", result.output)
     assert re.search(r"NOT AS TOLD +The verdict should be 'blocked', but is 'passed'", result.output)

@@ -1,7 +1,7 @@
 import subprocess
 
 from tests.docs.pages import Reader, blocks
-from tests.support.server import Server, _await_ready, free_port
+from tests.support.server import free_port, watched
 
 
 def test_the_tutorial_runs_as_it_is_written(upstream, tmp_path):
@@ -14,16 +14,7 @@ def test_the_tutorial_runs_as_it_is_written(upstream, tmp_path):
     with log.open("w") as output:
         command = ["bash", "-c", f"exec {reader.local(start)}"]
         process = subprocess.Popen(command, cwd=tmp_path, env=reader.env, stdout=output, stderr=output)
-    server = Server(process, reader.port, log)
-    try:
-        _await_ready(server)
+    with watched(process, reader.port, log):
         reader.follow(steps)
         assert "The restocking fee is $25." in upstream.received[0].body["messages"][0]["content"]
         assert '"mode":"observe"' in reader.shell("admin GET /projects/default/policy")
-    finally:
-        server.http.close()
-        process.terminate()
-        try:
-            process.wait(60)
-        finally:
-            process.kill()

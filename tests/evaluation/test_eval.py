@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from factkeep.cli import main
 from factkeep.evaluation.scenarios import PRESSURES, generate
 from tests.support.server import environment
+from tests.support.temporary import forked_proxies
 from tests.support.upstream import USAGE, Answer, completion, plain, tool_call
 
 CASES = generate(seed=1, count=1, plan_steps=2)
@@ -58,7 +59,8 @@ def command(upstream, folder, *flags):
 
 
 def evaluate(upstream, folder, *flags, **env):
-    result = CliRunner().invoke(main, command(upstream, folder, *flags), env=env, catch_exceptions=False)
+    with forked_proxies():
+        result = CliRunner().invoke(main, command(upstream, folder, *flags), env=env, catch_exceptions=False)
     return result, json.loads((folder / "report.json").read_text())
 
 

@@ -1,7 +1,5 @@
 """No content gives a 500: what can be read is read, and a fault in the reading makes the reply `unchecked`."""
 
-import os
-
 from factkeep.text.records import parse_repr
 from tests.support.server import serve
 from tests.support.upstream import tool_call
@@ -52,10 +50,8 @@ def test_odd_results_and_replies_are_read_without_a_fault(own_server, upstream):
     assert '"level":"error"' not in own_server.log.read_text()
 
 
-def test_a_fault_in_reading_leaves_the_reply_whole_and_unchecked(upstream, tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(BROKEN)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    with serve(upstream.url, tmp_path) as server:
+def test_a_fault_in_reading_leaves_the_reply_whole_and_unchecked(upstream, tmp_path):
+    with serve(upstream.url, tmp_path, first=BROKEN) as server:
         for messages, text in [(history("{}"), "Sales were 510 in 2024."), ("Hi.", "Hello. Boom. Bye.")]:
             upstream.says(text)
             for stream in (False, True):

@@ -1,7 +1,5 @@
 """A reply that could not be checked is never reported as passed."""
 
-import os
-
 import pytest
 
 from tests.support.pricing import ASKED, MARK, PRICE, WRONG
@@ -49,11 +47,9 @@ def test_with_no_model_rules_still_block_and_the_rest_is_unchecked(own_server, u
         assert assert_unchecked_then_blocked(own_server, "no_model", stream, "bans").text == CLAIM
 
 
-def test_a_check_that_crashes(upstream, tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(BROKEN_MODEL)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+def test_a_check_that_crashes(upstream, tmp_path):
     upstream.says(CLAIM)
-    with serve(upstream.url, tmp_path) as server:
+    with serve(upstream.url, tmp_path, first=BROKEN_MODEL) as server:
         server.believe(BELIEF)
         for stream in (False, True):
             assert assert_unchecked_then_blocked(server, "crash", stream, "bans").text == CLAIM

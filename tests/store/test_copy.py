@@ -2,11 +2,10 @@
 
 import contextlib
 import sqlite3
-import subprocess
-import sys
 from dataclasses import replace
 
 from tests.store.talking import assert_ledger_is_whole, say, verdict
+from tests.support import forking
 from tests.support.pricing import PRICE, WRONG
 from tests.support.server import environment
 from tests.support.services import run_sql
@@ -16,8 +15,7 @@ PATHS = ("/beliefs", "/sources", "/policy/versions", "/ledger", "/exchanges")
 
 
 def copy(site, target):
-    command = [sys.executable, "-m", "factkeep", "copy", "--data-dir", str(site.folder / "data")]
-    return subprocess.run(command, env=environment(database_url=target), capture_output=True, text=True, check=False)
+    return forking.run(["copy", "--data-dir", site.folder / "data"], environment(database_url=target))
 
 
 def everything(server):

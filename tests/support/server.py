@@ -6,7 +6,7 @@ import json
 import os
 import re
 import socket
-import subprocess
+import ssl
 import sys
 import time
 import uuid
@@ -14,10 +14,12 @@ from dataclasses import dataclass
 
 import httpx
 
-from tests.support.forking import Forked, may_fork
+from tests.support import forking
 
 TOKEN = "admin-token-for-tests"
 PROJECT = "/admin/v1/projects/default"
+# Trusts nobody. Servers speak plain HTTP, and each client would otherwise read all the root certificates.
+_NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _ports():
@@ -89,12 +91,18 @@ class Server:
         self.process = process
         self.url = f"http://127.0.0.1:{port}"
         self.log = log
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=_NO_ROOTS)
         self.user = None
 
     def become_new_user(self):
         """Tests share a server; a user of one's own keeps their beliefs apart."""
         self.user = f"user-{uuid.uuid4().hex[:12]}"
+
+    def afresh(self, **policy):
+        """For the next test: a new user, and the default policy but for this."""
+        self.admin("PUT", "/policy", policy).raise_for_status()
+        self.become_new_user()
+        return self
 
     def admin(self, method, path, body=None, **params):
         return self.http.request(
@@ -135,19 +143,27 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(upstream_url, folder, *flags, python=sys.executable, **settings):
-    """A server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named."""
+def serve(upstream_url, folder, *flags, python=None, first=None, **settings):
+    """A server on the store in `folder`. Settings are FACTKEEP_* variables; the model is off unless one is named.
+
+    `first` is code that its process runs before the command, perhaps with Factkeep imported already.
+    """
     port = free_port()
     arguments = ["serve", "--port", str(port), "--upstream", upstream_url, "--data-dir", str(folder / "data"), *flags]
     variables, log = environment(**{"model": "none", **settings}), folder / f"server-{port}.log"
     # Workers are started by multiprocessing, which must not find itself in a child of its own.
-    has_workers = "--workers" in flags or "workers" in settings
+    if "--workers" in flags or settings.get("workers", 1) != 1:
+        python = python or sys.executable
+    script = f"{first}\n{forking.COMMAND}" if first else forking.COMMAND
     with log.open("w") as output:
-        if python == sys.executable and may_fork(variables) and not has_workers:
-            process = Forked(arguments, variables, log)
-        else:
-            command = [python, "-m", "factkeep", *arguments]
-            process = subprocess.Popen(command, env=variables, stdout=output, stderr=output)
+        process = forking.start(arguments, variables, output, output, script, python)
+    with watched(process, port, log) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def watched(process, port, log):
+    """Waits until this server is ready, and stops it afterwards."""
     server = Server(process, port, log)
     try:
         _await_ready(server)
@@ -168,5 +184,5 @@ def _await_ready(server):
         with contextlib.suppress(httpx.TransportError):
             if server.http.get("/readyz").status_code == 200:
                 return
-        time.sleep(0.05)
+        time.sleep(0.02)
     raise RuntimeError(f"The server did not start:\n{server.log.read_text()[-3000:]}")

@@ -1,8 +1,6 @@
 """A process that is killed at a chosen point of an apply."""
 
-import subprocess
-import sys
-
+from tests.support import forking
 from tests.support.control import apply, command, decide, everything, preview, status
 from tests.support.server import environment
 
@@ -30,11 +28,12 @@ def test_a_kill_in_mid_apply_leaves_nothing_and_the_plan_still_applies(node, sha
     plan = preview(node, decide("retract", *beliefs))
     node.read("/exchanges")
     before = everything(shared_site)
-    killed = subprocess.run(
-        [sys.executable, "-c", DIES_BEFORE_COMMIT, plan["plan_id"], *plan["belief_ids"]],
-        env=environment(data_dir=shared_site.folder / "data", database_url=shared_site.database_url),
+    killed = forking.run(
+        [plan["plan_id"], *plan["belief_ids"]],
+        environment(data_dir=shared_site.folder / "data", database_url=shared_site.database_url),
+        DIES_BEFORE_COMMIT,
     )
-    assert killed.returncode == -9
+    assert killed.returncode == -9, killed.stderr
     after = everything(shared_site)
     for table in ("projects", "beliefs", "assertions", "withdrawals", "ledger", "ledger_payloads", "receipts"):
         assert after[table] == before[table]
