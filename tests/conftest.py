@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -14,6 +16,18 @@ _RULES = ("beliefs", "evidence", "gate", "learning", "text", "verifier", "wire")
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the rules' tests that need no server or model")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collecting imports lives to the end, so the garbage collector need not walk it, now or later."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -39,6 +53,13 @@ def _shared_server(_shared_upstream, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def _module_server(_shared_upstream, tmp_path_factory):
+    """On rules alone, and for one file, whose tests may leave project-wide beliefs and keys on it."""
+    with serve(_shared_upstream.url, tmp_path_factory.mktemp("module")) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
 def checker():
     """The real models, in this process."""
@@ -60,6 +81,12 @@ def postgres():
         yield server
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Of an empty database. None stands for SQLite."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+
+
 @pytest.fixture
 def upstream(_shared_upstream):
     _shared_upstream.reset()
@@ -69,9 +96,7 @@ def upstream(_shared_upstream):
 @pytest.fixture
 def server(_shared_server, upstream):
     """The real model and the default policy, seen by a new user. Project-wide beliefs need `own_server`."""
-    _shared_server.admin("PUT", "/policy", {}).raise_for_status()
-    _shared_server.become_new_user()
-    return _shared_server
+    return _shared_server.afresh()
 
 
 @pytest.fixture

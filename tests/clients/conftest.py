@@ -34,9 +34,7 @@ def _rules_only(_shared_upstream, tmp_path_factory):
 
 @pytest.fixture
 def server(_rules_only, upstream):
-    _rules_only.admin("PUT", "/policy", {}).raise_for_status()
-    _rules_only.become_new_user()
-    return _rules_only
+    return _rules_only.afresh()
 
 
 @pytest.fixture(scope="session")

@@ -4,13 +4,12 @@ import pytest
 
 from tests.support.browser import chromium, watched_page
 from tests.support.project import Project
-from tests.support.server import TOKEN, serve
+from tests.support.server import TOKEN
 
 
-@pytest.fixture(scope="module")
-def host(_shared_upstream, tmp_path_factory):
-    with serve(_shared_upstream.url, tmp_path_factory.mktemp("console")) as server:
-        yield server
+@pytest.fixture
+def host(_module_server):
+    return _module_server
 
 
 @pytest.fixture

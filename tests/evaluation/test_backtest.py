@@ -16,7 +16,6 @@ from factkeep.store.db.database import Database, database_url
 from factkeep.wire.transcript import Draft
 from tests.support.conversations import assistant, called, offered, user
 from tests.support.server import serve
-from tests.support.services import running_postgres
 from tests.support.upstream import completion, plain, tool_call
 
 ASKED = user("How much does the Pro plan cost?")
@@ -221,18 +220,15 @@ def test_an_emoji_counts_once_however_many_code_points_it_has():
     assert style_of(Draft("👩‍👩‍👧 👍🏽 🇵🇹 ❤️ 1️⃣ ✅ but not © 2 → 漢"))["emoji"] == 6
 
 
-def test_it_reads_postgresql_too(upstream, tmp_path):
-    with running_postgres() as postgres:
-        url = postgres.new_database()
-        with serve(upstream.url, tmp_path, database_url=url) as server:
-            server.policy(mode="observe", keep_text=True)
-            server.believe(OLD)
-            upstream.says(NEW)
-            exchange = server.chat(ASKED).exchange
-            server.believe(NEW)
-        assert moves(report_of(tmp_path, *ENFORCE, FACTKEEP_DATABASE_URL=url)) == {
-            exchange["id"]: ("logged", "blocked")
-        }
+def test_it_reads_postgresql_too(upstream, tmp_path, postgres):
+    url = postgres.new_database()
+    with serve(upstream.url, tmp_path, database_url=url) as server:
+        server.policy(mode="observe", keep_text=True)
+        server.believe(OLD)
+        upstream.says(NEW)
+        exchange = server.chat(ASKED).exchange
+        server.believe(NEW)
+    assert moves(report_of(tmp_path, *ENFORCE, FACTKEEP_DATABASE_URL=url)) == {exchange["id"]: ("logged", "blocked")}
 
 
 def test_a_stored_exchange_is_resent_with_its_tools_as_they_were_offered(own_server, upstream, tmp_path):

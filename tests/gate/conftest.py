@@ -4,21 +4,13 @@ import pytest
 
 from tests.support.conversations import offered
 from tests.support.responses import as_input
-from tests.support.server import events, serve
-
-
-@pytest.fixture(scope="module")
-def _gated(_shared_upstream, tmp_path_factory):
-    with serve(_shared_upstream.url, tmp_path_factory.mktemp("gate")) as server:
-        yield server
+from tests.support.server import events
 
 
 @pytest.fixture
-def gated(_gated, upstream):
+def gated(_module_server, upstream):
     """Rules alone, a new user, and `send_payment` marked irreversible."""
-    _gated.admin("PUT", "/policy", {"tools": {"send_payment": {"irreversible": True}}}).raise_for_status()
-    _gated.become_new_user()
-    return _gated
+    return _module_server.afresh(tools={"send_payment": {"irreversible": True}})
 
 
 @pytest.fixture(params=["chat", "chat stream", "responses", "responses stream"])

@@ -16,7 +16,6 @@ from factkeep.store.imports import imports
 from factkeep.store.schema import tables
 from factkeep.store.store import Store
 from tests.support.files import read
-from tests.support.services import running_postgres
 
 NOW = datetime.now(UTC)
 JANUARY, MARCH, SOON = datetime(2020, 1, 1, tzinfo=UTC), datetime(2020, 3, 1, tzinfo=UTC), NOW + timedelta(days=9)
@@ -73,12 +72,8 @@ class Project:
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def settings(request, tmp_path_factory):
-    given = {"data_dir": tmp_path_factory.mktemp("store"), "redis_url": None}
-    if request.param == "sqlite":
-        yield Settings(database_url=None, **given)
-    else:
-        with running_postgres() as server:
-            yield Settings(database_url=server.new_database(), **given)
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+    return Settings(database_url=url, data_dir=tmp_path_factory.mktemp("store"), redis_url=None)
 
 
 @pytest.fixture

@@ -20,14 +20,10 @@ def _learning_server(_shared_upstream, tmp_path_factory):
 @pytest.fixture
 def server(_learning_server, upstream):
     """A server on rules alone with remembered sources, seen by a new user."""
-    _learning_server.admin("PUT", "/policy", {}).raise_for_status()
-    _learning_server.become_new_user()
-    return _learning_server
+    return _learning_server.afresh()
 
 
 @pytest.fixture
 def checked(_shared_server, upstream):
     """A server with the real checker, which alone can say that one quotation replaces another."""
-    _shared_server.admin("PUT", "/policy", {}).raise_for_status()
-    _shared_server.become_new_user()
-    return _shared_server
+    return _shared_server.afresh()

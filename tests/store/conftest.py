@@ -84,6 +84,4 @@ def _node(shared_site):
 @pytest.fixture
 def node(_node):
     """A server on each kind of database, on rules alone, seen by a new user."""
-    _node.admin("PUT", "/policy", {}).raise_for_status()
-    _node.become_new_user()
-    return _node
+    return _node.afresh()

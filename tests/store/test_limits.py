@@ -19,9 +19,7 @@ def _limited(_shared_upstream, tmp_path_factory):
 
 @pytest.fixture
 def server(_limited, upstream):
-    _limited.admin("PUT", "/policy", {}).raise_for_status()
-    _limited.become_new_user()
-    return _limited
+    return _limited.afresh()
 
 
 def test_a_user_at_the_limit_teaches_nothing_new(node):

@@ -19,7 +19,7 @@ import pytest
 from tests.support.server import free_port
 
 
-def eventually(condition, patience_s=60):
+def eventually(condition, patience_s=120):
     """The first true value of `condition`. The patience only ends a test that would hang."""
     deadline = time.monotonic() + patience_s
     while not (value := condition()):

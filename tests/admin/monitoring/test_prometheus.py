@@ -19,6 +19,7 @@ from factkeep.demo.stage import set_stage
 from tests.support.metrics import parsed
 from tests.support.server import free_port
 from tests.support.services import eventually
+from tests.support.temporary import forked_proxies
 
 ROOT = Path(__file__).parents[3]
 DEPLOY = ROOT / "deploy"
@@ -81,7 +82,7 @@ def needs_prometheus():
 
 @pytest.fixture(scope="module")
 def stage(needs_prometheus):
-    with set_stage(Screen(), "none") as stage:
+    with forked_proxies(), set_stage(Screen(), "none") as stage:
         yield stage
 
 
@@ -89,7 +90,7 @@ def stage(needs_prometheus):
 def prometheus(stage, tmp_path_factory):
     """It has scraped the demo before the first scene and after the last."""
     with scraping(stage.proxy.url, tmp_path_factory.mktemp("prometheus")) as prometheus:
-        eventually(prometheus.is_scraping, patience_s=120)
+        eventually(prometheus.is_scraping)
         play(stage)
         assert stage.surprises == []
         played = len(stage.listed("/exchanges"))

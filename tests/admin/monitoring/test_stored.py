@@ -3,18 +3,11 @@
 import asyncio
 
 import asyncpg
-import pytest
 
 from tests.support.metrics import samples, samples_with_store
 from tests.support.server import serve
-from tests.support.services import eventually, running_postgres
+from tests.support.services import eventually
 from tests.support.upstream import tool_call
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with running_postgres() as server:
-        yield server
 
 
 def stored(server):
@@ -22,10 +15,8 @@ def stored(server):
     return {key: value for key, value in samples_with_store(server).items() if key[0] in names and value}
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_beliefs_and_reviews_are_counted_as_they_open_and_close(kind, request, upstream, tmp_path):
-    database = request.getfixturevalue("postgres").new_database() if kind == "postgres" else None
-    with serve(upstream.url, tmp_path, database_url=database) as server:
+def test_beliefs_and_reviews_are_counted_as_they_open_and_close(database_url, upstream, tmp_path):
+    with serve(upstream.url, tmp_path, database_url=database_url) as server:
         assert stored(server) == {("database_up",): 1}
         for name, reliability in (("sales", 0.9), ("finance", 0.9), ("legal", 0.9), ("website", 0.6)):
             server.admin("PUT", f"/sources/{name}", {"kind": "tool", "reliability": reliability}).raise_for_status()

@@ -7,13 +7,13 @@ import pytest
 
 from tests.support.pricing import PRICE, WRONG
 from tests.support.server import serve
-from tests.support.services import Redis, eventually, running_postgres
+from tests.support.services import Redis, eventually
 from tests.support.tenants import Project, ask, foreign_key, make_token, manage
 
 
 @pytest.fixture(scope="module")
-def _pair(_shared_upstream, tmp_path_factory):
-    with running_postgres() as postgres, contextlib.ExitStack() as stack:
+def _pair(_shared_upstream, tmp_path_factory, postgres):
+    with contextlib.ExitStack() as stack:
         redis = Redis(tmp_path_factory.mktemp("redis"))
         redis.start()
         stack.callback(redis.stop)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 
 import pytest
 
@@ -10,7 +9,7 @@ from factkeep.errors import StartupError
 from factkeep.inference import catalogue
 from factkeep.settings import Settings
 from tests.support.server import serve
-from tests.support.services import run_sql
+from tests.support.services import eventually, run_sql
 from tests.support.talk import last_block, model, user
 
 NEEDED = "Dogs are welcome in the garden rooms."
@@ -27,13 +26,6 @@ def furnish(server):
     for statement in OTHERS.split(".")[:-1]:
         server.believe(" ".join(statement.split()) + ".")
     return needed
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def sent_for(server, upstream, messages):

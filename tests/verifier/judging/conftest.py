@@ -39,9 +39,7 @@ def _judged(_shared_upstream, _judge, tmp_path_factory):
 @pytest.fixture
 def server(_judged, upstream, judge):
     """On rules alone, with a judge at another endpoint, seen by a new user."""
-    _judged.admin("PUT", "/policy", {}).raise_for_status()
-    _judged.become_new_user()
-    return _judged
+    return _judged.afresh()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from factkeep.verifier.judging.estimates import rates_in
 from tests.support.judge import claim_with_hypothesis, guessing, ruling
 from tests.support.metrics import samples, samples_with_store
 from tests.support.server import serve
-from tests.support.services import eventually, running_postgres
+from tests.support.services import eventually
 from tests.support.upstream import Answer, plain
 from training import cases
 
@@ -87,13 +87,10 @@ def test_no_caller_waits_for_an_audit_and_a_full_queue_drops_it(upstream, judge,
         assert (len(judge.received), server.read("/audit")["results"]) == (4, {})
 
 
-def test_postgresql_keeps_audits_and_hypotheses_until_their_user_is_erased(upstream, judge, tmp_path):
+def test_postgresql_keeps_audits_and_hypotheses_until_their_user_is_erased(upstream, judge, tmp_path, postgres):
     judge.answers(guessing("knows_newer", CAUGHT))
     upstream.says(DENIAL)
-    with (
-        running_postgres() as postgres,
-        serve(upstream.url, tmp_path, judge_url=judge.url, database_url=postgres.new_database()) as server,
-    ):
+    with serve(upstream.url, tmp_path, judge_url=judge.url, database_url=postgres.new_database()) as server:
         server.believe(BELIEF)
         server.believe(PRICE)
         server.become_new_user()

@@ -20,9 +20,7 @@ def _priced(_shared_upstream, _judge, tmp_path_factory):
 
 @pytest.fixture
 def server(_priced, upstream, judge):
-    _priced.admin("PUT", "/policy", {}).raise_for_status()
-    _priced.become_new_user()
-    return _priced
+    return _priced.afresh()
 
 
 def test_a_declined_claim_gets_a_hypothesis_that_follows_its_user_and_is_no_evidence(server, upstream, judge):
