@@ -4,11 +4,12 @@ FUZZ_EXAMPLES=200 runs it for longer.
 """
 
 import contextlib
+import functools
 import itertools
+import json
 import os
 import re
 
-import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -17,17 +18,34 @@ from schemathesis import GenerationMode
 
 from tests.support.pricing import PRICE, WRONG
 from tests.support.server import TOKEN, serve
-from tests.support.services import running_postgres
 from tests.support.tenants import Project, ask, bearer, make_token, manage
 from tests.support.upstream import tool_call
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request):
-    with running_postgres() if request.param == "postgresql" else contextlib.nullcontext() as postgres:
-        yield postgres and postgres.new_database()
+@functools.cache
+def generated(document):
+    """The operations, and their cases. Those are seeded and slow to make, so both databases get the same ones."""
+    cases = []
+
+    def generate(operation, mode):
+        @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(mode), st.sampled_from([True, True, False]))
+        def keep(case, use_real_ids):
+            cases.append((case, use_real_ids))
+
+        keep()
+
+    schema = schemathesis.openapi.from_dict(json.loads(document))
+    operations = [each.ok() for each in schema.include(path_regex="^/(admin|agent)/").get_all_operations()]
+    # Those that take things away go last.
+    for operation in sorted(operations, key=lambda each: ("get", "put", "patch", "post", "delete").index(each.method)):
+        generate(operation, GenerationMode.POSITIVE)
+        # Some routes take nothing that could be invalid.
+        with contextlib.suppress(Unsatisfiable):
+            generate(operation, GenerationMode.NEGATIVE)
+    return operations, cases
 
 
 def things_on_record(server, upstream):
@@ -66,34 +84,18 @@ def aim(case, project, ids, use_real_ids, upstream):
 
 def test_no_generated_request_gets_a_server_error(upstream, tmp_path, database_url):
     failures, statuses = {}, {}
-
-    def fuzz(operation, mode):
-        @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-        @given(operation.as_strategy(mode), st.sampled_from([True, True, False]))
-        def send(case, use_real_ids):
-            aim(case, project, ids, use_real_ids, upstream)
-            token = agent_token if case.path.startswith("/agent/") else TOKEN
-            answer = case.call(server.url, headers=bearer(token), timeout=120, allow_redirects=False)
-            statuses.setdefault(operation.label, set()).add(answer.status_code)
-            if answer.status_code >= 500:
-                failures[operation.label] = f"{answer.request.url} {answer.request.body!r:.500}"
-
-        send()
-
     with serve(upstream.url, tmp_path, database_url=database_url) as server:
         project, ids = things_on_record(server, upstream)
         agent_token = manage(server, "POST", f"/projects/{project}/agent-tokens", {"user": "ann"}).json()["token"]
         upstream.reset()
-        schema = schemathesis.openapi.from_dict(server.http.get("/openapi.json").json())
-        operations = [each.ok() for each in schema.include(path_regex="^/(admin|agent)/").get_all_operations()]
-        # Those that take things away go last.
-        for operation in sorted(
-            operations, key=lambda each: ("get", "put", "patch", "post", "delete").index(each.method)
-        ):
-            fuzz(operation, GenerationMode.POSITIVE)
-            # Some routes take nothing that could be invalid.
-            with contextlib.suppress(Unsatisfiable):
-                fuzz(operation, GenerationMode.NEGATIVE)
+        operations, cases = generated(server.http.get("/openapi.json").text)
+        for case, use_real_ids in cases:
+            aim(case, project, ids, use_real_ids, upstream)
+            token = agent_token if case.path.startswith("/agent/") else TOKEN
+            answer = case.call(server.url, headers=bearer(token), timeout=120, allow_redirects=False)
+            statuses.setdefault(case.operation.label, set()).add(answer.status_code)
+            if answer.status_code >= 500:
+                failures[case.operation.label] = f"{answer.request.url} {answer.request.body!r:.500}"
     assert not failures, f"{failures}\n{server.log.read_text()[-5000:]}"
     assert len(statuses) == len(operations)
     assert sum(min(seen) < 300 for seen in statuses.values()) > len(operations) * 2 / 3, statuses
