@@ -1,7 +1,7 @@
 """The judge on the request path, through a real server."""
 
+import contextlib
 import json
-import os
 import threading
 from itertools import product
 
@@ -13,7 +13,7 @@ from tests.support.judge import ruling, rulings, shown
 from tests.support.metrics import samples
 from tests.support.responses import as_input
 from tests.support.server import events, serve, streamed_text
-from tests.support.upstream import Answer, completion, plain
+from tests.support.upstream import Answer, Upstream, completion, plain
 
 BELIEF = "The Wick Inn does not allow dogs."
 DENIAL = "The Wick Inn welcomes dogs of every size."
@@ -92,12 +92,26 @@ def test_a_judge_that_fails_leaves_the_reply_unchecked(server, upstream, judge, 
         assert found == ("unchecked", DENIAL, ["no_model", "judge"], [cause]), name
 
 
-def test_a_silent_judge_is_given_up_on(server, upstream, judge, ask, question):
-    server.believe(BELIEF)
-    upstream.says(DENIAL)
-    judge.answers(Answer([threading.Event()]))
-    reply = ask(question)
-    assert (reply.verdict, reply.text, reply.exchange["judge"]["failures"]) == ("unchecked", DENIAL, ["timeout"])
+@pytest.fixture(scope="module")
+def _impatient(_shared_upstream, tmp_path_factory):
+    """Its judge is its own, so that a call that comes late reaches no other test."""
+    with contextlib.closing(Upstream()) as silent:
+        silent.answers(Answer([threading.Event()]))
+        settings = {"judge_url": silent.url, "judge_timeout_s": 0.3, "judge_pause_s": 1e-6, "keep_alive_s": 0.05}
+        with serve(_shared_upstream.url, tmp_path_factory.mktemp("impatient"), **settings) as server:
+            yield server
+
+
+class TestASilentJudge:
+    @pytest.fixture
+    def server(self, _impatient):
+        return _impatient.afresh()
+
+    def test_is_given_up_on(self, server, upstream, ask, question):
+        server.believe(BELIEF)
+        upstream.says(DENIAL)
+        reply = ask(question)
+        assert (reply.verdict, reply.text, reply.exchange["judge"]["failures"]) == ("unchecked", DENIAL, ["timeout"])
 
 
 def test_no_answer_and_no_failure_takes_an_exact_finding_away(server, upstream, judge, ask, question):
@@ -297,13 +311,9 @@ def test_a_caller_never_reads_what_the_judge_wrote_after_seeing_an_internal_beli
 
 
 @pytest.mark.parametrize("when", ["unsure", "always"])
-def test_a_check_that_crashes_neither_hides_the_judges_block_nor_is_excused_by_it(
-    upstream, judge, tmp_path, monkeypatch, when
-):
-    (tmp_path / "sitecustomize.py").write_text(BROKEN_MODEL)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+def test_a_check_that_crashes_neither_hides_the_judges_block_nor_is_excused_by_it(upstream, judge, tmp_path, when):
     upstream.says(f"Good morning! {DENIAL}")
-    with serve(upstream.url, tmp_path, judge_url=judge.url) as server:
+    with serve(upstream.url, tmp_path, first=BROKEN_MODEL, judge_url=judge.url) as server:
         server.believe(BELIEF)
         server.policy(judge={"when": when})
         for at, (send, stream) in enumerate(product((server.chat, server.respond), (False, True))):
