@@ -1,6 +1,6 @@
 """Cost follows the work. It is counted in calls, which no busy machine can change."""
 
-import sys
+import cProfile
 from datetime import UTC, datetime
 
 import pytest
@@ -18,18 +18,9 @@ NOW = datetime(2026, 6, 1, tzinfo=UTC)
 
 
 def calls_in(work, *arguments):
-    count = 0
-
-    def note(_frame, event, _argument):
-        nonlocal count
-        count += event == "call"
-
-    sys.setprofile(note)
-    try:
-        work(*arguments)
-    finally:
-        sys.setprofile(None)
-    return count
+    profile = cProfile.Profile(subcalls=False, builtins=False)
+    profile.runcall(work, *arguments)
+    return sum(each.callcount for each in profile.getstats())
 
 
 @pytest.mark.parametrize("shape", SHAPES)
