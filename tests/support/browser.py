@@ -8,18 +8,29 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 _OFFLINE = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+# Chromium heeds only the last list of features to turn off, so this repeats those that Playwright names.
+_UNWANTED = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+    HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints
+    PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+# Processes that each new window would start for an address bar that nobody sees, and for a page that never comes.
+_UNSEEN = "PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup WebUIOmniboxPopup"
+_FLAGS = [*_OFFLINE.split(), "--no-proxy-server", "--disable-features=" + ",".join((_UNWANTED + _UNSEEN).split())]
+# The first is the same engine with no windows around it, which is faster.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 # Only ends a test that would hang.
 _PATIENCE_MS = 60_000
 
 
 @contextlib.contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH, from the package chromium")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[*_OFFLINE.split(), "--no-proxy-server"])
+        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
         with contextlib.closing(browser):
             yield browser
 
