@@ -19,8 +19,9 @@ COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-head
 run: $(READY)
 	@exec $(BIN)/factkeep serve $(ARGS)
 
+# Files go out in their own order. By their number of tests, the slowest would come last, and keep one worker waiting.
 test: $(READY_DEV)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-quick: $(READY_DEV)
 	$(BIN)/python -m pytest --quiet --quick $(ARGS)
