@@ -27,7 +27,7 @@ _PATIENCE_MS = 60_000
 def chromium():
     program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH, from the package chromium")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the package chromium-headless-shell")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import click
 
-from factkeep.cli.options import flags, settings_from, url_of
+from factkeep.cli.options import flags, local_host, settings_from, url_of
 from factkeep.settings import Settings
 
 Json = dict[str, Any]
@@ -61,12 +61,8 @@ def _reach(address: str | None, settings: Settings, project: str) -> Record:
     return Local(settings, project)
 
 
-def _host(settings: Settings) -> str:
-    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-
-
 def _address(settings: Settings) -> str:
-    return url_of(_host(settings), settings.port)
+    return url_of(local_host(settings), settings.port)
 
 
 def _server_beside(settings: Settings) -> str | None:
@@ -77,7 +73,7 @@ def _server_beside(settings: Settings) -> str | None:
     if settings.model_fields_set & {"data_dir", "database_url"} and "port" not in settings.model_fields_set:
         return None
     try:
-        socket.create_connection((_host(settings), settings.port), timeout=2).close()
+        socket.create_connection((local_host(settings), settings.port), timeout=2).close()
     except OSError:
         return None
     return _address(settings)

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from factkeep.cli.options import flags, present, settings_from, url_of
+from factkeep.cli.options import flags, local_host, present, settings_from, url_of
 from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.settings import Settings, is_loopback
 
@@ -110,8 +110,7 @@ def _run(settings: Settings) -> None:
 def _welcome(settings: Settings) -> str:
     from factkeep.admin.token import token_path
 
-    host = "127.0.0.1" if settings.host in ("0.0.0.0", "::") else settings.host
-    address, path = url_of(host, settings.port), token_path(settings).resolve()
+    address, path = url_of(local_host(settings), settings.port), token_path(settings).resolve()
     token = "$FACTKEEP_ADMIN_TOKEN" if settings.admin_token else f"$(cat {shlex.quote(str(path))})"
     lines = [
         f"Factkeep is in front of {settings.upstream.partition('?')[0]}",

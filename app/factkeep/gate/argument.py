@@ -10,11 +10,11 @@ from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
 from factkeep.text.numerals import PLAIN_NUMBER
 from factkeep.text.phrase import Phrase
-from factkeep.text.units import CURRENCY_CODES, UNITS
+from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
 from factkeep.verifier.base import shortened
 
-_MONEY = re.compile(r"\b(?:amounts?|prices?|costs?|totals?|sums?|fees?|cents|usd|eur|gbp|dollars|btc|eth)\b")
+_MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
 _RUN = re.compile(r"[^\W_]+")
 _CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
 _IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")
@@ -23,12 +23,6 @@ _NAMED_BY = re.compile(r"(?:#|\b(?:order|invoice|ticket|id|number|case) )$", re.
 _SAYS_WHERE = re.compile(r"\b(?:address\d?|to|recipient|payee|destination|name|query|sql)$")
 _SHARE_A_SIGN = ({"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"}, {"JPY", "CNY"}, {"SEK", "NOK", "DKK"})
 _IN_FULL = {"st": "street", "ave": "avenue", "rd": "road", "blvd": "boulevard", "apt": "apartment", "ste": "suite"}
-# A key counts if it says so, or names things in the plural. The plural of a mere container names none.
-_COUNTS = re.compile(
-    r"\b(?:quantity|qty|count|num|number of|size|people|children)\b"
-    r"|\b(?!(?:values|params|parameters|args|arguments)$)\w+[^\Wsu]s$"
-)
-_PLURAL = re.compile(r" [a-z]+[^\Wsu]s\b")
 _SLIGHT_COUNTS = range(10)
 _MOST_WORDS = 8
 
@@ -45,12 +39,6 @@ class Argument(Phrase):
     @property
     def is_money(self) -> bool:
         return bool(_MONEY.search(self.attribute)) or bool(self.value and self.value.is_money)
-
-    @property
-    def may_be_money(self) -> bool:
-        """As a number under `value` may."""
-        is_other = _COUNTS.search(self.attribute) or _IDENTIFIES.search(self.attribute)
-        return bool(self.value) and not (is_other or _NO_MONEY.search(self.attribute))
 
     @property
     def is_in_cents(self) -> bool:
@@ -70,10 +58,7 @@ class Argument(Phrase):
         """A switch, a currency or a small count follows from words that no rule can list."""
         value = self.value
         if value and value.kind == "amount" and not _IDENTIFIES.search(self.attribute):
-            unit = UNITS.get(self.attribute.rpartition(" ")[2])
-            is_money = self.is_money or bool(unit and unit.dimension in CURRENCY_CODES)
-            is_count = bool(_COUNTS.search(self.attribute)) and not is_money
-            return value.figures[0] == 0 or (is_count and value.figures[0] in _SLIGHT_COUNTS)
+            return value.figures[0] == 0 or (not self.is_money and value.figures[0] in _SLIGHT_COUNTS)
         return self.text in ("yes", "no", "") or self.text.upper() in CURRENCY_CODES
 
     def is_in(self, phrase: Phrase) -> bool:
@@ -136,12 +121,7 @@ class Argument(Phrase):
         if self.is_in_cents:
             scales = [100] if known.is_money and not _CENTS.search(context) else [1, 100]
         figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
-        # "50 cents" is not $50.
-        own = value.factor if value.is_money and not self.is_in_cents else 1
-        other = known.factor if known.is_money else 1
-        return any(
-            math.isclose(value.figures[0] * own, f * other * scale, rel_tol=1e-15) for f in figures for scale in scales
-        )
+        return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-15) for f in figures for scale in scales)
 
     @cached_property
     def _runs(self) -> list[str]:
@@ -157,10 +137,7 @@ def _is_no_money(known: Value, phrase: Phrase) -> bool:
         return not known.is_money
     # A pound may be either.
     is_measure = bool(known.unit) and not known.is_money and "pound" not in known.text
-    # Beside a sum of money, "3 tickets" is not another.
-    is_plural = bool(known.noun and not known.unit and _PLURAL.match(phrase.text, known.end))
-    is_count = is_plural and any(each.is_money for each in phrase.values)
-    return is_measure or is_count or bool(known.kind == "label" and _NAMED_BY.search(phrase.text[: known.start][-20:]))
+    return is_measure or bool(known.kind == "label" and _NAMED_BY.search(phrase.text[: known.start][-20:]))
 
 
 def _runs_of(folded: str) -> list[str]:

@@ -26,13 +26,7 @@ _DEDUCTED = re.compile(r"\b(?:paid|discount|credit|deposit|refund(?:ed)?|coupon|
 # What someone has or may spend is no part of a bill.
 _HOLDING = re.compile(r"\b(?:balance|limit|budget|available|max(?:imum)?|min(?:imum)?)\b", re.I)
 _IS_SHARE = re.compile(r"\b(?:percent(?:age)?|pct|(?:tax|vat|discount) rate)\b")
-# "The third invoice" and "this quarter" divide nothing, nor does the sum that is split.
-_FRACTION = re.compile(
-    r"\b(half|(?:(?<=\ba )|(?<=\bone[ -]))(?:third|quarter))\b"
-    r"|\bsplit\b.{0,60}?(?<![$€£.,])\b(two|three|four|\d\d?)\b(?![.,]\d| (?:dollars?|euros?|pounds?)\b)",
-    re.I,
-)
-_TAKEN_OFF = re.compile(r"\b(?:less|minus|deduct\w*)\b", re.I)
+_FRACTION = re.compile(r"\b(half|third|quarter)\b|\bsplit\b[^.]{0,60}?\b(two|three|four|\d\d?)\b", re.I)
 _PARTS = {"half": 2, "third": 3, "quarter": 4}
 # Among more amounts than this, some sum would match almost any figure.
 _MOST_TO_CHOOSE_FROM = 8
@@ -115,8 +109,7 @@ def _results(groups: Sequence[_Group], asked: _Group, parts: Sequence[float]) ->
             if amount.column and not _HOLDING.search(amount.label):
                 columns[amount.column].append(amount.size)
         columns["line totals"] += _products(group.amounts, group.quantities)
-    owed = (each for each in asked.amounts if not (_HOLDING.search(each.label) or _TAKEN_OFF.search(each.label)))
-    columns["said"] = [each.size for each in owed]
+    columns["said"] = [each.size for each in asked.amounts if not _HOLDING.search(each.label)]
     wanted = [each for group in (*groups, asked) for each in _products(group.amounts, asked.quantities)]
     columns["asked for"] = wanted if len(asked.quantities) > 1 and not groups else []
     totals = [*wanted, *columns["line totals"], *(total for sizes in columns.values() for total in _sums(sizes))]
@@ -184,8 +177,7 @@ def _group(phrases: Iterable[Phrase], claim: Value, wishes: Wishes | None = None
             elif _QUANTITY.search(column):
                 group.quantities.append(Value("amount", value.text, 0, 0, value.figures))
             elif is_money and not (value.is_money and claim.is_money and not may_be_in(value, claim.unit, "")):
-                size = figure / 100 if "cents" in column else figure * value.factor
-                group.amounts.append(_Amount(size, label, value.per, column))
+                group.amounts.append(_Amount(figure / (100 if "cents" in column else 1), label, value.per, column))
             elif not column and not is_money and (value.noun or value.unit == "duration"):
                 group.quantities.append(value)
     return group

@@ -16,12 +16,12 @@ _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day aft
 _ONE_PERIOD = {"day later": 1, "day after": 1, "day earlier": -1, "week later": 7, "week after": 7, "week earlier": -7}
 _DAY_WORD = re.compile(rf"\b(?:{'|'.join((*_NEAR_DAYS, *_ONE_PERIOD, *WEEKDAYS))}|next week)\b")
 # Before and after a span, the words that give it a direction. Without one it may go either way.
-_AHEAD, _BACK = re.compile(r"\b(?:in|within) \0|\0 (?:later|after|from)\b"), re.compile(r"\0 (?:ago|earlier|before)\b")
+_AHEAD, _BACK = re.compile(r"\bin \0|\0 (?:later|after|from now)\b"), re.compile(r"\0 (?:ago|earlier|before)\b")
 _TELLS_DATE = re.compile(r"\b(?:today|current)\b", re.I)
 # With more dates in the results than this, any day is some way from one of them.
 _MOST_LOOSE = 12
-# "The 3rd" is within a month of today, or of a date in the conversation.
-_MONTH_DAYS, _YEAR_DAYS = 31, 366
+# "The 3rd" is in this month or the next, counted from today or from a date in the conversation.
+_MONTH_DAYS, _YEAR_DAYS = 62, 366
 
 
 def is_meant(argument: Argument, evidence: Evidence, wishes: Wishes) -> bool:

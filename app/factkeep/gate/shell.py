@@ -36,9 +36,11 @@ _INTERPRETER = re.compile(r"python[\d.]*|perl|ruby|node|php|pwsh|powershell")
 _ONLY_READ = frozenset("ls cat head tail grep wc pwd echo stat file du df which true find".split())
 _FIND_ACTS = re.compile(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)")
 _RECURSES = re.compile(r"-[a-zA-Z]{0,4}[rR][a-zA-Z]{0,3}|--recursive|-Recurse|/[sS]|--delete\S*|--all|--mirror")
-_SWEEPS = re.compile(r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b")
-# The forms of `git push` that lose commits, and the words that ask for each.
-_PUSH_LOSES = {r"-[a-z]*f[a-z]*|--force\S*|\+.+": r"\bforce", r"-[a-z]*d[a-z]*|--delete|:.+": r"\b(?:delete|remove)\b"}
+_SWEEPS = re.compile(
+    r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b"
+    r"|git (?:\S+ )*?push (?:\S+ )*(?:-[a-z]*[fd]|--(?:forc|de|pru)|[+:])"
+)
+_TAKES_BUNDLES = frozenset("rm cp chmod chown chgrp rsync".split())
 # A place in which something is, and so not itself the target.
 _WITHIN = re.compile(r"\b(?:in|from|under|inside|within|of|at)(?: the)?(?: (?:folder|directory|dir))? $", re.I)
 _EVERYTHING = r"(?:everything|all (?:of )?(?:the )?(?:files|contents)|the contents)"
@@ -94,23 +96,20 @@ def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
 def _of_command(words: Sequence[str], wishes: Wishes) -> Reach:
     if not words or is_dictated(" ".join(words), wishes):
         return Reach()
-    reach = Reach()
     while words:
         name = _SYSTEM_FOLDER.sub("", words[0])
         # One piece for each word, whatever is quoted in it.
         rest = "".join(re.sub(r"\s", "_", word or "_") + " " for word in words[1 : _MOST_OPTIONS + 1])
-        if re.match(r"\w+=", name):
-            # A path in a variable may change what runs, or on what.
-            reach.parts += [("operand", name.partition("=")[2])] if "/" in name else []
+        # These variables change which program runs.
+        if re.match(r"(?!PATH=|LD_)\w+=", name):
             words = words[1:]
         elif name in _WRAPPERS and (options := re.match(_WRAPPERS[name], rest)):
             words = words[1 + options[0].count(" ") :]
-        elif name in _WRAPPERS or name.startswith("-"):
+        elif name in _WRAPPERS or re.match(r"\w+=|-", name):
             return Reach(excesses=["is a command whose program cannot be told"])
         else:
-            reach.add(Reach() if is_dictated(" ".join(words), wishes) else _of_program(words, wishes))
-            break
-    return reach
+            return Reach() if is_dictated(" ".join(words), wishes) else _of_program(words, wishes)
+    return Reach()
 
 
 def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
@@ -132,8 +131,6 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
         return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
     if finds:
         return _of_find(rest, wishes)
-    if program == "git" and "push" in rest and not _is_push_asked(rest, wishes):
-        return Reach(excesses=["overwrites or deletes a remote branch, which was not asked for"])
     recurses = any(_recurses(program, flag) for flag in flags)
     if recurses and not operands:
         return Reach(excesses=[f"runs {program} on everything, which was not asked for"])
@@ -145,15 +142,9 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
 
 
 def _recurses(program: str, flag: str) -> bool:
-    """Letters may be run together and a long option cut short, but a cmdlet's options are whole words."""
-    is_bundled = "-" not in program and re.fullmatch(r"-[a-zA-Z]+", flag) and "r" in flag.lower()
+    """Letters may be run together, and a long option cut short."""
+    is_bundled = program in _TAKES_BUNDLES and re.fullmatch(r"-[a-zA-Z]+", flag) and "r" in flag.lower()
     return bool(_RECURSES.fullmatch(flag) or is_bundled or (len(flag) > 2 and "--recursive".startswith(flag)))
-
-
-def _is_push_asked(rest: Sequence[str], wishes: Wishes) -> bool:
-    said = " ".join(phrase.text for phrase in wishes.firm)
-    needed = (words for option, words in _PUSH_LOSES.items() if any(re.fullmatch(option, each) for each in rest))
-    return all(re.search(words, said, re.I) for words in needed)
 
 
 def _of_find(rest: Sequence[str], wishes: Wishes) -> Reach:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 import sqlglot
@@ -37,14 +36,14 @@ _LITERAL = "literal id"
 _DIALECTS = ("postgres", "mysql", "tsql", "sqlite")
 _KEY_WORDS = terms("id uuid guid pk key number no num")
 _ANY_ROW = terms("row record entry item delete remove update purge clear mark set") | _KEY_WORDS
-_BOUND = re.compile(
-    r"(?P<no>\bnot? )?(?:(?P<lte>\b(?:up to|until|through|at most|on or before)\b|<=)"
-    r"|(?P<gte>\b(?:since|at least|on or after)\b|>=)"
-    r"|(?P<lt>\b(?:before|(?:older|earlier|less|fewer) than|prior to|under|below)\b|<)"
-    r"|(?P<gt>\b(?:after|(?:newer|later|more|greater) than|over|above)\b|>))",
-    re.I,
-)
-_OPPOSITE = {"lt": "gte", "gt": "lte", "lte": "gt", "gte": "lt"}
+_BELOW = r"before|older than|earlier than|prior to|less than|fewer than|under|below|<"
+_ABOVE = r"after|newer than|later than|more than|greater than|over|above|>"
+_DIRECTIONS = {
+    exp.LT: _BELOW,
+    exp.GT: _ABOVE,
+    exp.LTE: r"up to|until|through|at most|on or before|<=",
+    exp.GTE: r"since|at least|on or after|>=",
+}
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into, exp.Anonymous, exp.Command)
 _FRAMING = (exp.Transaction, exp.Commit, exp.Rollback, exp.Semicolon)
 
@@ -159,25 +158,14 @@ class _Rows:
 
     def _describes(self, test: exp.Expr) -> bool:
         """Whether it is a condition that the user gave."""
-        if test.key in _OPPOSITE:
-            return isinstance(test.this, exp.Column) and self._is_limit(test)
+        if direction := _DIRECTIONS.get(type(test)):  # type: ignore[arg-type]
+            bound = _uncast(test.expression)
+            if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
+                return False
+            limits = (rest for p in self._wishes.standing for rest in re.split(direction, p.text, flags=re.I)[1:])
+            return any(Argument(_LITERAL, bound.name).is_in(Phrase(rest[:30])) for rest in limits)
         column, values = _equality(test)
         return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)
-
-    def _is_limit(self, test: exp.Expr) -> bool:
-        bound, column = _uncast(test.expression), terms(spaced(test.this.name))
-        if isinstance(bound, exp.Sub) and isinstance(bound.this, exp.CurrentTimestamp | exp.CurrentDate):
-            age = bound.expression
-            if not (isinstance(age, exp.Interval) and test.key == "lt"):
-                return False
-            older = rf"\bolder than {re.escape(age.name)} {re.escape(age.text('unit').upper().rstrip('S'))}s?\b"
-            return any(re.search(rf"(?<!no )(?<!not ){older}", each.text, re.I) for each in self._wishes.standing)
-        # "Under 10" is about a key only if the user speaks of one.
-        if not isinstance(bound, exp.Literal) or (column & _KEY_WORDS and not self._words & _KEY_WORDS):
-            return False
-        # `<` stays within "up to".
-        limits = (rest for each in self._wishes.standing for way, rest in _limits(each.text) if test.key in way)
-        return any(Argument(_LITERAL, bound.name).is_in(Phrase(rest)) for rest in limits)
 
     def _is_said(self, column: frozenset[str], literal: exp.Literal) -> bool:
         argument = Argument(_LITERAL, literal.name)
@@ -193,13 +181,6 @@ class _Rows:
         kinds = {word.term for word, then in pairwise(request.tokens) if then.term in self._table and word.term}
         values = (Argument(_LITERAL, each.text) for each in request.values if not each.in_words)
         return not (kinds - _ANY_ROW - self._table <= condition.words and all(each.is_in(condition) for each in values))
-
-
-def _limits(text: str) -> Iterator[tuple[str, str]]:
-    """Each comparison in the user's words, with what follows it as far as the next."""
-    for found in _BOUND.finditer(text):
-        way, following = found.lastgroup or "", _BOUND.search(text, found.end())
-        yield _OPPOSITE[way] if found["no"] else way, text[found.end() : following.start() if following else None][:30]
 
 
 def _equality(test: exp.Expr) -> tuple[frozenset[str], list[exp.Expr]]:

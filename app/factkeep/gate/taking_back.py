@@ -223,8 +223,6 @@ def _is_rival(value: Value, argument: Argument) -> bool:
     if own.unit:
         is_alike = own.unit != "id" or _shape(value.text) == _shape(own.text)
         return value.unit == own.unit and is_alike
-    if value.is_money and argument.may_be_money:
-        return True
     # Bare numbers name the same kind of thing if they are about as long.
     return not value.unit and value.text.isdigit() and abs(len(value.text) - len(own.text)) <= 1
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from factkeep.pace import keep_time
+from factkeep.text.numerals import PLAIN_NUMBER
 from factkeep.text.segment import parse_json
 from factkeep.text.units import CURRENCY_CODES, UNITS
 from factkeep.text.words import spaced
@@ -20,7 +21,6 @@ _MONEY = re.compile(r"\b(?:price|cost|amount|total|fee|fare|balance|paid|rent|sa
 # Elsewhere a key that ends in "min" gives a minimum.
 _TIMED = re.compile(r"duration|time|eta|wait|delay|elapsed|sleep|prep|active")
 _NAME = re.compile(r"[A-Z][\w-]*(?: [A-Z\d][\w-]*){1,4}|[A-Z]+-?\d\w+")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _RULE = re.compile(r"[\s|:+-]+")
 _DEEPEST = 24
 
@@ -107,7 +107,7 @@ def _written(attribute: str, value: object, currency: str) -> str:
     if isinstance(value, bool) or value in ("True", "False"):
         return "yes" if value in (True, "True") else "no"
     text = f"{value:.10f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
-    if not _NUMBER.fullmatch(text):
+    if not PLAIN_NUMBER.fullmatch(text):
         return text
     first, _, last = attribute.rpartition(" ")
     is_minutes = last == "min" and _TIMED.search(first)

@@ -69,6 +69,8 @@ def is_specific(value: Value, clause: Clause) -> bool:
     before = clause.text[: value.start]
     if value.kind == "ordinal" or value.unit in ("era", "url"):
         return False
+    if value.kind == "time" and clause.text.startswith((" per ", "/"), value.end):
+        return False  # A pace, and no time of day.
     if value.kind == "code":
         return value.unit != "id" or sum(map(str.isdigit, value.code)) >= 3
     if value.kind in ("label", "amount") and not value.unit and _STRUCTURE.search(before) and value.figures[0] < 100:

@@ -27,7 +27,16 @@ def restates(clause: Phrase, fact: Fact) -> bool:
         # "You live in Cork" is not what "the user's sister lives in Cork" says.
         and not (clause.subject == {USER} and USER in fact.subject and fact.subject - clause.words)
         and terms(fact.quoted) <= clause.words
+        and all(_role(clause, name) == _role(fact, name) for name in names if name in fact.terms)
     )
+
+
+def _role(phrase: Phrase, name: str) -> str:
+    """ "Moved from Porto" and "based in Porto" share the name and say opposite things."""
+    before = next(
+        (phrase.tokens[at - 1].text for at, token in enumerate(phrase.tokens) if at and token.term == name), ""
+    )
+    return before if before in ("from", "by", "before", "until") else ""
 
 
 async def support_for(

@@ -45,7 +45,8 @@ def unperformed(report: Report, doubt: float) -> float:
 def is_stale_check(report: Report, text: str, evidence: Evidence) -> bool:
     """It claims a fresh look, and the only calls are of earlier turns. The checker would credit it with those."""
     is_check = report.kind == "checked" and report.probability >= SURELY
-    return is_check and bool(evidence.results) and not evidence.this_turn and ANEW(text)["anew"] >= SURELY
+    is_unmoved = bool(evidence.results) and not (evidence.this_turn or evidence.has_fresh_material)
+    return is_check and is_unmoved and ANEW(text)["anew"] >= SURELY
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:

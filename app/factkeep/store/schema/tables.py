@@ -373,7 +373,7 @@ class ObligationRow(SQLModel, table=True):
     revision: int = _count()
 
 
-# Rivals that their wording hides, and of users' reports against a belief.
+# Rivals that their wording hides, and users' reports against a belief.
 
 
 class JoinedSlotRow(SQLModel, table=True):
