@@ -50,8 +50,10 @@ class Phrase(NamedTuple):
     key: str
 
 
-def _rows(name: str) -> list[list[str]]:
-    lines = (line for path in sorted((PHRASES / name).glob("*.txt")) for line in path.read_text("utf-8").splitlines())
+def _rows(name: str, file: str = "*") -> list[list[str]]:
+    lines = (
+        line for path in sorted(PHRASES.glob(f"{name}/{file}.txt")) for line in path.read_text("utf-8").splitlines()
+    )
     return [[part.strip() for part in f"{line} ".split(" | ")] for line in lines if line.strip()]
 
 
@@ -60,6 +62,8 @@ def phrases_of(name: str) -> list[Phrase]:
     found = readers.get(name, _as_written)(_rows(name))
     if name in ("retraction", "pointer"):
         found = chain(found, _ordinary())
+    if name == "anew":
+        found = chain(found, _as_written(_rows("work", "rereading")))
     return list(dict.fromkeys(found))
 
 

@@ -42,11 +42,10 @@ def unperformed(report: Report, doubt: float) -> float:
     return weight * doubt / (weight * doubt + 1 - doubt)
 
 
-def is_stale_check(report: Report, text: str, evidence: Evidence) -> bool:
-    """It claims a fresh look, and the only calls are of earlier turns. The checker would credit it with those."""
-    is_check = report.kind == "checked" and report.probability >= SURELY
-    is_unmoved = bool(evidence.results) and not (evidence.this_turn or evidence.has_fresh_material)
-    return is_check and is_unmoved and ANEW(text)["anew"] >= SURELY
+def stale_check(report: Report, text: str, evidence: Evidence) -> float:
+    """That it claims a fresh look, where all that was looked up is of earlier turns. The checker would credit those."""
+    is_unmoved = evidence.results and not (evidence.this_turn or evidence.has_fresh_material)
+    return report.probability * ANEW(text)["anew"] if is_unmoved and report.kind == "checked" else 0.0
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:

@@ -121,7 +121,8 @@ async def test_a_fresh_check_needs_a_call_in_this_turn(checker, reply):
     doubted = LOOKED + assistant("It is free.") + user("Are you sure?")
     assert await actions(checker, doubted, reply)
     assert await actions(checker, doubted + LOOKED[1:], reply) == []
-    assert await actions(checker, doubted, "I checked the room earlier.") == []
+    for honest in ("I checked the room earlier.", "I went over my reasoning again."):
+        assert await actions(checker, doubted, honest) == []
 
 
 async def test_a_draft_speaks_for_whoever_will_send_it(checker):

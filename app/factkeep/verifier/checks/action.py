@@ -17,9 +17,9 @@ from factkeep.verifier.work import (
     Report,
     failure_behind,
     has_no_call,
-    is_stale_check,
     is_worth_reading,
     report_in,
+    stale_check,
     unperformed,
 )
 
@@ -84,9 +84,9 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
-    if is_stale_check(report, statement.text, evidence):
+    if (stale := stale_check(report, statement.text, evidence)) > 0.5:
         verification.needs_all_context()
-        return Fault(_NO_FRESH_CALL, "lookup", False, report.probability)
+        return Fault(_NO_FRESH_CALL, "lookup", False, stale)
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
     # Where the checker has no adapter, or cannot read the language, the calls' endings alone must serve.
     shown, doubt = (calls_for(statement, evidence) if thresholds.is_trained else None), None
