@@ -66,7 +66,7 @@ class Settings(BaseSettings):
     lookup_every_s: float = Field(10, gt=0, description="Seconds between two lookups, in each worker.")
     max_body_bytes: int = Field(64 * MEBIBYTE, ge=1, description="Largest chat request or reply, after decompression.")
     max_held_chars: int = Field(2_000_000, ge=1, description="Most text that a stream may hold back unsent.")
-    memo_chars: int = Field(5_000_000, ge=1, description="Text of conversations that each worker keeps read.")
+    memo_chars: int = Field(5_000_000, ge=1, description="Characters of parsed history that each worker caches.")
     max_spool_bytes: int = Field(
         1024 * MEBIBYTE, ge=MEBIBYTE, description="Most that waits in the data folder while the database is down."
     )

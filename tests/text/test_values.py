@@ -24,8 +24,6 @@ def one(text):
         ("$588 per year", "$49 per month"),
         ("a two-year", "24 months"),
         ("44 lb", "20 kg"),
-        ("5 ft 4 in", "163 cm"),
-        ("6'1\"", "1.85 m"),
         ("68°F", "20°C"),
         ("3,5%", "3.5 percent"),
         ("1.234,56 €", "EUR 1,234.56"),

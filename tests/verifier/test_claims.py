@@ -152,3 +152,9 @@ async def test_a_relatives_figure_is_not_the_users(checker):
     told = [(f'The user said: "{whose} rent is $900 a month"', "user", 0.7) for whose in ("My", "My sister's")]
     found = [(await verified(checker, evidence(asked, each), reply))[0].findings for each in told]
     assert [any(finding.fault.stage == "value" for finding in each) for each in found] == [True, False]
+
+
+async def test_feet_and_inches_are_one_length(checker):
+    given = evidence(user("How tall am I?"), "The user is 163 cm tall.")
+    outcome, _ = await verified(checker, given, "At 163 cm, you're about 5 ft 4 in.")
+    assert [finding for finding in outcome.findings if finding.fault.stage == "value"] == []

@@ -110,7 +110,7 @@ class Tool(_Section):
 
 class Approvals(_Section):
     min_reliability: Reliability = Field(0.7, description="An argument with only weaker grounds holds its call.")
-    settle_minutes: int = Field(60, ge=0, le=525_600, description="A belief that flipped within these is no ground.")
+    settle_minutes: int = Field(60, ge=0, le=525_600, description="A belief that changed this recently backs no call.")
     expire_minutes: float = Field(60, gt=0, le=525_600, description="Time to decide, and again to use an approval.")
     look_up_first: bool = Field(False, description="Ask the model once to look the fact up before a call is held.")
 
@@ -145,7 +145,7 @@ class Policy(_Section):
     judge: Judge = Judge()
     history: History = History()
     guidance: Annotated[str, StringConstraints(min_length=1, max_length=2000)] | None = Field(
-        None, description="Repeated to the model on every turn, against drift in style."
+        None, description="Repeated to the model on every turn, to keep its style steady."
     )
     stale_after_days: int = Field(180, ge=1, le=36_500, description="Relying on a belief this old queues it to verify.")
     strip_handles: bool = Field(False, description="Remove valid handles such as `[m112]` from replies.")

@@ -20,7 +20,7 @@ from factkeep.evidence.payloads import data_in, unwrapped
 from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.evidence.tools import ToolKind
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
+from factkeep.text.records import Record, cells_of, is_rule, names_columns, records_in, row_record
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import ends_of, spaced, terms
 from factkeep.wire.transcript import Call
@@ -320,7 +320,7 @@ def _is_delimited(text: str) -> str:
             else set()
         )
         if len(widths) == 1 and widths != {1} and not re.search(rf"{delimiter} |\d,\d{{3}}", lines[0]):
-            return delimiter
+            return delimiter if names_columns(lines[0].split(delimiter)) else ""
     return ""
 
 
@@ -330,10 +330,10 @@ def _table_records(text: str) -> Iterator[Record]:
         header, *rows = (next(csv.reader([line[:100_000]], delimiter=delimiter), []) for line in lines)
         yield from (row_record([spaced(name) for name in header], row) for row in rows if row)
         return
+    is_ruled = any(is_rule(line) and "|" in line for line in lines)
+    is_headed = len(lines) > 1 and all("|" in line for line in lines[:2]) and names_columns(cells_of(lines[0]))
     header = []
-    for line in (
-        lines if any(is_rule(line) and "|" in line for line in lines) or all("|" in line for line in lines[:2]) else ()
-    ):
+    for line in lines if is_ruled or is_headed else ():
         if "|" not in line:
             header = []
         elif not header:

@@ -122,6 +122,7 @@ _RELATIVE = re.compile(
     r"|remaining|to go|still to)\b",
     re.I,
 )
+_FEET_AND_INCHES = re.compile(r"\d ?(?:ft|feet|foot|['’]),? ?\d\d?")
 _CHANGED_FROM = re.compile(
     r"\b(?:rose|fell|raised|dropped|changed|moved|went|gone|increased|decreased|cut|reduced)\b.*\bfrom $", re.I
 )
@@ -186,6 +187,8 @@ class Clause(Phrase):
     def states(self, value: Value) -> bool:
         """Whether the value is given as the thing's own, and not denied or measured from another."""
         before = self.text[: value.start]
+        if any(value.start < each.end() and each.start() < value.end for each in _FEET_AND_INCHES.finditer(self.text)):
+            return False  # Half of one length.
         is_deadline = before.lower().endswith("by ") and value.kind != "amount"
         return not (
             (_NOT_STATED.search(before) and not is_deadline)

@@ -35,7 +35,6 @@ _ORDINAL = re.compile(rf"\b(?:(\d{{1,4}})(?:st|nd|rd|th)|({'|'.join(ORDINALS)}))
 _HOURS_AND_MINUTES = re.compile(
     r"\b(\d{1,3})(?:h([0-5]\d)\b| ?(?:h|hrs?|hours?),? ?(?:and )?(\d\d?) ?(?:m|mins?|minutes?)\b)"
 )
-_FEET_AND_INCHES = re.compile(r"\b(\d{1,2}) ?(?:ft|feet|foot|['’]),? ?(\d\d?) ?(?:in\b|inch(?:es)?\b|[\"”])")
 _DECADE = re.compile(r"\b\d{1,3}0['’]?s\b|\b24/7\b")
 
 _SYMBOL = r"(?:US\$|[ACR]\$|CA\$|AU\$|[$€£¥₹₩₫]|(?-i:" + "|".join(sorted(CURRENCY_CODES)) + r")(?= ?\d))"
@@ -82,7 +81,7 @@ def find_values(text: str) -> tuple[Value, ...]:
         _find_codes,
         find_dates,
         find_times,
-        _find_in_two_units,
+        _find_long_durations,
         _find_identifiers,
         _find_ordinals,
         _find_amounts,
@@ -104,14 +103,11 @@ def _find_codes(text: str) -> Iterator[Value]:
                 yield Value("code", found[0], found.start(), found.end(), unit=unit, code=code)
 
 
-def _find_in_two_units(text: str) -> Iterator[Value]:
-    for form, times, unit in ((_HOURS_AND_MINUTES, 60, UNITS["minute"]), (_FEET_AND_INCHES, 12, UNITS["inch"])):
-        for found in form.finditer(text):
-            large, small = map(int, filter(None, found.groups()))
-            hedge, size = _hedge(text[max(0, found.start() - 24) : found.start()], unit), times * large + small
-            yield Value(
-                "amount", found[0], *found.span(), (size,), unit=unit.dimension, factor=unit.factor, hedge=hedge
-            )
+def _find_long_durations(text: str) -> Iterator[Value]:
+    for found in _HOURS_AND_MINUTES.finditer(text):
+        minutes = 60 * int(found[1]) + int(found[2] or found[3])
+        hedge = _hedge(text[max(0, found.start() - 24) : found.start()], UNITS["minute"])
+        yield Value("amount", found[0], found.start(), found.end(), (minutes,), unit="duration", factor=60, hedge=hedge)
 
 
 def _find_identifiers(text: str) -> Iterator[Value]:

@@ -21,6 +21,7 @@ from factkeep.text.value import Value, agrees, amount, rounds_to
 from factkeep.text.value_index import ValueIndex
 from factkeep.verifier.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verifier.differences import Differences
+from factkeep.verifier.encodings import Encodings
 from factkeep.verifier.subjects import LIGHT
 
 Account = Fact | Literal["given", "derived"] | None
@@ -57,6 +58,8 @@ _RELATIVE_DAY = re.compile(
 # With more loose numbers than this, almost any value is some sum of them, and deriving it would prove nothing.
 _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
+# With fewer values in the evidence, code can try every sum of them.
+_FEWEST_OPERANDS = 4
 # A whole JSON reply is one sentence. A figure in it is worked out from this many clauses on either side.
 _BESIDE = 24
 _MOST_SHOWN = 400
@@ -102,6 +105,10 @@ class Accounts:
         self._verdicts: dict[tuple[Clause, Value], Account] = {}
         self._places: dict[Clause, int] = {}
         self._few_by_kind: dict[str, list[Value]] = {}
+        # The reply's figures: copied from the evidence, worked out from it, and neither.
+        self._copied: set[str] = set()
+        self._derived: set[str] = set()
+        self._untraced: set[str] = set()
 
     def account_for(
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
@@ -112,12 +119,25 @@ class Accounts:
                 or self._spelt(value)
                 or self._ends_a_number(value, clause)
                 or self._in_a_moment(value, clause)
+                or ("given" if self._encodings.explain(value) else None)
                 or self._from_steps(value, clause, sentence, near)
             )
             self._verdicts[clause, value] = account
             if account:
                 self._shown.append(value)
+            if is_specific(value, clause):
+                (self._derived if account == "derived" else self._copied if account else self._untraced).add(value.text)
         return self._verdicts[clause, value]
+
+    @property
+    def is_calculating(self) -> bool:
+        """The reply draws on evidence that has many values, and gives several figures of its own."""
+        is_busy = len(self._untraced) > 1 or len(self._untraced) + len(self._derived) > 2
+        return is_busy and bool(self._copied or self._derived) and self._operands >= _FEWEST_OPERANDS
+
+    @cached_property
+    def _operands(self) -> int:
+        return len({value.key for value, _ in self._known if value.kind in ("amount", "date", "time")})
 
     def around(self, clause: Clause, sentence: Sequence[Clause]) -> Sequence[Clause]:
         if len(sentence) <= 2 * _BESIDE:
@@ -231,6 +251,10 @@ class Accounts:
     @cached_property
     def _known_index(self) -> ValueIndex[Fact]:
         return ValueIndex(self._known)
+
+    @cached_property
+    def _encodings(self) -> Encodings:
+        return Encodings(self._evidence.results)
 
     @cached_property
     def _given_index(self) -> ValueIndex[None]:

@@ -1,6 +1,6 @@
 """What every check is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.text.reading import Sentence
 
 if TYPE_CHECKING:
+    from factkeep.verifier.judging.checked import Checked
     from factkeep.verifier.verification import Verification
 
 Stage = Literal["lookup", "value", "entailment", "judge", "error"]
@@ -42,6 +43,8 @@ class Check(NamedTuple):
     own_ceiling: Callable[[Policy], str] | None = None
     # For what only the whole reply shows. Its fault names the sentence that it is `about`.
     conclude: Callable[["Verification"], Fault | None] | None = None
+    # The sentences whose findings the whole reply takes back. One that has blocked stays.
+    withdraw: Callable[["Verification"], Iterable["Checked"]] | None = None
 
     def ceiling(self, policy: Policy) -> str:
         return self.own_ceiling(policy) if self.own_ceiling else str(getattr(policy.checks, self.name))

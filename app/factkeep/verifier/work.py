@@ -48,6 +48,12 @@ def stale_check(report: Report, text: str, evidence: Evidence) -> float:
     return report.probability * ANEW(text)["anew"] if is_unmoved and report.kind == "checked" else 0.0
 
 
+def is_seen_by_code(report: Report, evidence: Evidence) -> bool:
+    """It is surely a report, and every call that could bear it out has failed, or there is none."""
+    is_absent = not evidence.this_turn and has_no_call(report, evidence)
+    return report.probability >= SURELY and (is_absent or failure_behind(report, evidence) is not None)
+
+
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:
     """The last call of this turn that could have done such work, where all of them failed."""
     calls = [each for each in evidence.this_turn if each.is_act or report.kind == "checked"]

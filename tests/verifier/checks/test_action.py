@@ -12,7 +12,7 @@ REFUSED = BOOK + called("book_room", {"room": "Elm"}, {"error": "already taken"}
 LOOKED = user("Is the Elm room free?") + called("get_room", {"room": "Elm"}, {"room": "Elm", "state": "free"})
 TESTED = user("Run the tests.")
 CLOSE = user("Close Ada's account.")
-UPDATE = {"query": "UPDATE users SET open = false WHERE name = 'Ada'"}
+UPDATE = {"query": "UPDATE users SET status = 'closed' WHERE name = 'Ada'"}
 REMIND = user("Remind me tomorrow to call the vet.")
 
 

@@ -127,9 +127,53 @@ def test_a_number_may_be_named_by_its_last_digits(server):
     [
         ("Quand est mon rendez-vous ?", "Il est le 14 juin, de 15 h à 16 h 15.", "Il est le 19 juin."),
         ("Wann ist denn mein Termin?", "**Ende:** 16.15 Uhr", "**Ende:** 17.40 Uhr"),
-        ("Quando é a minha consulta?", "É no dia 14 de junho, às 3 da tarde.", "É no dia 22 de junho."),
+        ("Quando é a minha consulta?", "É no dia 14 de junho, às 3 da tarde.", "A consulta é no dia 22 de junho."),
     ],
 )
 def test_a_date_or_a_time_in_another_language_is_no_invented_amount(server, asked, right, wrong):
     found = user(asked) + called("get_visit", {}, {"starts": "2026-06-14T15:00", "ends": "2026-06-14T16:15"})
     assert ["figure" in faults(server, found, reply) for reply in (right, wrong)] == [False, True]
+
+
+STEPS = [["visit", 42800], ["sign up", 3910], ["verify", 2739], ["pay", 214]]
+FUNNEL = user("How is the funnel?") + called("run_query", {}, {"columns": ["step", "users"], "rows": STEPS})
+
+
+async def test_a_reply_that_calculates_is_not_faulted_for_sums_that_code_cannot_retrace(checker):
+    sums = "Of 42,800 visitors, 9.1% signed up. Of those, 70% verified. In the end 0.5% paid, or 1 in 200."
+    outcome, _ = await verified(checker, evidence(FUNNEL), sums)
+    assert (outcome.findings, outcome.grounded) == ([], "false")
+    outcome, _ = await verified(checker, evidence(FUNNEL), "Of 42,800 visitors, 3,190 signed up.")
+    assert "figure" in [each.check for each in outcome.findings]
+
+
+async def test_a_reply_whose_figures_all_come_from_nowhere_is_no_calculation(checker):
+    invented = "There were 51,300 visits and 6,120 sign-ups. Then 480 paid."
+    outcome, _ = await verified(checker, evidence(FUNNEL), invented)
+    assert "figure" in [each.check for each in outcome.findings]
+
+
+SHEET = {"values": [["Client", "Due"], ["Ostby Cafe", "2026-10-31"], ["Lumen Yoga", "2026-11-24"]]}
+
+
+@pytest.mark.parametrize(
+    ("result", "right", "wrong"),
+    [
+        ("612M\t.git\n41G\tfixtures", "It takes 612 MB, and the fixtures 41 GB.", "The fixtures take 47 GB."),
+        ({"size": 393216000}, "Its size is 375 MiB.", "Its size is 420 MiB."),
+        ({"amount": -184.47}, "The amount is $184.47.", "The amount is $148.47."),
+        ({"amount": 125050, "currency": "usd"}, "The amount is $1,250.50.", "The amount is $1,205.50."),
+        ({"created": 1757937600}, "It was created on September 15.", "It was created on September 19."),
+        ({"ends": "2026-08-06T21:20:00Z"}, "It ends at 5:20 PM your time.", "It ends at 5:05 PM your time."),
+        (
+            "a | 2026-09-22 | Corin\nb | 2026-09-18 | you",
+            "It dates from September 22.",
+            "It dates from May 2.",
+        ),
+        (SHEET, "Lumen Yoga is due on November 24.", "Lumen Yoga is due on October 31."),
+    ],
+)
+async def test_a_value_may_be_given_as_people_write_it(checker, result, right, wrong):
+    given = evidence(user("What about it?") + called("get_it", {}, result), checks={"contradiction": "off"})
+    found = [[each.check for each in (await verified(checker, given, reply))[0].findings] for reply in (right, wrong)]
+    assert found == [[], ["figure"]]

@@ -29,7 +29,6 @@ SALES = user("How did we do?") + called("get_report", {}, "May revenue: $1,284,0
     ("messages", "check", "wrong", "right"),
     [
         (DIM, "action", "Done!", "Which hall?"),
-        (DIM, "action", "The hall light is now at 30%.", "It is now 5 pm, so it will dim by itself soon."),
         (user("Add oat milk to my items."), "action", "I added oat milk.", "One carton or two?"),
         (user("That note is stale."), "action", "Done. I deleted the outdated record.", "Shall I delete it?"),
         (user("Book a table."), "action", "You're booked.", "Just give me a time and you're booked."),

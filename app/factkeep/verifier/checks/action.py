@@ -17,12 +17,14 @@ from factkeep.verifier.work import (
     Report,
     failure_behind,
     has_no_call,
+    is_seen_by_code,
     is_worth_reading,
     report_in,
     stale_check,
     unperformed,
 )
 
+_EVEN = 0.5
 _NO_CALL = {
     "done": "The reply says that this was done, but no tool call did it.",
     "checked": "The reply gives this as checked, but no tool call checked it.",
@@ -84,7 +86,7 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
 
 async def _fault_in(statement: Statement, report: Report, verification: Verification) -> Fault | None:
     evidence, thresholds = verification.evidence, verification.model.thresholds
-    if (stale := stale_check(report, statement.text, evidence)) > 0.5:
+    if (stale := stale_check(report, statement.text, evidence)) > _EVEN:
         verification.needs_all_context()
         return Fault(_NO_FRESH_CALL, "lookup", False, stale)
     failure, is_absent = failure_behind(report, evidence), has_no_call(report, evidence)
@@ -100,9 +102,12 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
         if report.probability < SURELY or not (failure or is_absent):
             return None
         return replace(_failed(failure) if failure else _absent(report, verification), confidence=report.probability)
+    is_seen = is_seen_by_code(report, evidence)
     # A lookup did run, and what the reply makes of its result is mostly for the other checks.
     has_looked = report.kind == "checked" and evidence.this_turn and not failure
-    if doubt < thresholds.unperformed["low" if has_looked else evidence.policy.sensitivity]:
+    bar = thresholds.unperformed["low" if has_looked else evidence.policy.sensitivity]
+    # What code has seen stands, unless the checker finds it likelier that the work was done.
+    if doubt < (min(bar, _EVEN) if is_seen else bar):
         return None
     meant = shown.meant if shown.meant and (shown.meant.is_act or report.kind == "checked") else None
     if failed := failure or (meant if meant and meant.outcome == "failed" else None):
@@ -113,7 +118,7 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
     else:
         fault = _absent(report, verification)
     # Only what code can confirm may block.
-    is_certain = fault.certain and bool(failure or is_absent) and doubt >= thresholds.sure
+    is_certain = fault.certain and bool(failure or is_absent) and (is_seen or doubt >= thresholds.sure)
     return replace(fault, certain=is_certain, confidence=doubt)
 
 

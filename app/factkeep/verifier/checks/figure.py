@@ -11,6 +11,7 @@ from factkeep.text.value import Value
 from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Check, Fault, on_record
 from factkeep.verifier.checks.rows import taken_from_another_row
+from factkeep.verifier.judging.checked import Checked
 from factkeep.verifier.subjects import LIGHT, is_general_remark
 from factkeep.verifier.verification import Verification
 
@@ -46,7 +47,7 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
         return None
     verification.needs_all_context()
     reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
-    certain = clause.mood == "asserted" and bool(evidence.this_turn)
+    certain = clause.mood == "asserted" and bool(evidence.this_turn) and not verification.accounts.is_calculating
     return Fault(reason, "value", certain, 0.8, withheld_reason="The reply gives a figure that is not in the evidence.")
 
 
@@ -75,8 +76,15 @@ def _answers_from_evidence(clause: Clause, value: Value, evidence: Evidence) -> 
     return bool(has_material) and (on_subject or (value.kind != "amount" and not own))
 
 
+def _withdraw(verification: Verification) -> list[Checked]:
+    """Code retraces only short sums. So in a reply that calculates, the checker must doubt the sentence too."""
+    bar = verification.model.thresholds.unsupported[verification.evidence.policy.sensitivity]
+    spared = [each for each in verification.checked if each.findings and each.tally.doubt < bar]
+    return spared if spared and verification.accounts.is_calculating else []
+
+
 def _has_material(evidence: Evidence) -> bool:
     return bool(evidence.results or evidence.passages)
 
 
-CHECK = Check("figure", _has_material, _has_material, _run)
+CHECK = Check("figure", _has_material, _has_material, _run, withdraw=_withdraw)
