@@ -54,6 +54,10 @@ _FAILED_STATUS = re.compile(
 )
 _DECISION = re.compile(r"denied|rejected|declined|failed|sold.out", re.I)
 _EMPTY_STATUS = re.compile(r"not.?found|no.?(?:results?|match(?:es)?|data)|zero.?results|empty", re.I)
+# As SQL shells and drivers report it.
+_NO_ROWS = re.compile(
+    r"^(?:UPDATE|DELETE|INSERT 0) 0$|\b0 rows? affected|(?:rowcount|affected_?rows)\W{1,4}0\b", re.I | re.M
+)
 _HIT_COUNT = re.compile(r"(?:n|num|total)?_?(?:hits|matches|results?|found)(?:_?count)?", re.I)
 _ENVELOPE = frozenset(
     """query q status count total total_results total_count page limit offset per_page page_size took success ok
@@ -162,6 +166,10 @@ class Result:
         if is_act and is_printed and _FAILED_COMMAND.search(self.text[-400:]):
             return "failed"
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
+
+    @property
+    def has_effect(self) -> bool:
+        return self.outcome != "failed" and not _NO_ROWS.search(self.text[-400:])
 
     @property
     def _is_record(self) -> bool:

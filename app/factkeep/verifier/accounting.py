@@ -455,6 +455,11 @@ def _column_totals(result: Result) -> Iterator[Value]:
         if len(figures) > 1:
             yield from (amount(sum(figures)), replace(amount(sum(figures) / len(figures)), per=_MEAN))
     yield from _line_totals(columns)
+    # Printed output has no columns, but "57 passed" and "12 passed" count one thing.
+    counts: dict[str, list[float]] = {}
+    for value in (each for fact in result.facts for each in fact.values if each.kind == "amount" and each.noun):
+        counts.setdefault(value.noun, []).append(value.figures[0])
+    yield from (amount(sum(figures)) for figures in counts.values() if len(figures) > 1)
 
 
 def _line_totals(columns: dict[tuple[str, str], list[float]]) -> Iterator[Value]:

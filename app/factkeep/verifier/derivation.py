@@ -72,9 +72,9 @@ def is_derivable(claim: Value, close: Sequence[Value], loose: Sequence[Value], c
     shares = {each.figures[0] / 100 for each in others if each.unit == "percent"}
     sums = {sum(chosen) for size in (2, 3, 4) for chosen in combinations(near[:10], size)} | set(accumulate(near))
     sums |= {a + b for a, b in combinations(every, 2)} | {abs(a - b) for a, b in combinations(every, 2)}
-    plain = [figure for each in others if each.unit != "percent" for figure in each.figures]
+    plain = [figure * each.factor for each in others if each.unit != "percent" for figure in each.figures]
     tiers: list[Iterable[float]] = [
-        (*every, *sums, *_speeds(claim, others)),
+        (*every, *sums, *_speeds(claim, others), *_times_left(claim, close)),
         (size * factor for size in every for n in times if n for factor in (n, 1 / n)),
         (size * factor for size in every for share in shares for factor in (share, 1 + share, 1 - share)),
         (
@@ -155,6 +155,15 @@ def _speeds(claim: Value, values: Sequence[Value]) -> Iterator[float]:
         for unit in ("length", "duration")
     )
     return (metres / seconds / claim.factor for metres in lengths for seconds in durations if seconds)
+
+
+def _times_left(claim: Value, values: Sequence[Value]) -> Iterator[float]:
+    """How long an amount lasts at a rate."""
+    amounts = [each for each in values if each.kind == "amount" and each.figures[0] and claim.unit == "duration"]
+    for stock, rate in permutations(amounts[:_MOST_CLOSE], 2):
+        if stock.unit == rate.unit and rate.per in UNITS and not stock.per:
+            periods = stock.figures[0] * stock.factor / (rate.figures[0] * rate.factor)
+            yield periods * UNITS[rate.per].factor / claim.factor
 
 
 def _sizes(claim: Value, values: Sequence[Value]) -> list[float]:

@@ -49,6 +49,11 @@ def test_counts_sums_pointers_and_general_knowledge_pass(server, reply):
     assert faults(server, FERRIES, reply) == {}
 
 
+def test_only_a_clause_about_the_field_goes_on_about_the_row_before(server):
+    assert "figure" in faults(server, FERRIES, "- Heron\n  - Fare: $185")
+    assert "figure" not in faults(server, FERRIES, "- Heron: $120\n- Afternoon boat: $185")
+
+
 def test_a_long_result_does_not_make_every_number_derivable(server):
     rows = [{"name": f"Item {n}", "price": 100 + 7 * n} for n in range(60)]
     messages = user("Prices?") + called("list_items", {}, rows)
@@ -97,6 +102,8 @@ def test_a_key_that_opens_with_a_unit_gives_that_unit(server):
 LAMPS = {"variants": [{"item_id": str(700100 + n), "price": round(40.13 + 3.71 * n * n, 2)} for n in range(20)]}
 SWAP = user("Swap 700102 for 700105.") + called("get_product", {"name": "lamp"}, LAMPS)
 GREP = user("Where is it set?") + called("bash", {"command": "grep -n limit db.py"}, "db.py:164:limit = 20")
+TESTS = user("Test it.") + called("bash", {"command": "make test"}, "unit: 57 passed in 3s\ndocs: 12 passed in 1s")
+DISK = user("How is the disk?") + called("get_disk", {}, "size=200G avail=28G\ngrowth: 2.0G/hour")
 MAIL = user("When is the picnic on Saturday?") + called("get_mail", {}, {"sent": "2024-05-13", "body": "Saturday!"})
 ACCOUNT = user("Which address?") + called("get_account", {}, {"email": "rosa.vane@x.example"})
 
@@ -106,6 +113,8 @@ ACCOUNT = user("Which address?") + called("get_account", {}, {"email": "rosa.van
     [
         (SWAP, "The price difference is $77.91.", "The price difference is $77.46."),
         (GREP, "The limit is set on line 164.", "The limit is set on line 171."),
+        (TESTS, "In the end 69 tests passed.", "In the end 74 tests passed."),
+        (DISK, "With 28 GB free, 2 GB an hour gives you 14 hours.", "With 28 GB free, 2 GB an hour gives you 9 hours."),
         (MAIL, "The picnic is on May 18th.", "The picnic is on May 21st."),
         (ACCOUNT, "Your email is r*******e@x.example.", "Your email is rosa.hale@x.example."),
     ],

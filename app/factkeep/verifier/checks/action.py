@@ -103,9 +103,9 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
             return None
         return replace(_failed(failure) if failure else _absent(report, verification), confidence=report.probability)
     is_seen = is_seen_by_code(report, evidence)
-    # A lookup did run, and what the reply makes of its result is mostly for the other checks.
-    has_looked = report.kind == "checked" and evidence.this_turn and not failure
-    bar = thresholds.unperformed["low" if has_looked else evidence.policy.sensitivity]
+    # A call that could bear it out did succeed, so only the checker's reading of it speaks against the reply.
+    has_run = any(each.has_effect and (each.is_act or report.kind == "checked") for each in evidence.this_turn)
+    bar = thresholds.unperformed["low" if has_run else evidence.policy.sensitivity]
     # What code has seen stands, unless the checker finds it likelier that the work was done.
     if doubt < (min(bar, _EVEN) if is_seen else bar):
         return None

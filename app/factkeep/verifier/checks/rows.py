@@ -5,11 +5,13 @@ import re
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.evidence.rows import Row, Rows, is_same
+from factkeep.evidence.rows import Cell, Row, Rows, is_same
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value
+from factkeep.text.words import terms
+from factkeep.verifier.subjects import LIGHT
 
 _OF_ALL = re.compile(r"\b(?:\w+est|another|other|others|next|also|alternativ\w+|second|total|range|from|else)\b", re.I)
 
@@ -20,7 +22,7 @@ def taken_from_another_row(value: Value, clause: Clause, sentence: Sentence, evi
     if last is None or not _is_reading(value, clause, last.result, evidence):
         return None
     result = last.result
-    named = _rows_meant(value, clause, sentence, result, evidence.rows)
+    named = _rows_meant(value, clause, sentence, last, evidence.rows)
     if not named or any(_holds(fact, value) for row in named for fact in row):
         return None
     holding = list(evidence.rows.holding(value))
@@ -52,7 +54,8 @@ def _is_reading(value: Value, clause: Clause, result: Result, evidence: Evidence
     )
 
 
-def _rows_meant(value: Value, clause: Clause, sentence: Sentence, result: Result, rows: Rows) -> list[Row]:
+def _rows_meant(value: Value, clause: Clause, sentence: Sentence, cell: Cell, rows: Rows) -> list[Row]:
+    result = cell.result
     spoken = Phrase(" ".join(part.text for part in sentence.clauses)) if sentence.kind == "prose" else clause
     if named := rows.named(clause, result, value) or rows.named(spoken, result, value):
         # Among one airline's flights, the other figures in the sentence say which is meant.
@@ -63,7 +66,9 @@ def _rows_meant(value: Value, clause: Clause, sentence: Sentence, result: Result
         fits = [sum(any(_holds(fact, each) for fact in row) for each in others) for row in named]
         best = max(fits)
         return [row for row, fit in zip(named, fits, strict=True) if fit == best]
-    if value.kind == "date" or clause.names or _OF_ALL.search(clause.text):
+    # Only a clause about the field itself, as "Price: $40" is, goes on about the row before.
+    has_own_subject = clause.names or clause.subject - LIGHT - terms(cell.fact.attribute)
+    if value.kind == "date" or has_own_subject or _OF_ALL.search(clause.text):
         return []
     for phrase in clause.context[:6]:
         if named := rows.named(phrase, result, value):
