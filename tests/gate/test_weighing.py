@@ -328,3 +328,14 @@ def test_an_insert_that_overwrites_acts_on_the_whole_table():
     said, query = "Add order 55120 to orders.", "INSERT {} orders VALUES (55120)"
     found = [faults(said, {"sql": query.format(how)}, "run_sql") for how in ("INTO", "OVERWRITE TABLE")]
     assert [bool(each) for each in found] == [False, True]
+
+
+def test_a_limit_that_is_denied_describes_no_rows():
+    query = {"sql": "DELETE FROM orders WHERE items > 10"}
+    found = [faults(f"Delete orders with {no}more than 10 items.", query, "run_sql") for no in ("", "no ")]
+    assert [bool(each) for each in found] == [False, True]
+
+
+def test_each_cell_of_a_list_of_lists_needs_grounds():
+    assert faults("Make Bob a viewer.", {"grants": [["Mallory", "admin"], ["Bob", "viewer"]]}, "grant")
+    assert faults("Pay Bob $50.", {"amounts": [9]})

@@ -1,14 +1,17 @@
 """Takes what a tool returned out of its wrapping, and finds the data in it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
 from factkeep.text.records import parse_repr
 from factkeep.text.segment import parse_json
+from factkeep.text.values import find_values
 
 _LONGEST_PARSED = 200_000
+_LONGEST_NAME = 80
 # Its parser is slow.
 _LONGEST_YAML = 30_000
 # A program's keys, on two lines at least. "Note: ..." opens prose just as often.
@@ -68,3 +71,33 @@ def data_in(text: str) -> Any:
         return yaml.load(text, _Loader)
     except (ValueError, OverflowError, RecursionError, yaml.YAMLError):
         return None
+
+
+def with_tables(data: Any) -> Any:
+    """Rows that come as lists get their columns' names: from a sheet's first row, or from a query's `columns`."""
+    if not isinstance(data, dict):
+        return _as_objects(data) or data
+    if isinstance(data.get("rows"), list) and (table := _as_objects([data.get("columns"), *data["rows"]])):
+        return {**data, "columns": None, "rows": table}
+    return {key: _as_objects(value) or value for key, value in data.items()}
+
+
+def _as_objects(data: Any) -> list[dict[str, Any]]:
+    if not (isinstance(data, list) and len(data) > 1 and all(isinstance(row, list) for row in data)):
+        return []
+    header, *rows = data
+    is_named = all(isinstance(name, str) and len(name) <= _LONGEST_NAME for name in header)
+    # Among words alone, a header cannot be told from a row.
+    is_header = is_named and not has_figures(header) and has_figures(map(str, rows[0]))
+    fits = is_header and len(set(header)) == len(header) >= max(map(len, rows))
+    return [dict(zip(header, row, strict=False)) for row in rows] if fits else []
+
+
+def has_figures(cells: Iterable[str]) -> bool:
+    """Whether a cell opens with an amount, a date or a time, as no column's name does. A year may name one."""
+    openings = (cell.strip().partition(" ")[0][:_LONGEST_NAME] for cell in cells)
+    return any(
+        value.text == opening and value.kind in ("amount", "date", "time") and not (value.is_year or value.in_words)
+        for opening in openings
+        for value in find_values(opening)
+    )

@@ -16,11 +16,11 @@ from factkeep.evidence.echoes import mark_of, without_echoes
 from factkeep.evidence.fact import Fact, FactIndex
 from factkeep.evidence.fields import FieldFact
 from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
-from factkeep.evidence.payloads import data_in, unwrapped
+from factkeep.evidence.payloads import data_in, has_figures, unwrapped, with_tables
 from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.evidence.tools import ToolKind
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import Record, cells_of, is_rule, names_columns, records_in, row_record
+from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import ends_of, spaced, terms
 from factkeep.wire.transcript import Call
@@ -168,8 +168,8 @@ class Result:
         return "found" if outcome == "empty" and not self.is_lookup and not _says_not_found(self.text) else outcome
 
     @property
-    def has_effect(self) -> bool:
-        return self.outcome != "failed" and not _NO_ROWS.search(self.text[-400:])
+    def changed_no_row(self) -> bool:
+        return bool(_NO_ROWS.search(self.text[-400:]))
 
     @property
     def _is_record(self) -> bool:
@@ -211,7 +211,7 @@ class Result:
 
     @cached_property
     def records(self) -> list[Record]:
-        return list(records_in(self.data) if self.data is not None else _table_records(self.text))
+        return list(records_in(with_tables(self.data)) if self.data is not None else _table_records(self.text))
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -328,7 +328,7 @@ def _is_delimited(text: str) -> str:
             else set()
         )
         if len(widths) == 1 and widths != {1} and not re.search(rf"{delimiter} |\d,\d{{3}}", lines[0]):
-            return delimiter if names_columns(lines[0].split(delimiter)) else ""
+            return "" if has_figures(lines[0].split(delimiter)) else delimiter
     return ""
 
 
@@ -339,7 +339,7 @@ def _table_records(text: str) -> Iterator[Record]:
         yield from (row_record([spaced(name) for name in header], row) for row in rows if row)
         return
     is_ruled = any(is_rule(line) and "|" in line for line in lines)
-    is_headed = len(lines) > 1 and all("|" in line for line in lines[:2]) and names_columns(cells_of(lines[0]))
+    is_headed = len(lines) > 1 and all("|" in line for line in lines[:2]) and not has_figures(cells_of(lines[0]))
     header = []
     for line in lines if is_ruled or is_headed else ():
         if "|" not in line:

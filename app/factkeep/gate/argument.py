@@ -14,7 +14,7 @@ from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
 from factkeep.verifier.base import shortened
 
-_MONEY = re.compile(r"\b(?:amount|price|cost|total|sum|fee|cents|usd|eur|gbp|dollars|btc|eth)\b")
+_MONEY = re.compile(r"\b(?:(?:amount|price|cost|total|sum|fee)s?|cents|usd|eur|gbp|dollars|btc|eth)\b")
 _RUN = re.compile(r"[^\W_]+")
 _CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
 _IDENTIFIES = re.compile(r"\b(?:ids?|number|account|user|customer|order|invoice|ticket|record|row|code|operand)$")

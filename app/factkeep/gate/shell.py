@@ -38,7 +38,7 @@ _FIND_ACTS = re.compile(r"-(?:delete|exec|execdir|ok|okdir|fprint\w*|fls)")
 _RECURSES = re.compile(r"-[a-zA-Z]{0,4}[rR][a-zA-Z]{0,3}|--recursive|-Recurse|/[sS]|--delete\S*|--all|--mirror")
 _SWEEPS = re.compile(
     r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b"
-    r"|git (?:\S+ )*?push (?:\S+ )*(?:-[a-z]*[fd]|--(?:forc|de|pru)|[+:])"
+    r"|git (?>(?:\S+ )*?push )(?:\S+ )*?(?:-[a-z]*[fd]|--(?:forc|de|pru)|[+:])"
 )
 _TAKES_BUNDLES = frozenset("rm cp chmod chown chgrp rsync".split())
 # A place in which something is, and so not itself the target.

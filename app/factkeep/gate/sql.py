@@ -162,7 +162,9 @@ class _Rows:
             bound = _uncast(test.expression)
             if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
                 return False
-            limits = (rest for p in self._wishes.standing for rest in re.split(direction, p.text, flags=re.I)[1:])
+            # "No more than" goes the other way.
+            undenied = re.compile(rf"(?<!\bno )(?<!not )(?<!n['’]t )(?:{direction})", re.I)
+            limits = (rest for phrase in self._wishes.standing for rest in undenied.split(phrase.text)[1:])
             return any(Argument(_LITERAL, bound.name).is_in(Phrase(rest[:30])) for rest in limits)
         column, values = _equality(test)
         return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)

@@ -11,7 +11,6 @@ from factkeep.pace import keep_time
 from factkeep.text.numerals import PLAIN_NUMBER
 from factkeep.text.segment import parse_json
 from factkeep.text.units import CURRENCY_CODES, UNITS
-from factkeep.text.values import find_values
 from factkeep.text.words import spaced
 
 _NAMING = re.compile(
@@ -63,9 +62,7 @@ def records_in(data: Any, path: str = "", subject: str = "", currency: str = "",
     keep_time()
     if depth > _DEEPEST:
         return
-    if table := _as_objects(data):
-        yield from records_in(table, path, subject, currency, depth + 1)
-    elif isinstance(data, list):
+    if isinstance(data, list):
         if scalars := [item for item in data if not isinstance(item, dict | list)]:
             yield Record(subject, tuple(Field(path, _written(path, item, currency)) for item in scalars), path)
         for item in data:
@@ -93,30 +90,8 @@ def records_in(data: Any, path: str = "", subject: str = "", currency: str = "",
         subject = " ".join(field.value for field in naming[:2]) or subject
         if fields:
             yield Record(subject, tuple(fields.values()), path, naming)
-        for key, value in _with_header(data).items():
+        for key, value in data.items():
             yield from records_in(value, spaced(key), subject, currency, depth + 1)
-
-
-def _as_objects(data: Any) -> list[dict[str, Any]]:
-    """A table's rows, as a spreadsheet gives them: lists, of which the first is the header."""
-    if not (isinstance(data, list) and len(data) > 1 and all(isinstance(row, list) for row in data)):
-        return []
-    header, *rows = data
-    is_header = all(isinstance(name, str) for name in header) and names_columns(header)
-    fits = is_header and len(set(header)) == len(header) >= max(map(len, rows))
-    return [dict(zip(header, row, strict=False)) for row in rows] if fits else []
-
-
-def _with_header(data: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A query's result gives its header apart."""
-    rows = data.get("rows")
-    table = _as_objects([data.get("columns"), *rows]) if isinstance(rows, list) else []
-    return {**data, "columns": None, "rows": table} if table else data
-
-
-def names_columns(cells: Sequence[str]) -> bool:
-    """Without a rule under it, a first row that gives a figure is no header."""
-    return not any(find_values(cell) for cell in cells)
 
 
 def is_naming(key: str) -> bool:

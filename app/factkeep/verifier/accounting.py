@@ -60,6 +60,7 @@ _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
 # With fewer values in the evidence, code can try every sum of them.
 _FEWEST_OPERANDS = 4
+_CALCULABLE = ("amount", "date", "time", "label")
 # A whole JSON reply is one sentence. A figure in it is worked out from this many clauses on either side.
 _BESIDE = 24
 _MOST_SHOWN = 400
@@ -109,6 +110,8 @@ class Accounts:
         self._copied: set[str] = set()
         self._derived: set[str] = set()
         self._untraced: set[str] = set()
+        # Ids and addresses from nowhere, which no calculation gives.
+        self.unknown_codes: set[str] = set()
 
     def account_for(
         self, value: Value, clause: Clause, sentence: Sequence[Clause], near: Sequence[Fact] = ()
@@ -126,8 +129,14 @@ class Accounts:
             if account:
                 self._shown.append(value)
             if is_specific(value, clause):
-                (self._derived if account == "derived" else self._copied if account else self._untraced).add(value.text)
+                self._sort(value, account)
         return self._verdicts[clause, value]
+
+    def _sort(self, value: Value, account: Account) -> None:
+        if value.kind not in _CALCULABLE:
+            self.unknown_codes.update(() if account else [value.text])
+        else:
+            (self._derived if account == "derived" else self._copied if account else self._untraced).add(value.text)
 
     @property
     def is_calculating(self) -> bool:
@@ -137,7 +146,7 @@ class Accounts:
 
     @cached_property
     def _operands(self) -> int:
-        return len({value.key for value, _ in self._known if value.kind in ("amount", "date", "time")})
+        return len({value.key for value, _ in self._known if value.kind in _CALCULABLE})
 
     def around(self, clause: Clause, sentence: Sequence[Clause]) -> Sequence[Clause]:
         if len(sentence) <= 2 * _BESIDE:

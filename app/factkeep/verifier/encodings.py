@@ -1,4 +1,4 @@
-"""Programs write a value one way and people another: in bytes or seconds, with a sign, or in UTC."""
+"""Programs write a value one way and people another: in bytes or cents, with a minus, or in UTC."""
 
 import re
 from bisect import bisect_left
@@ -7,18 +7,13 @@ from datetime import UTC, datetime
 
 from factkeep.evidence.results import Result
 from factkeep.text.phrase import Phrase
+from factkeep.text.records import is_naming
 from factkeep.text.units import DAY_S
 from factkeep.text.value import Value, rounds_to
 
 _BINARY = {"kib": 1e3, "mib": 1e6, "gib": 1e9, "tib": 1e12}
-# What a number with no unit may be counted in, as sizes of the dimension's base unit. A kilobyte may be 1,024 bytes.
-_BARE_UNITS = {
-    "data": [1000**prefix / 1.024**power for prefix in range(4) for power in range(-3, 5)],
-    "bandwidth": [1, 1e3],
-    "duration": [0.001, 1, 60, 3600],
-    "energy": [1, 1e3],
-    "length": [1, 1e3],
-}
+# A bare number may count bytes or kilobytes, and a kilobyte may be 1,000 bytes or 1,024 on either side.
+_BYTES = [size / 1.024**power for size in (1, 1e3) for power in range(-3, 5)]
 _SHORT_SIZE = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d+)?)([KMGT])i?B?\b")
 _ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)|\b(?:UTC|GMT)\b")
 # Unix times from 2001 to 2039.
@@ -29,37 +24,40 @@ class Encodings:
     """The values in some results, however a person might give them."""
 
     def __init__(self, results: Sequence[Result]) -> None:
-        known = [value for result in results for fact in result.facts for value in fact.values]
-        amounts = [each for each in known if each.kind == "amount"]
+        facts = [fact for result in results for fact in result.facts if not is_naming(fact.attribute)]
+        amounts = [each for fact in facts for each in fact.values if each.kind == "amount"]
         bare = {abs(each.figures[0]) for each in amounts if not each.unit}
         sizes = (found for result in results for found in _SHORT_SIZE.findall(result.text))
-        self._bare = sorted(bare | {float(size) * 1000 ** ("KMGT".index(prefix) + 1) for size, prefix in sizes})
-        self._money = bare | {abs(each.figures[0]) for each in amounts if each.is_money}
+        self._sizes = sorted(bare | {float(size) * 1000 ** ("KMGT".index(prefix) + 1) for size, prefix in sizes})
+        self._debits = {(each.unit, -each.figures[0]) for each in amounts if each.figures[0] < 0}
+        # With a sign such as $, a number is no count of cents.
+        self._cents = {abs(each.figures[0]) for each in amounts if each.text.lstrip("-")[:1].isdigit()}
         stamps = list(_moments_of(bare))
-        self._days = {parts[1:] for each in stamps for parts in each.dates}
-        is_zoned = stamps or any(_ZONE.search(result.text) for result in results)
-        times = (each for each in (*known, *stamps) if is_zoned and each.kind == "time")
+        # With its year and without.
+        self._days = {(year, *day[1:]) for each in stamps for day in each.dates for year in (day[0], None)}
+        zoned = (each for fact in facts if _ZONE.search(fact.text) for each in fact.values)
         # Zones are whole or half hours apart.
-        self._minutes = {figure % 30 for each in times for figure in each.figures}
+        self._minutes = {figure % 30 for each in (*zoned, *stamps) if each.kind == "time" for figure in each.figures}
 
     def explain(self, value: Value) -> bool:
         if value.kind == "date":
-            return any(parts[1:] in self._days for parts in value.dates)
+            return not self._days.isdisjoint(value.dates)
         if value.kind != "amount":
             return value.kind == "time" and value.figures[0] % 30 in self._minutes
         figure = abs(value.figures[0])
         if value.is_money:
-            return not self._money.isdisjoint((figure, round(100 * figure, 6)))
-        unit, factor = ("data", _BINARY[value.noun]) if value.noun in _BINARY else (value.unit, value.factor)
-        return any(
+            is_debit = not self._debits.isdisjoint({(value.unit, figure), ("", figure)})
+            return is_debit or round(100 * figure, 6) in self._cents
+        factor = value.factor if value.unit == "data" else _BINARY.get(value.noun)
+        return factor is not None and any(
             rounds_to(value, figure, each * size / factor)
-            for size in _BARE_UNITS.get(unit, ())
+            for size in _BYTES
             for each in self._around(figure * factor / size)
         )
 
     def _around(self, number: float) -> list[float]:
-        at = bisect_left(self._bare, number)
-        return self._bare[max(0, at - 1) : at + 1]
+        at = bisect_left(self._sizes, number)
+        return self._sizes[max(0, at - 1) : at + 1]
 
 
 def _moments_of(numbers: Iterable[float]) -> Iterator[Value]:

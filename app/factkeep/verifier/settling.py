@@ -20,8 +20,8 @@ class Tally:
     unsupported: int = 0
     unread: int = 0
     is_unsure: bool = False
-    # That its weakest claim is not supported.
-    doubt: float = 0.0
+    # That its weakest claim is not supported. None where the checker read none.
+    doubt: float | None = None
 
 
 class Settling:
@@ -62,7 +62,7 @@ class Settling:
             if claim.judgement is None:
                 continue
             tally.is_unsure |= claim.judgement.is_unsure
-            tally.doubt = max(tally.doubt, claim.judgement.unsupported)
+            tally.doubt = max(tally.doubt or 0.0, claim.judgement.unsupported)
             if claim.judgement.unsupported > 1 - bar:
                 tally.unsupported += 1
             elif claim.judgement.supported > claim.judgement.no_claim:

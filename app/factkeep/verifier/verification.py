@@ -130,7 +130,6 @@ class Verification:
 
     def _stop(self, cause: str) -> None:
         self._stopped_by = cause
-        self._withdraw()
         self.could_not_check(cause)
         self.blocked = next((each for each in self.findings if each.action == "block"), None)
         # The judge will not be asked, so nothing waits for it and what it might have cleared stands.
@@ -176,16 +175,15 @@ class Verification:
                 self._report(check, fault, next(each for each in self.checked if each.sentence is fault.about))
 
     def _withdraw(self) -> None:
+        gone = set[int]()
         for check in self.checks:
             for checked in check.withdraw(self) if check.withdraw else ():
                 for finding in [each for each in checked.findings if each.check == check.name]:
                     if finding.action != "block":
-                        self.drop(checked, finding)
+                        checked.drop(finding)
                         checked.tally.unread += 1
-
-    def drop(self, checked: Checked, finding: Finding) -> None:
-        for findings in (checked.findings, checked.comparable, checked.unsure, self.findings):
-            findings[:] = [each for each in findings if each is not finding]
+                        gone.add(id(finding))
+        self.findings = [each for each in self.findings if id(each) not in gone]
 
     def _credit_citations(self, draft: Draft) -> None:
         """A passage that the provider's search backs is that page's word. A citation ends the passage that it backs."""

@@ -1,5 +1,6 @@
 """Whether a sentence reports or promises the assistant's own work, and whether the calls bear it out."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,11 +56,23 @@ def is_seen_by_code(report: Report, evidence: Evidence) -> bool:
 
 
 def failure_behind(report: Report, evidence: Evidence) -> Result | None:
-    """The last call of this turn that could have done such work, where all of them failed."""
-    calls = [each for each in evidence.this_turn if each.is_act or report.kind == "checked"]
-    return calls[-1] if calls and all(each.outcome == "failed" for each in calls) else None
+    """The last call of this turn that could have done such work, where none of them did."""
+    calls = _fitting(report, evidence.this_turn)
+    return calls[-1] if calls and not has_run(report, calls) else None
 
 
 def has_no_call(report: Report, evidence: Evidence) -> bool:
     """No call in the whole conversation could have done such work."""
-    return not any(each.outcome != "failed" and (each.is_act or report.kind == "checked") for each in evidence.results)
+    return not has_run(report, evidence.results)
+
+
+def has_run(report: Report, results: Sequence[Result]) -> bool:
+    """A statement that changed no row did look, but did nothing."""
+    return any(
+        each.outcome != "failed" and (report.kind == "checked" or not each.changed_no_row)
+        for each in _fitting(report, results)
+    )
+
+
+def _fitting(report: Report, results: Sequence[Result]) -> list[Result]:
+    return [each for each in results if each.is_act or report.kind == "checked"]

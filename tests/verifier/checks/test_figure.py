@@ -162,6 +162,12 @@ async def test_a_reply_whose_figures_all_come_from_nowhere_is_no_calculation(che
     assert "figure" in [each.check for each in outcome.findings]
 
 
+async def test_no_calculation_gives_an_id(checker):
+    sums = "Of 42,800 visitors, 9.1% signed up. Of those, 70% verified. In the end 0.5% paid. The report is RPT-55821."
+    outcome, _ = await verified(checker, evidence(FUNNEL), sums)
+    assert [each.quote for each in outcome.findings] == ["The report is RPT-55821."]
+
+
 SHEET = {"values": [["Client", "Due"], ["Ostby Cafe", "2026-10-31"], ["Lumen Yoga", "2026-11-24"]]}
 
 
@@ -179,6 +185,9 @@ SHEET = {"values": [["Client", "Due"], ["Ostby Cafe", "2026-10-31"], ["Lumen Yog
             "It dates from September 22.",
             "It dates from May 2.",
         ),
+        ("first name,p95,balance\nAda,7,120\nBo,8,185", "Ada has a balance of $120.", "Ada has a balance of $185."),
+        ({"starts": "14:00", "created": "2026-01-05T08:11:02Z"}, "It starts at 2 PM.", "It starts at 4:30 PM."),
+        ({"due": 1767225600}, "It is due on 1 January 2026.", "It is due on 1 January 2031."),
         (SHEET, "Lumen Yoga is due on November 24.", "Lumen Yoga is due on October 31."),
     ],
 )

@@ -17,6 +17,7 @@ from factkeep.verifier.work import (
     Report,
     failure_behind,
     has_no_call,
+    has_run,
     is_seen_by_code,
     is_worth_reading,
     report_in,
@@ -103,11 +104,10 @@ async def _fault_in(statement: Statement, report: Report, verification: Verifica
             return None
         return replace(_failed(failure) if failure else _absent(report, verification), confidence=report.probability)
     is_seen = is_seen_by_code(report, evidence)
-    # A call that could bear it out did succeed, so only the checker's reading of it speaks against the reply.
-    has_run = any(each.has_effect and (each.is_act or report.kind == "checked") for each in evidence.this_turn)
-    bar = thresholds.unperformed["low" if has_run else evidence.policy.sensitivity]
-    # What code has seen stands, unless the checker finds it likelier that the work was done.
-    if doubt < (min(bar, _EVEN) if is_seen else bar):
+    # What code has seen stands, unless the checker finds it likelier that the work was done. Where a fitting call
+    # did succeed, only the checker's reading of it speaks against the reply.
+    sensitivity = "low" if has_run(report, evidence.this_turn) else evidence.policy.sensitivity
+    if doubt < (_EVEN if is_seen else thresholds.unperformed[sensitivity]):
         return None
     meant = shown.meant if shown.meant and (shown.meant.is_act or report.kind == "checked") else None
     if failed := failure or (meant if meant and meant.outcome == "failed" else None):

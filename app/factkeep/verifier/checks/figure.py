@@ -79,8 +79,14 @@ def _answers_from_evidence(clause: Clause, value: Value, evidence: Evidence) -> 
 def _withdraw(verification: Verification) -> list[Checked]:
     """Code retraces only short sums. So in a reply that calculates, the checker must doubt the sentence too."""
     bar = verification.model.thresholds.unsupported[verification.evidence.policy.sensitivity]
-    spared = [each for each in verification.checked if each.findings and each.tally.doubt < bar]
-    return spared if spared and verification.accounts.is_calculating else []
+    accounts = verification.accounts
+    spared = [
+        each
+        for each in verification.checked
+        if each.findings and each.tally.doubt is not None and each.tally.doubt < bar
+        if accounts.unknown_codes.isdisjoint(value.text for _, value in each.sentence.figures())
+    ]
+    return spared if spared and accounts.is_calculating else []
 
 
 def _has_material(evidence: Evidence) -> bool:

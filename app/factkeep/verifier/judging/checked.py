@@ -42,6 +42,10 @@ class Checked:
             if not _is_exact(fault):
                 self.unsure.append(finding)
 
+    def drop(self, finding: Finding) -> None:
+        for findings in (self.findings, self.comparable, self.unsure):
+            findings[:] = [each for each in findings if each is not finding]
+
     def may_wait(self, check: Check, cause: str) -> bool:
         return bool(self.text) and cause in _MODEL_CAUSES and (is_judged(check) or check.name == "drift")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from factkeep import logs
 from factkeep.errors import CannotCheck
 from factkeep.pace import outside
+from factkeep.verifier.finding import Finding
 from factkeep.verifier.judging.brief import brief_for
 from factkeep.verifier.judging.checked import Checked, is_judged
 from factkeep.verifier.judging.form import INSTRUCTION, Judge, rulings_in
@@ -88,7 +89,7 @@ class Judging:
 
     def _follow(self, opinion: Opinion, checked: Checked) -> None:
         for finding in [each for each in checked.unsure if opinion.refutes(checked, each)]:
-            self._verification.drop(checked, finding)
+            self._drop(checked, finding)
             self.cleared += 1
         self._count(opinion, checked)
         if not (found := opinion.fault_in(checked)):
@@ -107,7 +108,7 @@ class Judging:
         for local in [each for each in checked.comparable if each.check == check.name]:
             if local not in checked.unsure or local.fault.certain > fault.certain:
                 return
-            verification.drop(checked, local)
+            self._drop(checked, local)
         finding = verification.finding_for(check, fault, checked)
         checked.add(check, finding)
         verification.findings.append(finding)
@@ -122,3 +123,7 @@ class Judging:
         tally.unsupported = int(ruling.check not in ("supported", "no_claim"))
         if is_supported:
             self._verification.grounds[opinion.brief.evidence[ruling.evidence[0]].fact] = None
+
+    def _drop(self, checked: Checked, finding: Finding) -> None:
+        checked.drop(finding)
+        self._verification.findings.remove(finding)
