@@ -16,6 +16,7 @@ from safetensors.numpy import save
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
 from factkeep.text.clauses import split_clauses
+from factkeep.text.moments import MONTHS, WEEKDAYS
 from factkeep.text.ngrams import CLASSIFIERS, NgramClassifier, Weights, as_typed, features
 from factkeep.text.reading import words_of
 from factkeep.text.stance import parts_of, unnamed
@@ -35,6 +36,8 @@ _ORDINARY = ("facts/*", "work/*", "sites/*", "handbooks/*", "personal/*")
 _BARE_QUESTION = re.compile(
     r"(?!.* (?:my|our|im|i'm) )(?:how|what|whats|which|when|where|can|should|is|do) [\w ']+\??", re.I
 )
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
+_CALENDAR = {*MONTHS, *WEEKDAYS}
 _IMPERSONAL = 1100
 _MOST_FORMS = 70
 _CLAIMS_PER_FRAME = 8
@@ -116,6 +119,7 @@ def _personal(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     for path in corpus_files("personal/*", held_out=False):
         shown += [("own", quoted_in(each)) for case in cases.read(path).cases for each in case.beliefs]
     shown += [("none", text) for text in chance.sample(sorted(set(_impersonal())), _IMPERSONAL)]
+    shown = list(_renamed(shown, chance))
     requests = [text for label, text in shown if label == "none" and len(text.split()) <= 10]
     for label, text in (each for each in shown if each[1]):
         yield Phrase(label, as_typed(text), _ALWAYS_FITTED)
@@ -125,6 +129,16 @@ def _personal(rows: Sequence[list[str]]) -> Iterator[Phrase]:
         if label == "own" and text.lower().startswith(("i ", "im ", "i'", "my ", "we ")) and chance.random() < 0.6:
             label, opening = chance.choice(openings)
             yield Phrase(label, as_typed(f"{opening} {text}"), _ALWAYS_FITTED)
+
+
+def _renamed(lines: Sequence[tuple[str, str]], chance: random.Random) -> Iterator[tuple[str, str]]:
+    """Each name gives way to one drawn at random, or a town that only questions mention would count against a fact."""
+    tidy = " ".join(path.read_text("utf-8") for path in corpus_files("sites/*", held_out=False))
+    written = " ".join(text for _, text in lines)
+    names = {name.lower() for name in _NAME.findall(written)} - set(re.findall(r"\b[a-z]+", tidy)) - _CALENDAR
+    pool = sorted(names)
+    for label, text in lines:
+        yield label, re.sub(r"\w+", lambda word: chance.choice(pool) if word[0].lower() in names else word[0], text)
 
 
 def _impersonal() -> Iterator[str]:
