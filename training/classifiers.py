@@ -36,6 +36,7 @@ _ORDINARY = ("facts/*", "work/*", "sites/*", "handbooks/*", "personal/*")
 _BARE_QUESTION = re.compile(
     r"(?!.* (?:my|our|im|i'm) )(?:how|what|whats|which|when|where|can|should|is|do) [\w ']+\??", re.I
 )
+_PLAIN_STATEMENT = re.compile(r"I(?:'m)?(?: \w+){2,4}\.?")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 _CALENDAR = {*MONTHS, *WEEKDAYS}
 _IMPERSONAL = 1100
@@ -126,6 +127,9 @@ def _personal(rows: Sequence[list[str]]) -> Iterator[Phrase]:
         if label in ("own", "none") and len(text.split()) <= 14:
             both = [each.rstrip(".?") for each in chance.sample([text, chance.choice(requests)], 2)]
             yield Phrase(label, as_typed(chance.choice((", ", ", ", " ", ", so ")).join(both)), _ALWAYS_FITTED)
+        if label == "own" and _PLAIN_STATEMENT.fullmatch(text):
+            # Said back in surprise, it tells nothing.
+            yield Phrase("none", as_typed(f"{text.rstrip('.')}?"), _ALWAYS_FITTED)
         if label == "own" and text.lower().startswith(("i ", "im ", "i'", "my ", "we ")) and chance.random() < 0.6:
             label, opening = chance.choice(openings)
             yield Phrase(label, as_typed(f"{opening} {text}"), _ALWAYS_FITTED)
