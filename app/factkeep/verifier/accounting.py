@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from itertools import chain
 from typing import Literal, TypeVar
@@ -11,18 +10,18 @@ from propcache.api import cached_property
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
-from factkeep.evidence.results import Result
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.moments import WEEKDAYS
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
-from factkeep.text.value import Value, agrees, amount, rounds_to
+from factkeep.text.value import Value, agrees, rounds_to
 from factkeep.text.value_index import ValueIndex
 from factkeep.verifier.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verifier.differences import Differences
 from factkeep.verifier.encodings import Encodings
 from factkeep.verifier.subjects import LIGHT
+from factkeep.verifier.totals import MEAN, totals_in
 
 Account = Fact | Literal["given", "derived"] | None
 _T = TypeVar("_T")
@@ -44,7 +43,6 @@ _ASKS_FOR_WORKING = re.compile(
     r"|owe|average|split|scale|doubl\w+|halve|tripl\w+|convert)\b",
     re.I,
 )
-_QUANTITY = re.compile(r"\b(?:qty|quantity|units|shares|nights|hours)$")
 _STRUCTURE = re.compile(
     r"\b(?:section|step|chapter|page|passage|figure|table|item|option|line|part|phase|source|excerpt|document"
     r"|question|paragraph|appendix|clause|article|method|day|week|tip|flight|passenger|segment|leg)s? (?:\d+(?:,"
@@ -65,7 +63,6 @@ _CALCULABLE = ("amount", "date", "time", "label")
 _BESIDE = 24
 _MOST_SHOWN = 400
 _MULTIPLES = {"doubl": 2, "twice": 2, "hal": 2, "tripl": 3}
-_MEAN = "row"
 
 
 def is_specific(value: Value, clause: Clause) -> bool:
@@ -242,7 +239,7 @@ class Accounts:
                 or is_elapsed(value, moments)
                 or _is_converted(value, close)
                 or self._is_share(value, clause)
-                or any(agrees(value, total) for total in self._totals if is_average or total.per != _MEAN)
+                or any(agrees(value, total) for total in self._totals if is_average or total.per != MEAN)
                 or is_derivable(value, *operands)
                 or (shows_working and self._differences.explain(value, [*shown, *beside], clause))
                 or is_evident(value, self._few("amount"), self._wanted(value))
@@ -336,7 +333,7 @@ class Accounts:
 
     @cached_property
     def _totals(self) -> list[Value]:
-        return [total for result in self._evidence.found[-6:] for total in _column_totals(result)][:40]
+        return [total for result in self._evidence.found[-6:] for total in totals_in(result)][:40]
 
     @cached_property
     def _counts(self) -> list[int]:
@@ -452,29 +449,3 @@ def _is_hour(value: Value, given: Value) -> bool:
 def _is_converted(value: Value, known: Sequence[Value]) -> bool:
     """A bare number in a result has no unit of its own; the reply gave it one, and now converts it."""
     return bool(value.unit) and any(each.unit == value.unit and agrees(value, each) for each in known)
-
-
-def _column_totals(result: Result) -> Iterator[Value]:
-    columns: dict[tuple[str, str], list[float]] = {}
-    for record, facts in zip(result.records, result.groups, strict=False):
-        for fact in facts:
-            if fact.attribute and len(fact.values) == 1 and fact.values[0].kind == "amount":
-                columns.setdefault((record.path, fact.attribute), []).append(fact.values[0].figures[0])
-    for figures in columns.values():
-        if len(figures) > 1:
-            yield from (amount(sum(figures)), replace(amount(sum(figures) / len(figures)), per=_MEAN))
-    yield from _line_totals(columns)
-    # Printed output has no columns, but "57 passed" and "12 passed" count one thing.
-    counts: dict[str, list[float]] = {}
-    for value in (each for fact in result.facts for each in fact.values if each.kind == "amount" and each.noun):
-        counts.setdefault(value.noun, []).append(value.figures[0])
-    yield from (amount(sum(figures)) for figures in counts.values() if len(figures) > 1)
-
-
-def _line_totals(columns: dict[tuple[str, str], list[float]]) -> Iterator[Value]:
-    """Each line of a cart or an invoice is its quantity times its price."""
-    for (path, attribute), counts in columns.items():
-        for (other, name), prices in columns.items() if _QUANTITY.search(attribute) else ():
-            if other == path and re.search(r"price|cost|rate", name) and len(prices) == len(counts):
-                lines = [count * price for count, price in zip(counts, prices, strict=True)]
-                yield from map(amount, (sum(lines), *lines[:_MOST_LOOSE_OPERANDS]))
