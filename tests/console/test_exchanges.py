@@ -56,7 +56,8 @@ def test_times_are_local_and_the_search_is_forgiving(browser, host, project):
         page.get_by_label("Project").select_option(project.name)
         expect(page).to_have_title(f"Overview · {project.name} · Factkeep")
         page.get_by_role("link", name="Exchanges", exact=True).click()
-        for since, until, words, total in [(before, after, "", 2), (after, "", "", 0), ("", after, " RUIZ", 1)]:
+        # Each total differs from the one before, so that the page being replaced cannot pass for the new one.
+        for since, until, words, total in [(after, "", "", 0), (before, after, "", 2), ("", after, " RUIZ", 1)]:
             page.get_by_label("From", exact=True).fill(since)
             page.get_by_label("Until").fill(until)
             page.get_by_label("Search users").fill(words)
