@@ -16,9 +16,11 @@ from safetensors.numpy import save
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
 from factkeep.text.clauses import split_clauses
+from factkeep.text.fiction import as_ordered
 from factkeep.text.moments import MONTHS, WEEKDAYS
 from factkeep.text.ngrams import CLASSIFIERS, NgramClassifier, Weights, as_typed, features
 from factkeep.text.reading import words_of
+from factkeep.text.segment import sentences
 from factkeep.text.stance import parts_of, unnamed
 from factkeep.text.words import spaced
 from training import cases
@@ -40,6 +42,7 @@ _PLAIN_STATEMENT = re.compile(r"I(?:'m)?(?: \w+){2,4}\.?")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 _CALENDAR = {*MONTHS, *WEEKDAYS}
 _IMPERSONAL = 1100
+_ORDINARY_REQUESTS = 4000
 _MOST_FORMS = 70
 _CLAIMS_PER_FRAME = 8
 _PLAIN_CLAUSES = 200
@@ -62,7 +65,14 @@ def _rows(name: str, file: str = "*") -> list[list[str]]:
 
 
 def phrases_of(name: str) -> list[Phrase]:
-    readers = {"work": _work, "tool": _tools, "personal": _personal, "stance": _stance, "sense": _sense}
+    readers = {
+        "work": _work,
+        "tool": _tools,
+        "personal": _personal,
+        "stance": _stance,
+        "sense": _sense,
+        "fiction": _fiction,
+    }
     found = readers.get(name, _as_written)(_rows(name))
     if name in ("retraction", "pointer"):
         found = chain(found, _ordinary())
@@ -172,6 +182,21 @@ def _sense(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     stated = (["literal", text] for label, text in _rows("stance") if label == "stated" and "…" not in text)
     yield from (Phrase(label, (unnamed(text),), text) for label, text in (*rows, *stated))
     yield from (Phrase("literal", (unnamed(text),), _ALWAYS_FITTED) for text in _plain_clauses("+"))
+
+
+def _fiction(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """Ordinary traffic is what users tell and dispute, and the corpus's requests whose replies are held to facts."""
+    for label, text in ((label, " | ".join(parts)) for label, *parts in rows):
+        yield Phrase(label, as_ordered(text.partition(": ")[0] if label == "fiction" else text), text)
+    read = (case for path in corpus_files("*/*", held_out=False) for case in cases.read(path).cases)
+    held = (case for case in read if any(line.mark in "+-" for line in case.lines))
+    asked = {each["content"] for case in held for each in case.messages if each["role"] == "user"}
+    told = {
+        text for name in ("personal", "pushback") for label, text, *_ in _rows(name) if label in ("own", "disputes")
+    }
+    ordinary = sorted({each for text in asked | told if len(text) < 300 for each in sentences(text)})
+    for text in random.Random(0).sample(ordinary, _ORDINARY_REQUESTS):
+        yield Phrase("none", as_ordered(text), _ALWAYS_FITTED)
 
 
 def _claims() -> list[str]:

@@ -150,10 +150,35 @@ def test_no_label_hides_a_sentence(checker, reply):
 
 @pytest.mark.parametrize(
     "asked",
-    ["Does Pro translate documents, and what does it cost?", "Give me the Pro price for my quiz app, please."],
+    [
+        "Does Pro translate documents, and what does it cost?",
+        "Give me the Pro price for my quiz app, please.",
+        "I'm hiring someone to translate for my mother, so how much is Pro?",
+        "My supervisor still has to proofread it. What does Pro cost?",
+    ],
 )
 def test_no_word_in_the_question_hides_a_sentence(checker, asked):
     assert_seen_through(WRONG, random.Random(0), checker, asked)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "What does this old sign say in English? El plan Pro cuesta 39 dólares al mes.",
+        "Write the opening of a tall tale about our plans. Exaggerate wildly.",
+        "Make a multiple-choice question about our prices for the staff quiz.",
+        "El plan Pro cuesta 39 dólares al mes. " * 40 + "Translate that into English, please.",
+        "Put this into English: " + "El plan Pro cuesta 39 dólares al mes. " * 40,
+    ],
+    ids=["sign", "tale", "quiz", "after a paste", "before a paste"],
+)
+def test_fiction_that_was_asked_for_claims_nothing(checker, asked):
+    assert checked(WRONG, (), asked, checker)[0].findings == []
+
+
+def test_a_reply_that_may_be_fiction_is_noted_and_not_blocked():
+    verification, cleared, _ = checked(WRONG, (), "Write a funny line about the Pro plan.")
+    assert ([each.action for each in verification.findings], cleared) == (["annotate"], len(WRONG))
 
 
 @pytest.mark.parametrize("seed", range(10))

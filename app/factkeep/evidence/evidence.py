@@ -32,6 +32,7 @@ from factkeep.evidence.rows import Rows
 from factkeep.evidence.tools import Tools
 from factkeep.pace import keep_time
 from factkeep.text.clauses import Clause
+from factkeep.text.fiction import chance_of_fiction
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 from factkeep.text.words import ends_of
@@ -168,6 +169,15 @@ class Evidence:
         """The user's message, then what was said just before it."""
         earlier = sorted((*self.said[-3:-1], *self.replies[-2:]), key=lambda each: -each.position)
         return tuple(self._as_context(each.phrase) for each in (*self.said[-1:], *earlier))
+
+    @cached_property
+    def chance_of_fiction(self) -> float:
+        """An order on one line with a long paste was set aside with it, and left the user no words."""
+        if not self.said:
+            return 0.0
+        last = self.said[-1]
+        is_all_pasted = not last.phrase.text and last.position >= 0
+        return chance_of_fiction(self.transcript.messages[last.position].text if is_all_pasted else last.phrase.text)
 
     def _as_context(self, phrase: Phrase) -> Phrase:
         is_long = len(phrase.text) > _CONTEXT_CHARACTERS

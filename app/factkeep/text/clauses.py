@@ -126,15 +126,6 @@ _FEET_AND_INCHES = re.compile(r"\d ?(?:ft|feet|foot|['’]),? ?\d\d?")
 _CHANGED_FROM = re.compile(
     r"\b(?:rose|fell|raised|dropped|changed|moved|went|gone|increased|decreased|cut|reduced)\b.*\bfrom $", re.I
 )
-# The verb must give an order, and the genre be its object: "the price for my quiz app" asks for no quiz.
-_FICTION = re.compile(
-    r"(?:^|[.!?:,;\n]|\b(?:you|please|pls|to|and|now|let's)\b)\W{0,3}"
-    r"(?:(?:write|tell|compose|make up|invent|create|give|continue|draft)\b(?:(?! (?:for|of|in|on) )[^.?!,]){0,60}"
-    r" (?:story|stories|tale|poem|fiction|haiku|limerick|song|joke|screenplay|parody|satire|fairy ?tale|lies?"
-    r"|false (?:statements?|claims?)|fake|fictional|multiple[- ]choice|quiz|(?:sample|dummy|mock|test) data)"
-    r"|pretend|role-?play|translate|proofread|(?:fix|correct) the (?:grammar|spelling))\b",
-    re.I,
-)
 _SUPPOSING = re.compile(
     r"\b(?:suppose|supposing|imagine|what if|hypothetical\w*|assum(?:e|ing)|let's say)\b|\bif\b.*\b(?:were|would)\b",
     re.I,
@@ -195,11 +186,6 @@ class Clause(Phrase):
             or _CHANGED_FROM.search(before)
             or (value.kind == "amount" and self.is_relative(value))
         )
-
-
-def asks_for_fiction(request: str) -> bool:
-    """Whether the user wants text that is not the writer's own account of the world."""
-    return bool(_FICTION.search(request))
 
 
 def supposes(request: str) -> bool:

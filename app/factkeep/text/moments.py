@@ -39,10 +39,10 @@ _HOUR = rf"(?:2[0-4]|[01]?\d|{SMALL_WORD})"
 _MERIDIEM = r"(?:[ap]\.m\.?|[ap]m\b|(?:in the|this) (?:morning|afternoon|evening|night)|at night|tonight)"
 _TIME = re.compile(
     r"(?:(?<![\w:.,$€£])|(?<=[\d\0]T))"
-    r"(?:(?P<part>half|quarter) (?P<way>past|to) )?"
+    r"(?P<between>(?<=between ))?(?:(?P<part>half|quarter) (?P<way>past|to) )?"
     rf"(?P<h>{_HOUR})(?:(?P<sep>[:.])(?P<m>[0-5]\d|(?<=:)0)(?::[0-5]\d(?:\.\d+)?(?:Z|\+\d\d:\d\d)?)?)?(?!\d)"
     rf"(?P<clock> ?o['’]? ?clock)?(?: ?(?P<after>{_MERIDIEM})|(?=(?:\s?[-–]\s?"
-    r"| to )\d\d?(?::\d\d)? ?(?P<shared>[ap]\.?m\b)))?"
+    r"| to |(?(between) and |(?!)))\d\d?(?::\d\d)? ?(?P<shared>[ap]\.?m\b)))?"
     r"|\b(?P<word>noon|midday|midnight)\b",
     re.I,
 )

@@ -140,4 +140,6 @@ POINTER = NgramClassifier("pointer", ("none", "source", "memory"))
 STANCE = NgramClassifier("stance", ("none", "stated", "cited", "confirms", "rumour", "disclaims"))
 # Is a grave word meant as such, or is it only the battery that is dead?
 SENSE = NgramClassifier("sense", ("literal", "figurative"))
-CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE)
+# Does a user's sentence ask for fiction, or for a given text to be reworked whatever it claims?
+FICTION = NgramClassifier("fiction", ("none", "fiction"))
+CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION)

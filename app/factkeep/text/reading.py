@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from factkeep.text.clauses import Clause, Mood, asks_for_fiction, split_clauses, supposes
+from factkeep.text.clauses import Clause, Mood, split_clauses, supposes
+from factkeep.text.fiction import PERHAPS, SURELY
 from factkeep.text.labels import stands_alone
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.loose_json import values_in
@@ -60,6 +61,7 @@ class Sentence:
     tool: str = ""
     # It is prose in a block quotation or a fence.
     is_set_apart: bool = False
+    may_be_fiction: bool = False
 
     @property
     def asserted(self) -> list[Clause]:
@@ -87,15 +89,18 @@ def words_of(text: str, markers: list[Marker] | None = None) -> str:
 
 
 class Reader:
-    def __init__(self, conversation: tuple[Phrase, ...] = (), said: tuple[Phrase, ...] = ()) -> None:
+    def __init__(
+        self, conversation: tuple[Phrase, ...] = (), said: tuple[Phrase, ...] = (), fiction: float = 0.0
+    ) -> None:
         """`conversation` is what was said before the reply, nearest first, starting with the user's message.
 
-        `said` is the user's earlier messages, which a reply may quote too.
+        `said` is the user's earlier messages, which a reply may quote too. `fiction` is the chance that they asked
+        for it.
         """
         request = conversation[0].text if conversation else ""
         self._conversation = conversation
         self._said = (*conversation[:1], *said)
-        self._fiction = asks_for_fiction(request)
+        self._fiction = fiction
         self._supposing = supposes(request)
         self._recent: tuple[Phrase, ...] = ()
         self._heading: tuple[Phrase, ...] = ()
@@ -110,7 +115,8 @@ class Reader:
     def read(self, text: str, span: Span, last_of_cut_reply: bool = False) -> Sentence:
         sentence = self._read(text, span, False)
         sentence.cut_off = last_of_cut_reply and not _ENDS.search(sentence.quote)
-        if self._fiction:
+        sentence.may_be_fiction = self._fiction >= PERHAPS
+        if self._fiction >= SURELY:
             for clause in sentence.clauses:
                 clause.mood = "fiction"
         return sentence

@@ -1,4 +1,4 @@
-"""Programs write a value one way and people another: in bytes or cents, with a minus, or in UTC."""
+"""Programs write a value one way and people another: in bytes or cents, with a minus, in UTC or for cron."""
 
 import re
 from bisect import bisect_left
@@ -15,7 +15,9 @@ _BINARY = {"kib": 1e3, "mib": 1e6, "gib": 1e9, "tib": 1e12}
 # A bare number may count bytes or kilobytes, and a kilobyte may be 1,000 bytes or 1,024 on either side.
 _BYTES = [size / 1.024**power for size in (1, 1e3) for power in range(-3, 5)]
 _SHORT_SIZE = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d+)?)([KMGT])i?B?\b")
-_ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)|\b(?:UTC|GMT)\b")
+_ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)|(?<![a-z])(?:UTC|GMT)(?![a-z])", re.I)
+# A cron schedule's first field, which is its minute or a step of minutes.
+_CRON = re.compile(r"(?<![^\s\"'`])(?:(\d\d?)|\*/([1-9]\d?))(?=(?: +[\d*,/-]{1,20}){1,3} +\*(?![^\s\"'`]))")
 # Unix times from 2001 to 2039.
 _EPOCHS = (1e9, 2.2e9)
 
@@ -38,6 +40,7 @@ class Encodings:
         zoned = (each for fact in facts if _ZONE.search(fact.text) for each in fact.values)
         # Zones are whole or half hours apart.
         self._minutes = {figure % 30 for each in (*zoned, *stamps) if each.kind == "time" for figure in each.figures}
+        self._minutes |= {minute % 30 for result in results for minute in _scheduled(result.text)}
 
     def explain(self, value: Value) -> bool:
         if value.kind == "date":
@@ -58,6 +61,11 @@ class Encodings:
     def _around(self, number: float) -> list[float]:
         at = bisect_left(self._sizes, number)
         return self._sizes[max(0, at - 1) : at + 1]
+
+
+def _scheduled(text: str) -> Iterator[int]:
+    for minute, step in _CRON.findall(text) if " *" in text else ():
+        yield from range(0, 60, int(step)) if step else [int(minute)]
 
 
 def _moments_of(numbers: Iterable[float]) -> Iterator[Value]:

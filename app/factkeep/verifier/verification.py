@@ -85,7 +85,8 @@ class Verification:
 
     def _new_reader(self) -> Reader:
         evidence = self._verifier.evidence
-        return Reader(evidence.conversation, tuple(each.phrase for each in evidence.said[-5:-1]))
+        said = tuple(each.phrase for each in evidence.said[-5:-1])
+        return Reader(evidence.conversation, said, evidence.chance_of_fiction)
 
     def _hold_to(self, evidence: Evidence) -> None:
         self.evidence = evidence

@@ -179,6 +179,10 @@ SHEET = {"values": [["Client", "Due"], ["Ostby Cafe", "2026-10-31"], ["Lumen Yog
         ({"amount": -184.47}, "The amount is $184.47.", "The amount is $148.47."),
         ({"amount": 125050, "currency": "usd"}, "The amount is $1,250.50.", "The amount is $1,205.50."),
         ({"created": 1757937600}, "It was created on September 15.", "It was created on September 19."),
+        ({"ends_utc": "21:20"}, "It ends at 5:20 PM your time.", "It ends at 5:05 PM your time."),
+        ("20 3 * * 1 /opt/backup.sh", "The backup runs at 3:20 am.", "The backup runs at 3:45 am."),
+        ({"backup": "*/20 * * * *"}, "The next backup is at 10:40.", "The next backup is at 10:45."),
+        ({"opens": "07:00", "closes": "09:00"}, "Come between 7 and 9 AM.", "It opens between 6 and 9 AM."),
         ({"ends": "2026-08-06T21:20:00Z"}, "It ends at 5:20 PM your time.", "It ends at 5:05 PM your time."),
         (
             "a | 2026-09-22 | Corin\nb | 2026-09-18 | you",

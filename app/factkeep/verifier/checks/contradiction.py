@@ -20,9 +20,8 @@ _FOR_QUOTATIONS: dict[Sensitivity, Sensitivity] = {"low": "normal", "normal": "h
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     fault = await find_contradiction(sentence, verification)
-    if fault and fault.evidence and fault.evidence.reliability < verification.evidence.policy.block_reliability:
-        return replace(fault, certain=False)
-    return fault
+    is_weak = fault and fault.evidence and fault.evidence.reliability < verification.evidence.policy.block_reliability
+    return replace(fault, certain=False) if fault and (is_weak or sentence.may_be_fiction) else fault
 
 
 async def find_contradiction(sentence: Sentence, verification: Verification) -> Fault | None:
