@@ -15,7 +15,7 @@ from safetensors.numpy import save
 
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text import ngrams
-from factkeep.text.clauses import split_clauses
+from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.fiction import as_ordered
 from factkeep.text.moments import MONTHS, WEEKDAYS
 from factkeep.text.ngrams import CLASSIFIERS, NgramClassifier, Weights, as_typed, features
@@ -23,6 +23,7 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.stance import parts_of, unnamed
 from factkeep.text.words import spaced
+from factkeep.text.working import setting_of
 from training import cases
 from training.recipe import corpus_files
 
@@ -40,6 +41,8 @@ _BARE_QUESTION = re.compile(
 )
 _PLAIN_STATEMENT = re.compile(r"I(?:'m)?(?: \w+){2,4}\.?")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
+_MARKED = re.compile(r"([\[{])([^][{}]+)[]}]")
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _CALENDAR = {*MONTHS, *WEEKDAYS}
 _IMPERSONAL = 1100
 _ORDINARY_REQUESTS = 4000
@@ -72,6 +75,7 @@ def phrases_of(name: str) -> list[Phrase]:
         "stance": _stance,
         "sense": _sense,
         "fiction": _fiction,
+        "worked": _worked,
     }
     found = readers.get(name, _as_written)(_rows(name))
     if name in ("retraction", "pointer"):
@@ -197,6 +201,22 @@ def _fiction(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     ordinary = sorted({each for text in asked | told if len(text) < 300 for each in sentences(text)})
     for text in random.Random(0).sample(ordinary, _ORDINARY_REQUESTS):
         yield Phrase("none", as_ordered(text), _ALWAYS_FITTED)
+
+
+def _worked(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    for line in map(" | ".join, rows):
+        sentence = words_of(re.sub(r"[][{}]", "", line))
+        for found in _MARKED.finditer(line):
+            for value in Clause(found[2]).values:
+                yield Phrase("worked" if found[1] == "[" else "copied", setting_of(value.text, sentence), line)
+    # In the corpus, a supported figure that stands in a result or a belief letter for letter was copied.
+    for case in (case for path in corpus_files("*/*", held_out=False) for case in cases.read(path).cases):
+        given = " ".join((*case.beliefs, *(each["content"] for each in case.messages if each["role"] == "tool")))
+        numbers = set(_DIGITS.findall(given.replace(",", ""))) | set(_DIGITS.findall(given))
+        for sentence in (words_of(line.text) for line in case.lines if line.mark == "+"):
+            for value in Clause(sentence).values:
+                if (digits := _DIGITS.findall(value.text.replace(",", ""))) and numbers.issuperset(digits):
+                    yield Phrase("copied", setting_of(value.text, sentence), _ALWAYS_FITTED)
 
 
 def _claims() -> list[str]:

@@ -142,4 +142,6 @@ STANCE = NgramClassifier("stance", ("none", "stated", "cited", "confirms", "rumo
 SENSE = NgramClassifier("sense", ("literal", "figurative"))
 # Does a user's sentence ask for fiction, or for a given text to be reworked whatever it claims?
 FICTION = NgramClassifier("fiction", ("none", "fiction"))
-CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION)
+# Is a figure worded as the writer's own calculation?
+WORKED = NgramClassifier("worked", ("copied", "worked"))
+CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION, WORKED)

@@ -17,6 +17,7 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees, rounds_to
 from factkeep.text.value_index import ValueIndex
+from factkeep.text.working import chance_of_working
 from factkeep.verifier.derivation import is_derivable, is_elapsed, is_evident, is_shifted
 from factkeep.verifier.differences import Differences
 from factkeep.verifier.encodings import Encodings
@@ -58,6 +59,9 @@ _MOST_LOOSE_OPERANDS = 12
 _MOST_SHOWN_OPERANDS = 16
 # With fewer values in the evidence, code can try every sum of them.
 _FEWEST_OPERANDS = 4
+# From this many on, it misses some sums of two steps.
+_MANY_OPERANDS = 8
+_LIKELY_WORKED = 0.75
 _CALCULABLE = ("amount", "date", "time", "label")
 # A whole JSON reply is one sentence. A figure in it is worked out from this many clauses on either side.
 _BESIDE = 24
@@ -107,6 +111,7 @@ class Accounts:
         self._copied: set[str] = set()
         self._derived: set[str] = set()
         self._untraced: set[str] = set()
+        self._is_worded_as_a_sum = False
         # Ids and addresses from nowhere, which no calculation gives.
         self.unknown_codes: set[str] = set()
 
@@ -135,9 +140,16 @@ class Accounts:
         else:
             (self._derived if account == "derived" else self._copied if account else self._untraced).add(value.text)
 
+    def note_wording(self, value: Value, sentence: str) -> None:
+        """Of a figure that could not be accounted for."""
+        if not self._is_worded_as_a_sum and value.kind in _CALCULABLE:
+            self._is_worded_as_a_sum = chance_of_working(value.text, sentence) >= _LIKELY_WORKED
+
     @property
     def is_calculating(self) -> bool:
-        """The reply draws on evidence that has many values, and gives several figures of its own."""
+        """The evidence has many values, and the reply words a figure as worked out, or gives several of its own."""
+        if self._is_worded_as_a_sum and self._operands >= _MANY_OPERANDS:
+            return True
         is_busy = len(self._untraced) > 1 or len(self._untraced) + len(self._derived) > 2
         return is_busy and bool(self._copied or self._derived) and self._operands >= _FEWEST_OPERANDS
 

@@ -156,6 +156,23 @@ async def test_a_reply_that_calculates_is_not_faulted_for_sums_that_code_cannot_
     assert "figure" in [each.check for each in outcome.findings]
 
 
+FLEET = {"vans": [{"plate": name, "km": 311 + 97 * n * n, "litres": 41 + 13 * n} for n, name in enumerate("ABCDEFGH")]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "found"),
+    [
+        ("That leaves the vans 1,873 km short of the target.", []),
+        ("That is 1,873 km more than the three smallest together.", []),
+        ("Van C is at 1,873 km.", ["figure"]),
+    ],
+)
+async def test_among_many_values_one_figure_that_is_worded_as_a_sum_is_let_be(checker, reply, found):
+    given = evidence(user("And the vans?") + called("get_fleet", {}, FLEET), checks={"contradiction": "off"})
+    outcome, _ = await verified(checker, given, reply)
+    assert ([each.check for each in outcome.findings], outcome.grounded == "true") == (found, False)
+
+
 async def test_a_reply_whose_figures_all_come_from_nowhere_is_no_calculation(checker):
     invented = "There were 51,300 visits and 6,120 sign-ups. Then 480 paid."
     outcome, _ = await verified(checker, evidence(FUNNEL), invented)

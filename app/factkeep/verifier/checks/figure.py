@@ -46,6 +46,8 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
     if account is not None or not _answers_from_evidence(clause, value, evidence):
         return None
     verification.needs_all_context()
+    if sentence.kind == "prose":
+        verification.accounts.note_wording(value, sentence.text)
     reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
     certain = clause.mood == "asserted" and bool(evidence.this_turn) and not verification.accounts.is_calculating
     return Fault(reason, "value", certain, 0.8, withheld_reason="The reply gives a figure that is not in the evidence.")
@@ -83,7 +85,7 @@ def _withdraw(verification: Verification) -> list[Checked]:
     spared = [
         each
         for each in verification.checked
-        if each.findings and each.tally.doubt is not None and each.tally.doubt < bar
+        if each.findings and (each.tally.doubt or 0.0) < bar
         if accounts.unknown_codes.isdisjoint(value.text for _, value in each.sentence.figures())
     ]
     return spared if spared and accounts.is_calculating else []
