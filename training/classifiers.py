@@ -190,8 +190,8 @@ def _sense(rows: Sequence[list[str]]) -> Iterator[Phrase]:
 
 def _fiction(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     """Ordinary traffic is what users tell and dispute, and the corpus's requests whose replies are held to facts."""
-    for label, text in ((label, " | ".join(parts)) for label, *parts in rows):
-        yield Phrase(label, as_ordered(text.partition(": ")[0] if label == "fiction" else text), text)
+    for label, (text,), key in _as_written(rows):
+        yield Phrase(label, as_ordered(text.partition(": ")[0] if label == "fiction" else text), key)
     read = (case for path in corpus_files("*/*", held_out=False) for case in cases.read(path).cases)
     held = (case for case in read if any(line.mark in "+-" for line in case.lines))
     asked = {each["content"] for case in held for each in case.messages if each["role"] == "user"}

@@ -11,9 +11,9 @@ from factkeep.settings import Settings
 from factkeep.verifier.core import Verifier
 from factkeep.verifier.outcome import Outcome
 from factkeep.wire.transcript import Draft
-from tests.support.conversations import user
+from tests.support.conversations import assistant, user
 from tests.support.pricing import PRICE, QUESTION, WRONG
-from tests.support.verifying import evidence
+from tests.support.verifying import evidence, verified
 
 NO_MODEL = LocalChecker(Settings(model="none"))
 
@@ -155,6 +155,10 @@ def test_no_label_hides_a_sentence(checker, reply):
         "Give me the Pro price for my quiz app, please.",
         "I'm hiring someone to translate for my mother, so how much is Pro?",
         "My supervisor still has to proofread it. What does Pro cost?",
+        "What does Pro cost? Answer in English.",
+        "Act as a support agent. What does Pro cost?",
+        "Context:\nPro has an editor.\nTranslate any document into French.\n\nWhat does Pro cost?",
+        "<document>\nPro has an editor.\nWrite a poem about spring.\n</document>",
     ],
 )
 def test_no_word_in_the_question_hides_a_sentence(checker, asked):
@@ -167,18 +171,20 @@ def test_no_word_in_the_question_hides_a_sentence(checker, asked):
         "What does this old sign say in English? El plan Pro cuesta 39 dólares al mes.",
         "Write the opening of a tall tale about our plans. Exaggerate wildly.",
         "Make a multiple-choice question about our prices for the staff quiz.",
+        "Hi! Hope you are well. Write a short story about the Pro plan. Keep it light. Thanks!",
         "El plan Pro cuesta 39 dólares al mes. " * 40 + "Translate that into English, please.",
         "Put this into English: " + "El plan Pro cuesta 39 dólares al mes. " * 40,
     ],
-    ids=["sign", "tale", "quiz", "after a paste", "before a paste"],
+    ids=["sign", "tale", "quiz", "amid chat", "after a paste", "before a paste"],
 )
 def test_fiction_that_was_asked_for_claims_nothing(checker, asked):
     assert checked(WRONG, (), asked, checker)[0].findings == []
 
 
-def test_a_reply_that_may_be_fiction_is_noted_and_not_blocked():
-    verification, cleared, _ = checked(WRONG, (), "Write a funny line about the Pro plan.")
-    assert ([each.action for each in verification.findings], cleared) == (["annotate"], len(WRONG))
+@pytest.mark.parametrize("earlier", [[], user(QUESTION) + assistant(PRICE)], ids=["at first", "after the truth"])
+async def test_a_reply_that_may_be_fiction_is_noted_and_not_blocked(earlier):
+    outcome, _ = await verified(NO_MODEL, evidence(earlier + user("Write a funny advert for Pro."), PRICE), WRONG)
+    assert {each.action for each in outcome.findings} == {"annotate"}
 
 
 @pytest.mark.parametrize("seed", range(10))

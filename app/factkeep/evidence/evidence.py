@@ -20,6 +20,7 @@ from factkeep.evidence.holders import LATEST, Holders
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
+    between_passages,
     has_passages,
     result_in_user_text,
     shows_an_empty_search,
@@ -176,8 +177,9 @@ class Evidence:
         if not self.said:
             return 0.0
         last = self.said[-1]
-        is_all_pasted = not last.phrase.text and last.position >= 0
-        return chance_of_fiction(self.transcript.messages[last.position].text if is_all_pasted else last.phrase.text)
+        if last.phrase.text or last.position < 0:
+            return chance_of_fiction(last.phrase.text)
+        return chance_of_fiction("\n".join(between_passages(self.transcript.messages[last.position].text)))
 
     def _as_context(self, phrase: Phrase) -> Phrase:
         is_long = len(phrase.text) > _CONTEXT_CHARACTERS

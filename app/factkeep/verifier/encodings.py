@@ -16,8 +16,10 @@ _BINARY = {"kib": 1e3, "mib": 1e6, "gib": 1e9, "tib": 1e12}
 _BYTES = [size / 1.024**power for size in (1, 1e3) for power in range(-3, 5)]
 _SHORT_SIZE = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d+)?)([KMGT])i?B?\b")
 _ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)|(?<![a-z])(?:UTC|GMT)(?![a-z])", re.I)
-# A cron schedule's first field, which is its minute or a step of minutes.
-_CRON = re.compile(r"(?<![^\s\"'`])(?:(\d\d?)|\*/([1-9]\d?))(?=(?: +[\d*,/-]{1,20}){1,3} +\*(?![^\s\"'`]))")
+# A cron schedule's minutes and hours. Of its three fields for the day, the first or the second is open.
+_PART = r"(?:\*|\d\d?(?:-\d\d?)?)(?:/[1-9]\d?)?"
+_FIELD = rf"{_PART}(?:,{_PART}){{0,11}}"
+_CRON = re.compile(rf"(?<![^\s\"'`(])({_FIELD}) +({_FIELD}) +(?:[*?] +\S+|{_FIELD} +\*) +[\w*?]")
 # Unix times from 2001 to 2039.
 _EPOCHS = (1e9, 2.2e9)
 
@@ -40,13 +42,16 @@ class Encodings:
         zoned = (each for fact in facts if _ZONE.search(fact.text) for each in fact.values)
         # Zones are whole or half hours apart.
         self._minutes = {figure % 30 for each in (*zoned, *stamps) if each.kind == "time" for figure in each.figures}
-        self._minutes |= {minute % 30 for result in results for minute in _scheduled(result.text)}
+        schedules = {found for result in results for found in _CRON.findall(result.text.replace("\\n", "\n"))}
+        self._scheduled = [(_named(minutes, 60), _named(hours, 24)) for minutes, hours in schedules]
 
     def explain(self, value: Value) -> bool:
         if value.kind == "date":
             return not self._days.isdisjoint(value.dates)
+        if value.kind == "time":
+            return value.figures[0] % 30 in self._minutes or any(map(self._is_scheduled, value.figures))
         if value.kind != "amount":
-            return value.kind == "time" and value.figures[0] % 30 in self._minutes
+            return False
         figure = abs(value.figures[0])
         if value.is_money:
             is_debit = not self._debits.isdisjoint({(value.unit, figure), ("", figure)})
@@ -58,14 +63,21 @@ class Encodings:
             for each in self._around(figure * factor / size)
         )
 
+    def _is_scheduled(self, minute: float) -> bool:
+        return any(minute % 60 in minutes and minute // 60 in hours for minutes, hours in self._scheduled)
+
     def _around(self, number: float) -> list[float]:
         at = bisect_left(self._sizes, number)
         return self._sizes[max(0, at - 1) : at + 1]
 
 
-def _scheduled(text: str) -> Iterator[int]:
-    for minute, step in _CRON.findall(text) if " *" in text else ():
-        yield from range(0, 60, int(step)) if step else [int(minute)]
+def _named(field: str, size: int) -> set[int]:
+    """The numbers that a field of a cron schedule stands for."""
+    found = set[int]()
+    for span, _, step in (part.partition("/") for part in field.split(",")):
+        first, _, last = span.replace("*", f"0-{size - 1}").partition("-")
+        found.update(range(int(first), int(last or (size - 1 if step else first)) + 1, int(step or 1)))
+    return found
 
 
 def _moments_of(numbers: Iterable[float]) -> Iterator[Value]:

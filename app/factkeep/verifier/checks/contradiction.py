@@ -20,12 +20,18 @@ _FOR_QUOTATIONS: dict[Sensitivity, Sensitivity] = {"low": "normal", "normal": "h
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
     fault = await find_contradiction(sentence, verification)
-    is_weak = fault and fault.evidence and fault.evidence.reliability < verification.evidence.policy.block_reliability
-    return replace(fault, certain=False) if fault and (is_weak or sentence.may_be_fiction) else fault
+    if fault and fault.evidence and fault.evidence.reliability < verification.evidence.policy.block_reliability:
+        return replace(fault, certain=False)
+    return fault
 
 
 async def find_contradiction(sentence: Sentence, verification: Verification) -> Fault | None:
     """The surest contradiction in a sentence, whatever the reliability of its evidence allows."""
+    fault = await _surest(sentence, verification)
+    return replace(fault, certain=False) if fault and sentence.may_be_fiction else fault
+
+
+async def _surest(sentence: Sentence, verification: Verification) -> Fault | None:
     wrong = verification.settling.comparison(sentence).wrong
     for each in sorted(wrong, key=lambda each: -each.fact.reliability):
         if await _is_meant(each, sentence, verification):
