@@ -36,6 +36,16 @@ def test_a_copy_of_the_block_is_cut_from_the_reply(server, upstream, stream, che
     assert server.chat(ASKED, stream=stream).text.split() == f"I got: {PRICE}".split()
 
 
+@pytest.mark.parametrize("wording", ["{wrong} {copy}", "{copy} {wrong}"], ids=["before", "after"])
+def test_words_in_one_sentence_with_a_copy_are_checked_without_it(server, upstream, stream, wording):
+    wrong = "The Pro plan costs $39 per month"
+    server.believe(PRICE)
+    upstream.answers(echoing(lambda block: wording.format(wrong=wrong, copy=block.replace("\n", " "))))
+    reply = server.chat(ASKED, stream=stream)
+    assert [(each["check"], each["quote"]) for each in reply.exchange["findings"]] == [("contradiction", wrong)]
+    assert "<factkeep>" not in reply.text
+
+
 def test_a_copy_inside_json_is_cut_and_the_json_still_parses(server, upstream, stream):
     server.believe('The Pro plan is called "Atlas".')
     upstream.answers(echoing(lambda block: json.dumps({"input": f"Hi {block}"})))

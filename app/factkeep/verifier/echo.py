@@ -1,6 +1,7 @@
 """Finds the injected block where a model copies it into its reply."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from propcache.api import cached_property
@@ -34,6 +35,15 @@ class EchoFinder:
         is_copy = f"{self._latest} {copied}" in flat or any(flat.startswith(copied, at) for at in line_starts)
         self._latest = copied if is_copy and closing < 0 else ""
         return (start, end) if is_copy else None
+
+
+def without_copy(text: str, span: Span, copy: tuple[int, int]) -> tuple[str, Span]:
+    """What the caller gets of a span. The copy turns to spaces, so that offsets hold."""
+    start, end = copy
+    text = text[:start] + " " * (end - start) + text[end:]
+    left = text[span.start : span.end].lstrip()
+    first = span.end - len(left)
+    return text, replace(span, start=first, end=first + len(left.rstrip()))
 
 
 def before_block(text: str) -> int:

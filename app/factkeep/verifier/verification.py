@@ -17,7 +17,7 @@ from factkeep.text.reading import Reader, Sentence
 from factkeep.text.segment import is_machine_read
 from factkeep.verifier.accounting import Accounts
 from factkeep.verifier.base import Check, Fault
-from factkeep.verifier.echo import EchoFinder
+from factkeep.verifier.echo import EchoFinder, without_copy
 from factkeep.verifier.finding import Finding, action_for
 from factkeep.verifier.judging.checked import Checked, is_judged
 from factkeep.verifier.judging.judging import Judging
@@ -147,7 +147,8 @@ class Verification:
             if echo := self._echo.find(text, span):
                 self.cuts.append((max(0, echo[0] + shift), echo[1] + shift))
             if echo != (span.start, span.end):
-                sentence = self._reader.read(text, span, is_last and draft.finish_reason in ("length", ""))
+                shown, part = without_copy(text, span, echo) if echo else (text, span)
+                sentence = self._reader.read(shown, part, is_last and draft.finish_reason in ("length", ""))
                 if span.end + shift > 0:
                     self._take_steps(draft, span.start + shift)
                     await self._check(sentence, shift)
