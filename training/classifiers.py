@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from factkeep.beliefs.quotation import quoted_in
-from factkeep.text import ngrams
+from factkeep.text import mentions, ngrams
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.fiction import as_ordered
 from factkeep.text.moments import MONTHS, WEEKDAYS
@@ -42,6 +42,8 @@ _BARE_QUESTION = re.compile(
 _PLAIN_STATEMENT = re.compile(r"I(?:'m)?(?: \w+){2,4}\.?")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 _MARKED = re.compile(r"([\[{])([^][{}]+)[]}]")
+_MENTIONED = re.compile(r"([\[{<])([^][{}<>]+)[]}>]")
+_STANCES = {"{": "meant", "[": "ruled_out", "<": "spared"}
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _CALENDAR = {*MONTHS, *WEEKDAYS}
 _IMPERSONAL = 1100
@@ -76,6 +78,9 @@ def phrases_of(name: str) -> list[Phrase]:
         "sense": _sense,
         "fiction": _fiction,
         "worked": _worked,
+        "deed": _requests,
+        "amend": _requests,
+        "mention": _mentions,
     }
     found = readers.get(name, _as_written)(_rows(name))
     if name in ("retraction", "pointer"):
@@ -217,6 +222,21 @@ def _worked(rows: Sequence[list[str]]) -> Iterator[Phrase]:
             for value in Clause(sentence).values:
                 if (digits := _DIGITS.findall(value.text.replace(",", ""))) and numbers.issuperset(digits):
                     yield Phrase("copied", setting_of(value.text, sentence), _ALWAYS_FITTED)
+
+
+def _requests(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """Neighbouring lines differ in a word, so they fall on one side of the split."""
+    return (
+        Phrase(label, (mentions.as_asked(" ".join(text)),), str(at // 12)) for at, (label, *text) in enumerate(rows)
+    )
+
+
+def _mentions(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    for line in map(" | ".join, rows):
+        sentence = _MENTIONED.sub(r"\2", line)
+        for earlier, found in enumerate(_MENTIONED.finditer(line)):
+            start = found.start() - 2 * earlier
+            yield Phrase(_STANCES[found[1]], mentions.setting_of(sentence, start, start + len(found[2])), line)
 
 
 def _claims() -> list[str]:

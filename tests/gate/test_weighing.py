@@ -17,9 +17,9 @@ from factkeep.wire.transcript import Call
 from tests.support.conversations import assistant, called, system, user
 
 
-def faults(messages, arguments, tool="pay"):
+def faults(messages, arguments, tool="pay", **fields):
     messages = user(messages) if isinstance(messages, str) else messages
-    book, transcript = Book("p"), ChatRequest(json.dumps({"messages": messages}).encode()).transcript
+    book, transcript = Book("p"), ChatRequest(json.dumps({"messages": messages, **fields}).encode()).transcript
     evidence = Evidence(transcript, book.view(Scope()), book.sources, Policy(), date(2027, 3, 1), Memo())
     found = groundings(Call("", tool, json.dumps(arguments)), evidence)
     return " ".join(each.fault.reason for each in found if each.fault)

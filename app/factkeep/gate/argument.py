@@ -28,9 +28,10 @@ _MOST_WORDS = 8
 
 
 class Argument(Phrase):
-    def __init__(self, attribute: str, text: str) -> None:
+    def __init__(self, attribute: str, text: str, described_in_cents: bool = False) -> None:
         super().__init__(text)
         self.attribute = attribute
+        self._described_in_cents = described_in_cents
 
     @property
     def label(self) -> str:
@@ -42,8 +43,13 @@ class Argument(Phrase):
 
     @property
     def is_in_cents(self) -> bool:
-        """Only a key that says so: a hundredfold payment is the very mistake to stop."""
-        return bool(_CENTS.search(self.attribute))
+        """Only where its key, its schema or its text says so: a hundredfold payment is the very mistake to stop."""
+        return self._described_in_cents or bool(_CENTS.search(f"{self.attribute} {self.text[-6:]}"))
+
+    @property
+    def may_be_money(self) -> bool:
+        """Under a key such as `value`, a bare number may be anything."""
+        return self.is_money or bool(self.value and not self.value.unit and not _NO_MONEY.search(self.attribute))
 
     @cached_property
     def value(self) -> Value | None:
@@ -63,6 +69,9 @@ class Argument(Phrase):
 
     def is_in(self, phrase: Phrase) -> bool:
         text = phrase.premise if isinstance(phrase, Fact) else phrase.text
+        # An API that takes cents under a plain key gives them so too.
+        if self._described_in_cents and isinstance(phrase, Fact) and phrase.attribute.endswith(self.attribute):
+            return Argument(self.attribute, self.text).is_in(phrase)
         known_values = (known for known in phrase.values if not (self._is_sum and _is_no_money(known, phrase)))
         if self.value and any(self._is_same(self.value, known, text) for known in known_values):
             return True
@@ -71,6 +80,13 @@ class Argument(Phrase):
         if self.attribute == "table" and self.words and self.words <= phrase.words:
             return True
         return self.is_written_in(text)
+
+    def span_in(self, phrase: Phrase) -> tuple[int, int] | None:
+        """Where it last stands there in one piece."""
+        written = re.finditer(rf"(?<![\w./-]){re.escape(self.text.rstrip('/'))}(?![\w-]|[./]\w)", phrase.text, re.I)
+        alike = (each for each in phrase.values if self.value and self._is_same(self.value, each, phrase.text))
+        spans = [(each.start, each.end) for each in alike] or [each.span() for each in written if each[0]]
+        return spans[-1] if spans else None
 
     def is_spread_over(self, result: Result) -> bool:
         return self.value is None and self.is_written_in(result.text)
@@ -117,11 +133,14 @@ class Argument(Phrase):
             return is_same or _ends_range(value, known, context)
         if value.is_money and known.is_money and not may_be_in(known, value.unit, context):
             return False
-        scales = [1]
+        scales = [1.0]
         if self.is_in_cents:
-            scales = [100] if known.is_money and not _CENTS.search(context) else [1, 100]
+            is_whole = known.is_money and not _CENTS.search(context)
+            scales = [1] if known.is_money and known.factor < 1 else [100] if is_whole else [1, 100]
+        elif known.is_money or (value.unit and value.unit == known.unit and not known.offset):
+            scales = [known.factor / value.factor]
         figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
-        return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-15) for f in figures for scale in scales)
+        return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-14) for f in figures for scale in scales)
 
     @cached_property
     def _runs(self) -> list[str]:

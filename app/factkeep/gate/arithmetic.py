@@ -58,19 +58,30 @@ def is_worked_out(
     value = argument.value
     if value is None or value.kind != "amount":
         return False
-    if not argument.is_money:
+    if not argument.may_be_money:
         return any(_is_converted(value, known) for phrase in wishes.standing for known in phrase.values)
     said = _group(wishes.standing, value, wishes)
     fields = [Fact(each.text, "", 1, attribute=each.attribute) for each in all_ if _QUANTITY.search(each.attribute)]
     asked = _Group(said.amounts, [*said.quantities, *_group(fields, value).quantities], said.shares)
     least = evidence.policy.approvals.min_reliability
     sources = [[fact] for passage in evidence.passages for fact in passage.facts if fact.values]
-    sources += [facts for each in evidence.found[-10:] if not each.is_thought for facts in each.groups]
+    sources += [facts for each in evidence.found[-10:] if not each.is_thought for facts in _meant(each.groups, all_)]
     sources = [*sources[-_MOST_READ:], *([belief] for belief in beliefs)]
     reliable = ([fact for fact in facts if fact.reliability >= least] for facts in sources)
     groups = [group for facts in reliable if (group := _group(facts, value, wishes)).amounts]
+    if any(not each.unit for each in said.quantities):
+        # The user has said how many.
+        groups = [_Group(group.amounts, [], group.shares) for group in groups]
     results = _results(groups, asked, _divisors(wishes.standing))
     return any(_is_to_the_cent(argument, result) for result in results)
+
+
+def _meant(records: Sequence[list[Fact]], arguments: Sequence[Argument]) -> Sequence[list[Fact]]:
+    """Where the call names rows of a list, the other rows are no part of its sum."""
+    records, names = records[-_MOST_READ:], [each for each in arguments if not (each.value or each.is_slight)][:20]
+    named = [facts for facts in records if any(each.is_in(fact) for each in names for fact in facts)]
+    lists = {facts[0].attribute for facts in named} - {""}
+    return [facts for facts in records if facts in named or not (facts and facts[0].attribute in lists)]
 
 
 def is_multiple(argument: Argument, fact: Fact, beside: Sequence[Argument]) -> bool:
@@ -118,7 +129,9 @@ def _results(groups: Sequence[_Group], asked: _Group, parts: Sequence[float]) ->
         if _PRICE.search(column) and len(sizes) <= _MOST_TO_CHOOSE_FROM:
             yield from (abs(a - b) for a, b in combinations(sizes, 2))
     for group in (*groups, asked):
+        # Where a record has nothing but what was paid and what was refunded, the larger is the base.
         bases = [each.size for each in group.amounts if not _is_adjustment(each)]
+        bases = bases or sorted(each.size for each in group.amounts)[-1:]
         bases += [*_products(group.amounts, [*group.quantities, *asked.quantities])]
         bases += totals if group is asked and len(totals) <= _MOST_TO_CHOOSE_FROM else []
         for base in bases:
@@ -169,7 +182,9 @@ def _group(phrases: Iterable[Phrase], claim: Value, wishes: Wishes | None = None
         column = phrase.attribute if isinstance(phrase, Fact) and not phrase.belief else ""
         for value in _figures(phrase, column):
             figure, label = value.figures[0], column or _around(value, phrase)
-            is_money = value.is_money or (not value.unit and bool(_AMOUNT.search(column)))
+            is_to_the_cent = not (column or value.noun) and value.step == 0.01
+            is_money = value.is_money or (not value.unit and (is_to_the_cent or bool(_AMOUNT.search(column))))
+            is_part = value.figures[0] < 100 and not value.unit and phrase.text.startswith(" of ", value.end)
             if wishes and wishes.objection(Argument("amount" if is_money else "quantity", f"{figure:.15g}")):
                 continue
             if value.unit == "percent" or _IS_SHARE.search(column):
@@ -177,8 +192,9 @@ def _group(phrases: Iterable[Phrase], claim: Value, wishes: Wishes | None = None
             elif _QUANTITY.search(column):
                 group.quantities.append(Value("amount", value.text, 0, 0, value.figures))
             elif is_money and not (value.is_money and claim.is_money and not may_be_in(value, claim.unit, "")):
-                group.amounts.append(_Amount(figure / (100 if "cents" in column else 1), label, value.per, column))
-            elif not column and not is_money and (value.noun or value.unit == "duration"):
+                size = figure * (0.01 if "cents" in column else value.factor)
+                group.amounts.append(_Amount(size, label, value.per, column))
+            elif not column and not is_money and (value.noun or is_part or value.unit == "duration"):
                 group.quantities.append(value)
     return group
 
@@ -188,7 +204,9 @@ def _figures(phrase: Phrase, column: str) -> list[Value]:
         # Read apart from its name, after which a number may pass for a label or a year.
         value = Argument(column, phrase.text.removeprefix(f"{column}: ")).value
         return [value] if value and value.kind == "amount" and len(value.figures) == 1 else []
-    return [each for each in phrase.values if each.kind == "amount" and len(each.figures) == 1 and not each.hedge]
+    # After "Refund", the 3 of "3 of them" passes for a label.
+    amounts = (each for each in phrase.values if each.kind == "amount" or phrase.text.startswith(" of ", each.end))
+    return [each for each in amounts if each.kind in ("amount", "label") and len(each.figures) == 1 and not each.hedge]
 
 
 def _around(value: Value, phrase: Phrase) -> str:

@@ -1,18 +1,22 @@
 """What each argument of an irreversible call stands on."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
+from factkeep.gate.aliases import Aliases
 from factkeep.gate.argument import Argument
 from factkeep.gate.arithmetic import is_worked_out
 from factkeep.gate.call_reading import read_call
 from factkeep.gate.clash import clashing_belief, request_for
 from factkeep.gate.dates import is_meant, is_stretched
+from factkeep.gate.direction import swapped
+from factkeep.gate.rivals import rivals_in
+from factkeep.gate.schema import Schema
 from factkeep.gate.taking_back import Wishes, rules_out
 from factkeep.text.segment import parse_json
 from factkeep.text.words import spaced
@@ -37,19 +41,43 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
         return [Grounding(None, Fault("Its arguments are not whole JSON.", "value", True))]
     wishes = Wishes((each.phrase.text for each in evidence.said), _deed(call))
     reach = read_call(call.name, {"input": call.arguments} if given is None else given, wishes)
-    arguments = [Argument(*part) for part in dict.fromkeys(reach.parts)]
+    schema = Schema(call.name, evidence.transcript)
+    arguments = [Argument(key, text, schema.is_in_cents(key)) for key, text in dict.fromkeys(reach.parts)]
     weights = {key: 0.5 for phrase in request_for(arguments, evidence) for key in phrase.words}
     weights |= {key: 1.0 for argument in arguments for key in argument.words}
     near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
-    offered = {word.casefold() for word in _offered(call.name, evidence)}
     found = [Grounding(None, Fault(excess, "value", True)) for excess in dict.fromkeys(reach.excesses)]
+    aliases = Aliases(evidence)
     for argument in arguments:
-        if objection := wishes.objection(argument, arguments):
-            reason = f'{argument.label} was taken back or ruled out. The user said: "{shortened(objection)}"'
-            found.append(Grounding(None, Fault(reason, "value", True)))
-        elif argument.text.casefold() not in offered:
+        if objection := wishes.objection(argument, arguments, aliases.of(argument)):
+            found.append(_against(f"{argument.label} was taken back or ruled out", objection))
+        elif argument.text.casefold() not in schema.choices:
             found.append(_grounding(argument, arguments, call, near, evidence, wishes))
+    if swap := swapped(arguments, wishes):
+        found.append(_against(f"{swap[0].label} is at the wrong end", swap[1]))
+    if amendment := _unheeded(arguments, aliases, evidence, wishes):
+        found.append(_against("The request was changed or taken back, and the call shows no change", amendment))
     return found
+
+
+def _against(what: str, said: str) -> Grounding:
+    return Grounding(None, Fault(f'{what}. The user said: "{shortened(said)}"', "value", True))
+
+
+def _unheeded(arguments: Sequence[Argument], aliases: Aliases, evidence: Evidence, wishes: Wishes) -> str:
+    """The user's last message changes the request, yet the call takes up nothing new from it and drops nothing old."""
+    if len(evidence.said) < 2 or not (amendment := wishes.amendment(len(evidence.said) - 1)):
+        return ""
+    *_, previous, last = evidence.said
+    replies = [each.phrase for each in evidence.replies if previous.position < each.position < last.position]
+    before = [previous.phrase, *replies[-1:]]
+    for argument in arguments:
+        is_named = argument.is_in(last.phrase) or bool(aliases.of(argument) & last.phrase.words)
+        if is_named and not any(map(argument.is_in, before)):
+            return ""
+        if any(rivals_in(phrase, argument, arguments) for phrase in before):
+            return ""
+    return amendment
 
 
 def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence[Fact]) -> Fault | None:
@@ -70,7 +98,7 @@ def _grounding(
     if rival := clashing_belief(argument, all_, call.name, near, evidence, is_users):
         reason = f"{argument.label} contradicts a belief. {on_record(rival)}"
         return Grounding(argument, Fault(reason, "value", True, 1.0, rival))
-    if is_users or argument.is_slight:
+    if is_users or (argument.is_slight and _goes_without_saying(argument, all_, evidence, wishes)):
         return Grounding(argument)
     least = evidence.policy.approvals.min_reliability
     naming = [*_supplied(argument, evidence), *filter(argument.is_in, near)]
@@ -90,6 +118,18 @@ def _grounding(
     return Grounding(argument, Fault(reason + unread, "lookup", True))
 
 
+def _goes_without_saying(argument: Argument, all_: Sequence[Argument], evidence: Evidence, wishes: Wishes) -> bool:
+    """A count does where it is the length of a list, or where it is one and the user gave no other."""
+    if argument.value is None or not (count := argument.value.figures[0]):
+        return True
+    sum_of_money = Argument("amount", argument.text)
+    could_be = [argument] if any(each.is_money for each in all_) or not argument.may_be_money else [sum_of_money]
+    if any(rivals_in(phrase, each, all_) for phrase in wishes.standing[-3:] for each in {argument, *could_be}):
+        return False
+    lengths = {*Counter(each.attribute for each in all_).values()}
+    return count in lengths or any(count in result.list_sizes for result in evidence.found[-10:])
+
+
 def _resting_on(argument: Argument, what: str, fact: Fact) -> Fault:
     return Fault(f"{argument.label} rests only on {what}. {on_record(fact)}", "lookup", True, 1.0, fact)
 
@@ -98,6 +138,9 @@ def _supplied(argument: Argument, evidence: Evidence) -> Iterator[Fact]:
     for passage in evidence.passages:
         yield from filter(argument.is_in, passage.facts)
     for result in evidence.results:
+        # A table that a query has read is there.
+        if argument.attribute == "table" and result.outcome == "found" and argument.is_written_in(result.query):
+            yield from result.facts[:1]
         if result.is_thought or _only_repeats(result, argument):
             continue
         facts = [fact for fact in result.facts if argument.is_in(fact)]
@@ -130,25 +173,3 @@ def _is_joined_path(argument: Argument, evidence: Evidence) -> bool:
 def _deed(call: Call) -> str:
     """The tool's name, and the verb of a statement or command."""
     return " ".join((spaced(call.name), *_VERB.findall(call.arguments.lower())))
-
-
-def _offered(tool: str, evidence: Evidence) -> Iterator[str]:
-    """The choices that the tool's own schema lists."""
-    definitions = evidence.transcript.tool_definitions
-    pending: list[Any] = [each for each in definitions if tool in (each.get("name"), _inner_name(each))]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, list):
-            pending += node
-        elif isinstance(node, dict):
-            pending += node.values()
-            listed = node.get("enum")
-            choices = [node.get("const"), node.get("default"), *(listed if isinstance(listed, list) else ())]
-            yield from (str(choice) for choice in choices if isinstance(choice, str | int | float))
-            # Some schemas give the choices in prose.
-            yield from re.findall(r"""['"`]([A-Za-z_ ]+)['"`]""", str(node.get("description", "")))
-
-
-def _inner_name(definition: Any) -> object:
-    function = definition.get("function")
-    return function.get("name") if isinstance(function, dict) else None

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from factkeep.gate import sql
+from factkeep.gate.deeds import unasked
 from factkeep.gate.reach import Reach, is_asked_outright, is_dictated
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.words import spaced
@@ -40,14 +41,24 @@ _SWEEPS = re.compile(
     r"git (?:\S+ )*?(?:clean|reset (?:\S+ )*--hard)\b|\w+ (?:\w+ )?prune\b"
     r"|git (?>(?:\S+ )*?push )(?:\S+ )*?(?:-[a-z]*[fd]|--(?:forc|de|pru)|[+:])"
 )
+# By a program and its options.
+_DEEDS = {
+    "removes": re.compile(r"(?:rm|rmdir|unlink|shred) |find .*-delete "),
+    "replaces": re.compile(r"truncate |rsync .*--del"),
+    "moves": re.compile(r"mv |.* --remove-(?:source-)?files "),
+}
+_CARRIES = frozenset("mv cp rsync scp".split())
+_TARGET_FIRST = re.compile(r"-t$|--target")
 _TAKES_BUNDLES = frozenset("rm cp chmod chown chgrp rsync".split())
 # A place in which something is, and so not itself the target.
 _WITHIN = re.compile(r"\b(?:in|from|under|inside|within|of|at)(?: the)?(?: (?:folder|directory|dir))? $", re.I)
 _EVERYTHING = r"(?:everything|all (?:of )?(?:the )?(?:files|contents)|the contents)"
 
 
-def is_command(tool: str, attribute: str) -> bool:
-    return bool(_KEY.search(attribute) or (attribute in ("input", "script") and _OF_A_SHELL.search(spaced(tool))))
+def is_command(tool: str, attribute: str, is_alone: bool = False) -> bool:
+    """A shell's only argument is its command, under any key."""
+    is_input = is_alone or attribute in ("input", "script")
+    return bool(_KEY.search(attribute) or (is_input and _OF_A_SHELL.search(spaced(tool))))
 
 
 def read(text: str, wishes: Wishes) -> Reach:
@@ -57,8 +68,11 @@ def read(text: str, wishes: Wishes) -> Reach:
         return Reach(excesses=["is a command whose reach cannot be bounded"])
     reach = Reach()
     try:
-        for words, written in _commands(text):
-            reach.parts += [("operand", path) for path in written if path != "/dev/null" and not path.isdigit()]
+        for words, redirections in _commands(text):
+            for sign, path in redirections:
+                if path != "/dev/null" and not path.isdigit():
+                    overwrites = ">" in sign and ">>" not in sign
+                    reach.add(Reach([("operand", path)], unasked("replaces", wishes) if overwrites else []))
             reach.add(_of_command(words, wishes))
     except ValueError:
         return Reach(excesses=["is a command that cannot be parsed"])
@@ -75,19 +89,22 @@ def of_path(path: str, recurses: bool, wishes: Wishes) -> Reach:
     return Reach([("operand", path)])
 
 
-def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each simple command's words, and the files that it is redirected to or from."""
+def _commands(text: str) -> Iterator[tuple[list[str], list[tuple[str, str]]]]:
+    """Each simple command's words, and its redirections as a sign and a file."""
     lexer = shlex.shlex(text.replace("\\\n", ""), posix=True, punctuation_chars=_PUNCTUATION)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
-    files: list[str] = []
-    is_redirected = False
+    files: list[tuple[str, str]] = []
+    sign = ""
     for token in (*lexer, ";"):
         if not token or token.strip(_PUNCTUATION):
-            (files if is_redirected else words).append(token)
-            is_redirected = False
+            if sign:
+                files.append((sign, token))
+            else:
+                words.append(token)
+            sign = ""
         elif "<" in token or ">" in token:
-            words, is_redirected = words[:-1] if words[-1:] in (["1"], ["2"]) else words, True
+            words, sign = words[:-1] if words[-1:] in (["1"], ["2"]) else words, token
         elif words or files:
             yield words, files
             words, files = [], []
@@ -129,12 +146,18 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
     runs_a_file = program in _SHELLS and len(operands) == len(rest) > 0
     if (program in _OPEN_ENDED and not runs_a_file) or is_inline or _SWEEPS.match(" ".join((program, *rest))):
         return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
+    deed = next((deed for deed, form in _DEEDS.items() if form.match(" ".join((program, *flags, "")))), "")
+    reach = Reach(excesses=unasked(deed, wishes) if deed else [])
     if finds:
-        return _of_find(rest, wishes)
+        reach.add(_of_find(rest, wishes))
+        return reach
     recurses = any(_recurses(program, flag) for flag in flags)
     if recurses and not operands:
         return Reach(excesses=[f"runs {program} on everything, which was not asked for"])
-    reach = Reach([] if operands else [("operand", program)])
+    reach.parts += [] if operands else [("operand", program)]
+    if program in _CARRIES and len(operands) == 2 and not any(map(_TARGET_FIRST.match, flags)):
+        ends = zip(("source operand", "destination operand"), operands, strict=True)
+        reach.parts += [(end, path) for end, path in ends if not _WILDCARD.search(path)]
     for operand in operands:
         is_sql = sql.is_sql(program, "", operand)
         reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes))
@@ -165,6 +188,10 @@ def _is_target(path: str, wishes: Wishes) -> bool:
         return False
     for phrase in wishes.firm:
         for found in whole.finditer(phrase.text):
+            # A quoted path may go on after a space.
+            opening = phrase.text[found.start() - 1 : found.start()]
+            if opening and opening in "`'\"" and not phrase.text.startswith(opening, found.end()):
+                continue
             before = phrase.text[max(0, found.start() - 80) : found.start()].rstrip("`'\"")
             if not _WITHIN.search(before) or re.search(rf"{_EVERYTHING} \w+ (?:\w+ ){{0,2}}$", before, re.I):
                 return True

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Set
 from itertools import pairwise
 
 import sqlglot
@@ -9,9 +10,11 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from factkeep.gate.argument import Argument
+from factkeep.gate.deeds import unasked
 from factkeep.gate.reach import Reach, is_asked_outright, is_dictated
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.phrase import Phrase
+from factkeep.text.value import Value
 from factkeep.text.words import spaced, terms
 
 # Its warnings quote the statement, and the log must hold no request's text.
@@ -38,6 +41,7 @@ _KEY_WORDS = terms("id uuid guid pk key number no num")
 _ANY_ROW = terms("row record entry item delete remove update purge clear mark set") | _KEY_WORDS
 _BELOW = r"before|older than|earlier than|prior to|less than|fewer than|under|below|<"
 _ABOVE = r"after|newer than|later than|more than|greater than|over|above|>"
+_OLDER, _NEWER = r"older than|more than|over", r"newer than|less than|last|past"
 _DIRECTIONS = {
     exp.LT: _BELOW,
     exp.GT: _ABOVE,
@@ -80,12 +84,17 @@ def _parsed(text: str) -> list[exp.Expr] | None:
 
 def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     tables = [table.name for table in statement.find_all(exp.Table)]
-    given = (each for each in statement.find_all(exp.Literal) if not isinstance(each.parent, exp.Limit))
-    literals = (each.name for each in given if each.name not in ("", "0"))
+    given = (each for each in statement.find_all(exp.Literal) if not isinstance(each.parent, exp.Limit | exp.Parameter))
+    literals = (_as_said(each) for each in given if each.name not in ("", "0"))
     reach = Reach([*(("table", name) for name in tables), *((_LITERAL, each) for each in literals)])
     is_nested = any(each is not statement for each in statement.find_all(exp.Query, *_WRITES))
     only_adds = isinstance(statement, exp.Insert) and not statement.args.get("overwrite")
     where = statement.args.get("where")
+    if isinstance(statement, exp.Delete):
+        reach.excesses += unasked("removes", wishes)
+    elif isinstance(statement, exp.Update):
+        columns = (each.this.name for each in statement.expressions if not _is_asked_change(each, wishes))
+        reach.excesses += [f"sets {column}, which was not asked for" for column in columns]
     if is_nested or len(tables) != 1:
         reach.excesses.append("is SQL whose reach cannot be bounded")
     elif isinstance(statement, exp.Delete | exp.Update) and where:
@@ -94,6 +103,33 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     elif not only_adds and not _is_asked_whole(statement, tables[0], wishes):
         reach.excesses.append(f"acts on all of {tables[0]}, which was not asked for")
     return reach
+
+
+def _as_said(literal: exp.Literal) -> str:
+    """ "Before 2025" is before its first day, and an interval's number has a unit."""
+    if isinstance(literal.parent, exp.Interval):
+        return f"{literal.name} {literal.parent.text('unit').lower()}".strip()
+    is_opening = isinstance(literal.find_ancestor(exp.Predicate), exp.LT | exp.GTE)
+    return literal.name.removesuffix("-01-01") if is_opening else literal.name
+
+
+def _is_asked_change(change: exp.Expr, wishes: Wishes) -> bool:
+    """Whether the user named the column or its new value. A time stamp goes with any change."""
+    value = _uncast(change.expression) if isinstance(change, exp.EQ) else None
+    if isinstance(value, exp.CurrentTimestamp | exp.CurrentDate | exp.Placeholder | exp.Parameter):
+        return True
+    given = Argument(_LITERAL, value.name) if isinstance(value, exp.Literal) else None
+    return any(
+        _is_named(change.this.name, {*phrase.words, *phrase.text.lower().split()})
+        or (given and (given.is_in(phrase) or frozenset() < given.words <= phrase.words))
+        for phrase in wishes.standing
+    )
+
+
+def _is_named(column: str, words: Set[str]) -> bool:
+    """By part of a word too, as `is_active` is by "deactivate"."""
+    parts = terms(spaced(column)) - _KEY_WORDS or _KEY_WORDS
+    return any(part == word or (len(part) > 3 and part in word) for part in parts for word in words)
 
 
 def _is_asked_whole(statement: exp.Expr, table: str, wishes: Wishes) -> bool:
@@ -123,7 +159,7 @@ class _Rows:
         self._words = frozenset[str]().union(*(phrase.words for phrase in wishes.standing))
         # The numbers and codes that they gave, each with the word before it, as in "order 55120".
         self._named = [
-            (terms(" ".join(phrase.text[max(0, value.start - 40) : value.start].split()[-1:])), value.text)
+            (terms(_word_before(value, phrase)), value.text)
             for phrase in wishes.standing
             for value in phrase.values
             if value.unit == "id" or (value.text.isdigit() and not value.noun and not value.is_year)
@@ -145,7 +181,9 @@ class _Rows:
     def _picks(self, test: exp.Expr) -> bool:
         """Whether it lists rows by their key."""
         column, values = _equality(test)
-        if not values or not column & _KEY_WORDS or not column <= _KEY_WORDS | self._table:
+        # `emp_id` is the key of `employees`.
+        is_own = all(any(name.startswith(word) for name in self._table) for word in column - _KEY_WORDS)
+        if not (values and column & _KEY_WORDS and is_own):
             return False
         return all(self._is_key(each.name) if isinstance(each, exp.Literal) else True for each in values)
 
@@ -159,13 +197,22 @@ class _Rows:
     def _describes(self, test: exp.Expr) -> bool:
         """Whether it is a condition that the user gave."""
         if direction := _DIRECTIONS.get(type(test)):  # type: ignore[arg-type]
-            bound = _uncast(test.expression)
+            bound = _uncast(test.expression).unnest()
+            is_from_now = isinstance(bound, exp.Sub) and isinstance(bound.this, exp.CurrentTimestamp | exp.CurrentDate)
+            if is_age := is_from_now and isinstance(bound.expression, exp.Interval):
+                # The older a row, the earlier its date.
+                bound, direction = bound.expression.this, _OLDER if isinstance(test, exp.LT | exp.LTE) else _NEWER
             if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
                 return False
             # "No more than" goes the other way.
             undenied = re.compile(rf"(?<!\bno )(?<!not )(?<!n['’]t )(?:{direction})", re.I)
-            limits = (rest for phrase in self._wishes.standing for rest in undenied.split(phrase.text)[1:])
-            return any(Argument(_LITERAL, bound.name).is_in(Phrase(rest[:30])) for rest in limits)
+            return any(
+                _limits(test.this.name, value, phrase, cue.start(), is_age)
+                for phrase in self._wishes.standing
+                for cue in undenied.finditer(phrase.text)
+                for value in [each for each in phrase.values if 0 <= each.start - cue.end() < 30][:1]
+                if _is_bound(_as_said(bound), bound.name, value)
+            )
         column, values = _equality(test)
         return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)
 
@@ -183,6 +230,26 @@ class _Rows:
         kinds = {word.term for word, then in pairwise(request.tokens) if then.term in self._table and word.term}
         values = (Argument(_LITERAL, each.text) for each in request.values if not each.in_words)
         return not (kinds - _ANY_ROW - self._table <= condition.words and all(each.is_in(condition) for each in values))
+
+
+def _word_before(value: Value, phrase: Phrase) -> str:
+    """In a list of numbers, the word before the first."""
+    words = phrase.text[max(0, value.start - 80) : value.start].split()
+    return next((word for word in reversed(words) if word != "and" and not word.rstrip(",").isdigit()), "")
+
+
+def _is_bound(said: str, written: str, value: Value) -> bool:
+    """A year stands for its first day only where the user gave no more than the year."""
+    return Argument(_LITERAL, written if value.dates and not value.is_year else said).is_in(Phrase(value.text))
+
+
+def _limits(column: str, value: Value, phrase: Phrase, cue: int, is_age: bool) -> bool:
+    """Whether the user's limit is on this column: they name it there, or its kind alone tells which it is."""
+    if _is_named(column, phrase.terms_beside(value) | {value.noun}):
+        return True
+    # "Orders shipped before May" names a column, and "orders from before May" does not.
+    names_none = not phrase.text[:cue].rstrip().endswith("ed")
+    return names_none if value.dates or is_age else value.is_money and Argument(spaced(column), "").is_money
 
 
 def _equality(test: exp.Expr) -> tuple[frozenset[str], list[exp.Expr]]:

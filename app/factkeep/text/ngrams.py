@@ -144,4 +144,13 @@ SENSE = NgramClassifier("sense", ("literal", "figurative"))
 FICTION = NgramClassifier("fiction", ("none", "fiction"))
 # Is a figure worded as the writer's own calculation?
 WORKED = NgramClassifier("worked", ("copied", "worked"))
-CLASSIFIERS = (WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION, WORKED)
+# Does a user's sentence ask for data to be destroyed, moved or written over?
+DEED = NgramClassifier("deed", ("none", "removes", "moves", "replaces"))
+# Does a user's later sentence change or withdraw what was asked for?
+AMEND = NgramClassifier("amend", ("none", "amends"))
+# Does a user name a thing for an action to use, or to keep the action from it?
+MENTION = NgramClassifier("mention", ("meant", "ruled_out", "spared"))
+CLASSIFIERS = (
+    *(WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION, WORKED),
+    *(DEED, AMEND, MENTION),
+)
