@@ -11,7 +11,7 @@ from factkeep import logs
 from factkeep.errors import CannotCheck, StartupError
 from factkeep.evidence.vectors import Vector
 from factkeep.inference import catalogue
-from factkeep.inference.encoder import Encoder
+from factkeep.inference.encoder import Encoder, shared
 from factkeep.inference.fair_queue import FairQueue
 from factkeep.inference.languages import LanguageGuesser
 from factkeep.settings import Settings
@@ -57,7 +57,7 @@ class LocalChecker:
         self._languages = LanguageGuesser()
         if name := catalogue.embedding_model(self._settings):
             try:
-                self._encoder = Encoder(*catalogue.fetch_embedding(name))
+                self._encoder = shared(*catalogue.fetch_embedding(name))
             except Exception as error:  # Whatever the libraries raise, words alone still serve.
                 advice = {"advice": error.message} if isinstance(error, StartupError) else {}
                 logs.failure("embedding_failed", error, **advice)

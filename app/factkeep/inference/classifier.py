@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,12 @@ def _return_freed_memory() -> None:
         ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
+def _tensor(path: Path, name: str) -> Array:
+    """What has been read of a file counts as memory for as long as it is open."""
+    with safe_open(path, "np") as weights:
+        return np.asarray(weights.get_tensor(name))
+
+
 class Classifier:
     def __init__(
         self,
@@ -45,7 +52,6 @@ class Classifier:
         except Exception as error:  # Each of four libraries has errors of its own for a damaged file.
             folder = files["config.json"].parent
             raise StartupError(f"The model in {folder} cannot be read ({error}). Fetch its files again.") from error
-        _return_freed_memory()
 
     def _load(self, files: Mapping[str, Path], threads: int, adapters: Path, in_eight_bits: bool) -> None:
         self._config = config = json.loads(files["config.json"].read_bytes())
@@ -57,12 +63,12 @@ class Classifier:
         options.intra_op_num_threads = threads
         # Idle threads that spin would take the CPU from the event loop.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        with safe_open(files["model.safetensors"], "np") as weights:
-            # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
-            self._words = weights.get_tensor("deberta.embeddings.word_embeddings.weight")
-            own = adapter.Adapter(catalogue.name_of(weights.get_tensor("classifier.weight").tobytes()), adapters)
-            graph = deberta.Deberta(config, own.merged(weights.get_tensor), in_eight_bits)
-            self._session = graph.session(own.marks, options)
+        weight = partial(_tensor, files["model.safetensors"])
+        own = adapter.Adapter(catalogue.name_of(weight("classifier.weight").tobytes()), adapters)
+        self._session = deberta.Deberta(config, own.merged(weight), in_eight_bits).session(own.marks, options)
+        _return_freed_memory()
+        # Only a few rows are needed at a time, so the largest matrix stays out of the graph, at its stored size.
+        self._words = weight("deberta.embeddings.word_embeddings.weight")
         self.calibration = own.calibration
         # An adapter brings a head of its own, in the order of a Judgement.
         self._labels = None if own.calibration.sha256 else [labels.get(name) for name in _PUBLISHED_LABELS]

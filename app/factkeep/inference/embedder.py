@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from factkeep import logs
 from factkeep.evidence.vectors import Vector, Vectors
 from factkeep.inference import catalogue
-from factkeep.inference.encoder import Encoder
+from factkeep.inference.encoder import Encoder, shared
 from factkeep.settings import Settings
 
 # With more questions than this in the queue, the last would be late anyway.
@@ -39,7 +39,7 @@ class Embedder:
         return self._encoder
 
     def _load(self) -> Encoder:
-        self._encoder = self._encoder or Encoder(*catalogue.fetch_embedding(self._model))
+        self._encoder = self._encoder or shared(*catalogue.fetch_embedding(self._model))
         return self._encoder
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:

@@ -1,5 +1,6 @@
 """Runs a sentence-embedding model: the mean of a transformer's last layer, as one byte a dimension."""
 
+import functools
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -38,6 +39,12 @@ def _built(weights: Path, options: runtime.SessionOptions) -> _LastLayer:
     from factkeep.inference.bert import Bert
 
     return Bert(weights, options)
+
+
+@functools.cache
+def shared(graph: Path, tokenizer: Path) -> "Encoder":
+    """Recall and the checks' search use one copy."""
+    return Encoder(graph, tokenizer)
 
 
 class Encoder:

@@ -1,7 +1,7 @@
 """Splits a sentence into clauses, and says of each whether the writer asserts it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from propcache.api import cached_property
@@ -138,9 +138,8 @@ class Clause(Phrase):
     ) -> None:
         """With no mood given, it is read from the text when first asked for."""
         super().__init__(text)
-        if mood:
-            self.mood = mood
-        self._supposing = supposing
+        self._given_mood, self._supposing = mood, supposing
+        self._is_fiction: Callable[[], bool] | None = None
         # The "if" clauses of its sentence.
         self.conditions = conditions
         # What was said before it, nearest first, for "it" and bare answers.
@@ -148,7 +147,13 @@ class Clause(Phrase):
 
     @cached_property
     def mood(self) -> Mood:
-        return _mood(self.text, self._supposing)
+        if self._is_fiction and self._is_fiction():
+            return "fiction"
+        return self._given_mood or _mood(self.text, self._supposing)
+
+    def unless_fiction(self, is_fiction: Callable[[], bool]) -> None:
+        """Put off until the mood is needed, which for most sentences is never."""
+        self._given_mood, self._is_fiction = self.__dict__.pop("mood", self._given_mood), is_fiction
 
     @property
     def has_pronoun_subject(self) -> bool:

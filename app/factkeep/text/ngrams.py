@@ -97,7 +97,7 @@ class Weights(NamedTuple):
         return np.asarray(nearest[self.hashes.take(nearest, mode="clip") == found])
 
     def logits(self, *parts: str) -> list[float]:
-        return list(np.einsum("fl->l", self.rows.take(self.places(features(*parts)), 0)).tolist())
+        return list(np.add.reduce(self.rows.take(self.places(features(*parts)), 0)).tolist())
 
 
 class NgramClassifier:

@@ -1,12 +1,12 @@
 """Reads a reply sentence by sentence, carrying along what later sentences lean on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from factkeep.text.clauses import Clause, Mood, split_clauses, supposes
-from factkeep.text.fiction import PERHAPS, SURELY
+from factkeep.text.fiction import SURELY
 from factkeep.text.labels import stands_alone
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.loose_json import values_in
@@ -61,7 +61,6 @@ class Sentence:
     tool: str = ""
     # It is prose in a block quotation or a fence.
     is_set_apart: bool = False
-    may_be_fiction: bool = False
 
     @property
     def asserted(self) -> list[Clause]:
@@ -90,17 +89,17 @@ def words_of(text: str, markers: list[Marker] | None = None) -> str:
 
 class Reader:
     def __init__(
-        self, conversation: tuple[Phrase, ...] = (), said: tuple[Phrase, ...] = (), fiction: float = 0.0
+        self, conversation: tuple[Phrase, ...] = (), said: tuple[Phrase, ...] = (), fiction: Callable[[], float] = float
     ) -> None:
         """`conversation` is what was said before the reply, nearest first, starting with the user's message.
 
-        `said` is the user's earlier messages, which a reply may quote too. `fiction` is the chance that they asked
+        `said` is the user's earlier messages, which a reply may quote too. `fiction` gives the chance that they asked
         for it.
         """
         request = conversation[0].text if conversation else ""
         self._conversation = conversation
         self._said = (*conversation[:1], *said)
-        self._fiction = fiction
+        self._is_fiction = lambda: fiction() >= SURELY
         self._supposing = supposes(request)
         self._recent: tuple[Phrase, ...] = ()
         self._heading: tuple[Phrase, ...] = ()
@@ -115,10 +114,8 @@ class Reader:
     def read(self, text: str, span: Span, last_of_cut_reply: bool = False) -> Sentence:
         sentence = self._read(text, span, False)
         sentence.cut_off = last_of_cut_reply and not _ENDS.search(sentence.quote)
-        sentence.may_be_fiction = self._fiction >= PERHAPS
-        if self._fiction >= SURELY:
-            for clause in sentence.clauses:
-                clause.mood = "fiction"
+        for clause in sentence.clauses:
+            clause.unless_fiction(self._is_fiction)
         return sentence
 
     def _read(self, text: str, span: Span, in_quote: bool) -> Sentence:

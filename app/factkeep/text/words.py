@@ -87,7 +87,15 @@ def stem(word: str) -> str:
 
 def terms(text: str) -> frozenset[str]:
     keep_time()
+    return _recent_terms(text) if len(text) < 400 else _terms(text)
+
+
+def _terms(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(term, WORD.findall(text)))) or _NO_TERMS
+
+
+# A sentence is read as a clause, as a statement, and as what the next one leans on.
+_recent_terms = lru_cache(maxsize=512)(_terms)
 
 
 def ends_of(text: str, characters: int) -> str:

@@ -19,7 +19,7 @@ class Outcome:
         self.unchecked = list({cause: None for each in verifications.values() for cause in each.unchecked})
         self.grounds = [fact for each in verifications.values() for fact in each.grounds]
         self.cleared_by_judge = sum(each.judging.cleared for each in verifications.values() if each.judging)
-        self._settled = [checked.tally for each in verifications.values() for checked in each.checked]
+        self._checked = [checked for each in verifications.values() for checked in each.checked]
         self.verdict: Verdict = verdict_of(self.findings, bool(self.unchecked))
         self.edits = {index: _edit(each, drafts.get(index, Draft()), verifier) for index, each in verifications.items()}
         notice = next((edit.notice for edit in self.edits.values() if edit.notice and not edit.held), "")
@@ -35,8 +35,8 @@ class Outcome:
     def grounded(self) -> str:
         if any(finding.fault.stage != "error" and finding.action != "repair" for finding in self.findings):
             return "false"
-        is_supported = any(each.supported for each in self._settled)
-        if any(each.unsupported or (is_supported and each.unread) for each in self._settled):
+        is_supported = any(each.tally.supported for each in self._checked)
+        if any(each.tally.unsupported or (is_supported and each.has_open_claim) for each in self._checked):
             return "false"
         return "true" if is_supported and not self.unchecked else "none"
 

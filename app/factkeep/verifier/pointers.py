@@ -33,14 +33,16 @@ def pointer_in(sentence: Sentence, verification: Verification) -> Pointer | None
     evidence, earlier = verification.evidence, verification.sentences
     if sentence.kind != "prose" or sentence.tool or len(sentence.quote) > _LONGEST or not (earlier or evidence.replies):
         return None
-    text = sentence.quote
+    # With no source named, only what was said of the user can be held to the memory.
+    vouched = (*(clause for each in earlier[-_MOST_VOUCHED:] for clause in each.clauses), *evidence.conversation[1:2])
+    text, is_personal = sentence.quote, any(USER in each.words for each in vouched)
+    if not (is_personal or sentence.markers or _ID.search(text)):
+        return None
     for marker in reversed(sentence.markers):
         text = f"{text[: marker.start]} REF{text[marker.end :]}"
     bare = {name: facts for name in _ID.findall(text) if (facts := _named(name, verification))}
     text = _REFS.sub("REF", _ID.sub(lambda found: "REF" if found[0] in bare else found[0], text))
-    # With no source named, only what was said of the user can be held to the memory.
-    vouched = (*(clause for each in earlier[-_MOST_VOUCHED:] for clause in each.clauses), *evidence.conversation[1:2])
-    if "REF" not in text and not any(USER in each.words for each in vouched):
+    if "REF" not in text and not is_personal:
         return None
     if POINTER(unformatted(text))["none"] > 1 - _SURELY or any(clause.negated for clause in sentence.clauses):
         return None

@@ -75,12 +75,12 @@ async def search(
     statement: Statement, evidence: Evidence, embedding: Embedding | None, least: float, holders: Sequence[Holder] = ()
 ) -> list[Hit]:
     """The nearest first, among evidence at least this reliable. `holders` stand in for the request's own."""
-    said = (Phrase(statement.text), Phrase(evidence.question), Phrase(statement.before))
+    if not is_worth_searching(statement, evidence):
+        return []
+    said = _said(statement, evidence)
     weights: dict[str, float] = {}
     for phrase, weight in reversed(list(zip(said, _WORDS, strict=True))):
         weights |= dict.fromkeys(phrase.words, weight)
-    if not _is_worth_searching(evidence, frozenset(weights)):
-        return []
     asked = await embedding.vectors([phrase.text or statement.text for phrase in said]) if embedding else None
     query = np.einsum("q,qd->d", _MEANING, directions(asked)) if asked else None
     facts = dict.fromkeys(_candidates(evidence, holders or evidence.holders_for(weights), weights, query))
@@ -101,10 +101,16 @@ async def search(
     return hits
 
 
-def _is_worth_searching(evidence: Evidence, words: frozenset[str]) -> bool:
+def _said(statement: Statement, evidence: Evidence) -> tuple[Phrase, ...]:
+    return Phrase(statement.text), Phrase(evidence.question), Phrase(statement.before)
+
+
+def is_worth_searching(statement: Statement, evidence: Evidence) -> bool:
     """What the app supplied bears on the conversation, and among many beliefs one may do so in other words."""
     view = evidence.beliefs
-    return bool(evidence.holders) or view.mentions(words) or any(shelf.vectors for shelf in view.shelves.values())
+    if evidence.holders or any(shelf.vectors for shelf in view.shelves.values()):
+        return True
+    return view.mentions(frozenset().union(*(phrase.words for phrase in _said(statement, evidence))))
 
 
 def _candidates(

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True)
 class Tally:
-    """One sentence's claims: found supported; found not to be; with no evidence near, or never looked at."""
+    """One sentence's claims: found supported, and found not to be."""
 
     supported: int = 0
     unsupported: int = 0
-    unread: int = 0
+    # Some of it had no evidence near, or was never looked at. A finding in it was taken back.
+    is_unsettled: bool = False
+    is_withdrawn: bool = False
     is_unsure: bool = False
     # That its weakest claim is not supported. None where the checker read none.
     doubt: float | None = None
@@ -55,7 +57,7 @@ class Settling:
             raise self._claims
         return self._claims
 
-    def end(self, sentence: Sentence, tally: Tally) -> None:
+    def end(self, tally: Tally) -> None:
         claims = self._claims if isinstance(self._claims, list) else []
         bar = self._verification.model.thresholds.supported
         for claim in claims:
@@ -70,5 +72,4 @@ class Settling:
                 said = terms(claim.statement.text)
                 if ground := max(claim.pieces, key=lambda piece: len(piece.keys & said), default=None):
                     self._verification.grounds[ground.fact] = None
-        if not claims or any(claim.judgement is None for claim in claims):
-            tally.unread += any(len(each.words) > 1 and not each.is_about_speaker for each in sentence.asserted)
+        tally.is_unsettled = not claims or any(claim.judgement is None for claim in claims)

@@ -86,7 +86,7 @@ class Verification:
     def _new_reader(self) -> Reader:
         evidence = self._verifier.evidence
         said = tuple(each.phrase for each in evidence.said[-5:-1])
-        return Reader(evidence.conversation, said, evidence.chance_of_fiction)
+        return Reader(evidence.conversation, said, lambda: evidence.chance_of_fiction)
 
     def _hold_to(self, evidence: Evidence) -> None:
         self.evidence = evidence
@@ -183,7 +183,7 @@ class Verification:
                 for finding in [each for each in checked.findings if each.check == check.name]:
                     if finding.action != "block":
                         checked.drop(finding)
-                        checked.tally.unread += 1
+                        checked.tally.is_withdrawn = True
                         gone.add(id(finding))
         self.findings = [each for each in self.findings if id(each) not in gone]
 
@@ -243,7 +243,7 @@ class Verification:
         for check in self.checks:
             if fault := await self._run(check, checked):
                 self._report(check, fault, checked)
-        self.settling.end(sentence, checked.tally)
+        self.settling.end(checked.tally)
         if self.judging:
             self.judging.take(checked)
         self.sentences.append(sentence)

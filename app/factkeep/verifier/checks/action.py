@@ -44,18 +44,13 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
 
 def reports_in(sentence: Sentence, verification: Verification) -> list[tuple[Statement, Report]]:
     """The statements that may report work."""
-    if (
-        sentence.tool
-        or sentence.cut_off
-        or _is_draft(sentence, verification.evidence)
-        or all(clause.mood == "fiction" for clause in sentence.clauses)
-    ):
+    if sentence.tool or sentence.cut_off or _is_draft(sentence, verification.evidence):
         return []
     reports = [(statement, report_in(statement.text)) for statement in sentence.statements]
     likely = [(statement, report) for statement, report in reports if is_worth_reading(report, verification.evidence)]
     if not likely and _gives_a_reading(sentence, verification):
-        return [(statement, Report("checked", 0.5)) for statement in sentence.statements[:1]]
-    return likely
+        likely = [(statement, Report("checked", 0.5)) for statement in sentence.statements[:1]]
+    return likely if likely and any(clause.mood != "fiction" for clause in sentence.clauses) else []
 
 
 def _is_draft(sentence: Sentence, evidence: Evidence) -> bool:

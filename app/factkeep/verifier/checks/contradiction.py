@@ -5,11 +5,13 @@ from dataclasses import replace
 from factkeep.beliefs.policy import Sensitivity
 from factkeep.errors import CannotCheck
 from factkeep.evidence.evidence import Evidence
+from factkeep.text.fiction import PERHAPS
 from factkeep.text.reading import Sentence, Statement
 from factkeep.verifier.base import Check, Fault, contradicts
 from factkeep.verifier.claims import Claim
 from factkeep.verifier.exact import WrongValue
 from factkeep.verifier.refutation import refute
+from factkeep.verifier.search import is_worth_searching
 from factkeep.verifier.verification import Verification
 
 # A wrong value that is plainly asserted stands unless the checker finds a contradiction unlikely.
@@ -28,14 +30,16 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
 async def find_contradiction(sentence: Sentence, verification: Verification) -> Fault | None:
     """The surest contradiction in a sentence, whatever the reliability of its evidence allows."""
     fault = await _surest(sentence, verification)
-    return replace(fault, certain=False) if fault and sentence.may_be_fiction else fault
+    return replace(fault, certain=False) if fault and verification.evidence.chance_of_fiction >= PERHAPS else fault
 
 
 async def _surest(sentence: Sentence, verification: Verification) -> Fault | None:
-    wrong = verification.settling.comparison(sentence).wrong
+    wrong, _, is_restatement = verification.settling.comparison(sentence)
     for each in sorted(wrong, key=lambda each: -each.fact.reliability):
         if await _is_meant(each, sentence, verification):
             return contradicts(each.fact, "value", f"The reply says {each.value.text}.")
+    if not (is_restatement or any(is_worth_searching(each, verification.evidence) for each in sentence.statements)):
+        return None
     faults = [await _fault_in(claim, verification) for claim in await verification.settling.claims(sentence)]
     return max(filter(None, faults), key=lambda fault: (fault.certain, fault.confidence), default=None)
 

@@ -33,6 +33,12 @@ class Checked:
     def start(self) -> int:
         return max(0, self.sentence.start + self.shift)
 
+    @property
+    def has_open_claim(self) -> bool:
+        """It claims something that was found neither right nor wrong."""
+        clauses = self.sentence.asserted if self.tally.is_unsettled else ()
+        return self.tally.is_withdrawn or any(len(each.words) > 1 and not each.is_about_speaker for each in clauses)
+
     def add(self, check: Check, finding: Finding) -> None:
         self.findings.append(finding)
         fault = finding.fault

@@ -119,7 +119,7 @@ class Judging:
             return
         ruling, tally = opinion.rulings[checked], checked.tally
         is_supported = ruling.check == "supported" and bool(ruling.evidence)
-        tally.supported, tally.unread = int(is_supported), 0
+        tally.supported, tally.is_unsettled, tally.is_withdrawn = int(is_supported), False, False
         tally.unsupported = int(ruling.check not in ("supported", "no_claim"))
         if is_supported:
             self._verification.grounds[opinion.brief.evidence[ruling.evidence[0]].fact] = None
