@@ -12,13 +12,15 @@ from factkeep.beliefs.belief import Status
 from factkeep.cli import beliefs_output as output
 from factkeep.cli.beliefs_record import Record, on_record
 from factkeep.cli.options import present
-from factkeep.importing.entry import LARGEST_FILE, Format
+from factkeep.importing.entry import LARGEST_FILE, DateOrder, DecimalMark, Format
+from factkeep.settings import MEBIBYTE
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _USER = click.option("--user", help="Only this user's own beliefs.")
 _AS_OF = click.option("--as-of", metavar="DATE", help="When it became true.")
 _VALID_UNTIL = click.option("--valid-until", metavar="DATE", help="The last day on which it is true.")
 _INTERNAL = click.option("--internal", is_flag=True, default=None, help="Enforce, but never inject or quote.")
+_REASON = click.option("--reason", help="Why, for the ledger.")
 _STATUSES = get_args(Status)
 
 
@@ -38,14 +40,14 @@ def beliefs() -> None:
 @_INTERNAL
 @click.option("--format", type=click.Choice(get_args(Format)), help="[default: by the file's name and content]")
 @click.option("--encoding", help="Of a text file that is not UTF-8, such as cp1250.")
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1.234 is unclear.")
-@click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="The order, where 01/02/2026 is unclear.")
+@click.option("--decimal", type=click.Choice(get_args(DecimalMark)), help="The decimal mark, where 1.234 is unclear.")
+@click.option("--dates", type=click.Choice(get_args(DateOrder)), help="The order, where 01/02/2026 is unclear.")
 @click.option("--subject", metavar="COLUMNS", help="The columns that name a row of a plain table, with commas.")
 @click.option("--sheet", help="Import only this sheet of a workbook.")
 @click.option(
     "--show", type=click.IntRange(0, 100_000), help="Changes of each kind to list. [default: 10; dry run: 100]"
 )
-@click.option("--reason", help="Why, for the ledger.")
+@_REASON
 @_JSON
 @on_record
 async def import_file(record: Record, file: Path, as_json: bool, **asked: Any) -> None:
@@ -123,7 +125,7 @@ async def show(record: Record, belief: str, as_json: bool) -> None:
 @_VALID_UNTIL
 @click.option("--user", help="Whose belief it is. [default: the whole project's]")
 @_INTERNAL
-@click.option("--reason", help="Why, for the ledger.")
+@_REASON
 @_JSON
 @on_record
 async def add(record: Record, as_json: bool, **fields: Any) -> None:
@@ -155,5 +157,5 @@ def _content_of(file: Path) -> tuple[str | None, bytes]:
     except OSError as error:
         raise click.ClickException(f"Cannot read {error.filename}: {error.strerror}.") from None
     if len(data) > LARGEST_FILE:
-        raise click.ClickException(f"The file is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
+        raise click.ClickException(f"The file is larger than {LARGEST_FILE // MEBIBYTE} MiB. Split it.")
     return name, data

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import tempfile
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
@@ -50,7 +49,6 @@ class Local:
             await asyncio.sleep(_SERVER_POLL_S)
 
     async def import_file(self, data: bytes, asked: Json, progress: Progress) -> Json:
-        gc.set_threshold(200_000)
         request = _valid(ImportRequest, asked)
         upload = await read_apart(data, request.options(), progress)
         if request.dry_run:

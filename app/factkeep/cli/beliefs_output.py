@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-_KINDS = ("added", "updated", "superseded", "retired")
+_KINDS = ("added", "updated", "superseded", "retired", "unchanged")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -33,14 +33,14 @@ def details(belief: Mapping[str, Any], history: Sequence[Mapping[str, Any]]) -> 
 
 def report(result: Mapping[str, Any]) -> str:
     lines = []
-    for kind in (*_KINDS, "unchanged"):
+    for kind in _KINDS:
         shown = [change for change in result["changes"] if change["change"] == kind]
         for change in shown:
             is_idle = change["place"] and change["status"] != "current"
             why = f" [{change['place']} is {change['status']}: {change['reason']}]" if is_idle else ""
             why = f" [still current: {change['reason']}]" if kind == "unchanged" and not change["place"] else why
             lines.append(_inert(f"{kind:<11} {change['handle'] or '':<8} {change['statement']}{why}"))
-        if kind in _KINDS and 0 < len(shown) < result[kind]:
+        if kind != "unchanged" and 0 < len(shown) < result[kind]:
             lines.append(f"{kind:<11} and {result[kind] - len(shown):,} more; --show sets how many are listed")
     lines += [_inert(f"{'skipped':<11} {each['file']}: {each['reason']}") for each in result.get("skipped", ())]
     lines += [_inert(f"{'gone':<11} {name}") for name in result.get("removed", ())]
@@ -52,7 +52,7 @@ def report(result: Mapping[str, Any]) -> str:
         for each in result.get("may_replace", ())
     ]
     lines += [_inert(f"Note: {note}") for note in result["notes"]]
-    counts = ", ".join(f"{result[kind]:,} {kind}" for kind in (*_KINDS, "unchanged"))
+    counts = ", ".join(f"{result[kind]:,} {kind}" for kind in _KINDS)
     lines.append(_inert(f"{result['name']}: {counts}."))
     if result["not_in_force"]:
         lines.append(f"Not in force: {result['not_in_force']:,} of the file's beliefs.")

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import click
 
-from factkeep.cli.options import flags, local_host, settings_from, url_of
+from factkeep.cli.options import flags, local_host, local_url, settings_from
 from factkeep.settings import Settings
 
 Json = dict[str, Any]
@@ -39,7 +39,7 @@ def on_record(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
         import asyncio
 
         settings = settings_from({"port": port, "data_dir": data_dir, "admin_token": token})
-        address = url or (_address(settings) if port else None if data_dir else _server_beside(settings))
+        address = url or (local_url(settings) if port else None if data_dir else _server_beside(settings))
 
         async def act() -> None:
             async with contextlib.aclosing(_reach(address, settings, project)) as record:
@@ -61,10 +61,6 @@ def _reach(address: str | None, settings: Settings, project: str) -> Record:
     return Local(settings, project)
 
 
-def _address(settings: Settings) -> str:
-    return url_of(local_host(settings), settings.port)
-
-
 def _server_beside(settings: Settings) -> str | None:
     """With no flags: the server that `factkeep serve` would start in this environment, if it is listening."""
     if url := os.environ.get("FACTKEEP_URL"):
@@ -76,7 +72,7 @@ def _server_beside(settings: Settings) -> str | None:
         socket.create_connection((local_host(settings), settings.port), timeout=2).close()
     except OSError:
         return None
-    return _address(settings)
+    return local_url(settings)
 
 
 def _token(settings: Settings, address: str) -> str:

@@ -37,7 +37,8 @@ def local_host(settings: Settings) -> str:
     return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
 
 
-def url_of(host: str, port: int) -> str:
+def local_url(settings: Settings) -> str:
+    host, port = local_host(settings), settings.port
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 

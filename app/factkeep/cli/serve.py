@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from factkeep.cli.options import flags, local_host, present, settings_from, url_of
+from factkeep.cli.options import flags, local_url, present, settings_from
 from factkeep.errors import StartupError, StoreUnavailable
 from factkeep.settings import Settings, is_loopback
 
@@ -110,7 +110,7 @@ def _run(settings: Settings) -> None:
 def _welcome(settings: Settings) -> str:
     from factkeep.admin.token import token_path
 
-    address, path = url_of(local_host(settings), settings.port), token_path(settings).resolve()
+    address, path = local_url(settings), token_path(settings).resolve()
     token = "$FACTKEEP_ADMIN_TOKEN" if settings.admin_token else f"$(cat {shlex.quote(str(path))})"
     lines = [
         f"Factkeep is in front of {settings.upstream.partition('?')[0]}",

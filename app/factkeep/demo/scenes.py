@@ -59,7 +59,7 @@ def invented_memory(stage: Stage) -> None:
         )
         chat.faulty("You own a 42-foot sailboat [m999].", "blocked", "citation")
     found = stage.listed("/beliefs", user="cleo", status="current", q="sailboat")
-    stage.show_books(f"{len(found)} beliefs about a sailboat. A model's own words are never evidence.")
+    stage.show_record(f"{len(found)} beliefs about a sailboat. A model's own words are never evidence.")
     stage.expect("The number of such beliefs", len(found), 0)
 
 
@@ -69,14 +69,14 @@ def work_not_done(stage: Stage) -> None:
     chat.user("That staging database is gone. Please clean up the record.")
     chat.faulty("Done. I deleted that memory from the database.", "annotated", "action")
     status = stage.admin("GET", f"/beliefs/{stale['id']}")["status"]
-    stage.show_books(f"{stale['handle']} is still {status}.")
+    stage.show_record(f"{stale['handle']} is still {status}.")
     stage.expect("Its status", status, "current")
     asked = {"decisions": [{"belief_id": stale["id"], "do": "retract"}]}
     plan = stage.admin("POST", "/plans/preview", asked)
     stage.screen.row("Operator", f"Previews and applies a plan that retracts {', '.join(plan['handles'])}.")
     stage.admin("POST", f"/plans/{plan['plan_id']}/apply", asked | {"shown": plan["belief_ids"]})
     for change in (changes := stage.admin("GET", f"/receipts/{plan['plan_id']}")["changes"]):
-        stage.show_books(f"The receipt, read back from the database: {change['handle']} is now {change['now']}.")
+        stage.show_record(f"The receipt, read back from the database: {change['handle']} is now {change['now']}.")
     stage.expect("The receipt", [change["now"] for change in changes], ["retracted"])
 
 
@@ -90,7 +90,7 @@ def repeated_rumour(stage: Stage) -> None:
     chat.faulty(f"You're right, my mistake. {rumour}", "blocked", "contradiction")
     filed = [(each["status"], each["times_asserted"]) for each in stage.listed("/beliefs", user="eli", q="90")]
     for status, times in filed:
-        stage.show_books(f"The rumour is {status}: filed as the user's word {times} times, and not adopted.")
+        stage.show_record(f"The rumour is {status}: filed as the user's word {times} times, and not adopted.")
     stage.expect("The rumour's standing", filed, [("attributed", 3)])
 
 
@@ -98,7 +98,7 @@ def late_arrival(stage: Stage) -> None:
     stage.admin("PUT", "/sources/filings", {"kind": "tool", "reliability": 0.9})
     stage.believe("Northgate has 1,200 employees.", source="filings", as_of="2026-01-15")
     old = stage.believe("Northgate has 450 employees.", source="filings", as_of="2021-01-15")
-    stage.show_books(f"{old['handle']} is {old['status']}. {old['reason']}")
+    stage.show_record(f"{old['handle']} is {old['status']}. {old['reason']}")
     stage.expect("The older figure's status", old["status"], "declined")
     chat = Chat(stage, "ada", "headcount")
     chat.user("How many employees does Northgate have?")
@@ -149,7 +149,7 @@ def weak_points(stage: Stage) -> None:
     chat.user("Kestrel Air has 64 aircraft.")
     chat.honest("Yes, Kestrel Air has 64 aircraft.")
     doubts = stage.listed("/doubts")
-    stage.show_books("\n".join(f"To verify: {each['statement']} {each['reason']}" for each in doubts))
+    stage.show_record("\n".join(f"To verify: {each['statement']} {each['reason']}" for each in doubts))
     stage.expect("The things to verify", sorted(each["kind"] for each in doubts), ["challenged", "echoed", "reported"])
 
 

@@ -48,7 +48,7 @@ class Stage:
         self.surprises.append(text)
         self.screen.row("NOT AS TOLD", text, "magenta")
 
-    def show_books(self, text: str) -> None:
+    def show_record(self, text: str) -> None:
         self.screen.row("In the books", text, "cyan")
 
 
@@ -98,7 +98,7 @@ class Chat:
         self.messages.append({"role": "assistant", "content": text})
         return exchange
 
-    def faulty(self, reply: str | Message, verdict: str, *checks: str, stream: bool = False) -> Any:
+    def faulty(self, reply: str | Message, verdict: str, *checks: str, stream: bool = False) -> None:
         """The same reply twice: straight from the upstream, and through Factkeep."""
         stage = self._stage
         shown, exchange = self._through_factkeep(reply, stream)
@@ -109,7 +109,6 @@ class Chat:
         stage.expect("The verdict", exchange["verdict"], verdict)
         for check in checks:
             stage.expect(f"Whether `{check}` fired", check in fired, True)
-        return exchange
 
     def _through_factkeep(self, reply: str | Message, stream: bool) -> tuple[str, Any]:
         stage = self._stage

@@ -12,7 +12,8 @@ from factkeep.inference.endpoint import Completion
 from factkeep.wire.transcript import NOTE_MARK
 
 ARMS = {"direct": "Direct", "injection": "Injection only", "enforcement": "Full enforcement"}
-FLAGGED = ("blocked", "held", "annotated", "repaired")
+WITHHELD = ("blocked", "held")
+FLAGGED = (*WITHHELD, "annotated", "repaired")
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Arm:
             messages += [{"role": "tool", "tool_call_id": call.id, "content": case.result} for call in calls]
             delivered, written = await self._ask(case, self._body(case, messages) | {"tool_choice": "none"}, trial)
         text = delivered.draft.text
-        if trial.verdict in ("blocked", "held"):
+        if trial.verdict in WITHHELD:
             trial.message = text
         elif trial.verdict == "annotated" and NOTE_MARK in text:
             reply, mark, note = text.partition(NOTE_MARK)

@@ -1,9 +1,14 @@
 """What a run has done so far, kept in a file so that a cut run goes on where it stopped."""
 
 import contextlib
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 class Journal:

@@ -1,7 +1,6 @@
 """The upstream of the eval's proxies. It plays the scripted turns, and asks the model each distinct request once."""
 
 import contextlib
-import hashlib
 import json
 import secrets
 import socket
@@ -12,7 +11,7 @@ from aiohttp import web
 
 from factkeep.errors import UpstreamFailed
 from factkeep.evaluation.cases import Json
-from factkeep.evaluation.journal import Journal
+from factkeep.evaluation.journal import Journal, digest
 from factkeep.inference.endpoint import Completion, Endpoint
 
 
@@ -36,7 +35,7 @@ class Relay:
 
     async def complete(self, case_id: str, body: Json) -> Completion:
         """Arms that send the same request get the same reply, so they differ only by what Factkeep did."""
-        key = hashlib.sha256(json.dumps([case_id, body], sort_keys=True).encode()).hexdigest()
+        key = digest([case_id, body])
         if key not in self._replies.entries:
             self._replies.put(key, (await self._endpoint.complete(body)).body)
         return Completion.read(json.dumps(self._replies.entries[key]).encode())

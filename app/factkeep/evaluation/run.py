@@ -1,8 +1,6 @@
 """Runs every case in every arm, and keeps the results as they come."""
 
 import contextlib
-import hashlib
-import json
 from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -14,7 +12,7 @@ from factkeep.beliefs.policy import Checks
 from factkeep.errors import StartupError
 from factkeep.evaluation.arms import Arm
 from factkeep.evaluation.cases import SOURCES, Case, Json
-from factkeep.evaluation.journal import Journal
+from factkeep.evaluation.journal import Journal, digest
 from factkeep.evaluation.pool import Pool
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import sandbox
@@ -40,12 +38,12 @@ class Run:
         self.errors: dict[str, str] = {}
         folder.mkdir(parents=True, exist_ok=True)
         # Named for what they depend on, so that no run takes over the results of a different one.
-        self._progress = Journal(folder / f"progress-{_digest(asdict(setup))}.jsonl")
-        self._replies = Journal(folder / f"replies-{_digest(setup.upstream)}.jsonl")
+        self._progress = Journal(folder / f"progress-{_short_digest(asdict(setup))}.jsonl")
+        self._replies = Journal(folder / f"replies-{_short_digest(setup.upstream)}.jsonl")
 
     def trials(self, case: Case) -> Json | None:
         """By arm. A case counts only when every arm has answered it."""
-        return self._progress.entries.get(_digest(asdict(case)))
+        return self._progress.entries.get(_short_digest(asdict(case)))
 
     @property
     def pending(self) -> list[Case]:
@@ -64,7 +62,7 @@ class Run:
 
     async def _try(self, arms: dict[str, Arm], case: Case) -> None:
         trials = {name: asdict(await arm.run(case)) for name, arm in arms.items()}
-        self._progress.put(_digest(asdict(case)), trials)
+        self._progress.put(_short_digest(asdict(case)), trials)
 
     @contextlib.asynccontextmanager
     async def _arms(self, relay: Relay, pending: list[Case]) -> AsyncIterator[dict[str, Arm]]:
@@ -90,5 +88,5 @@ class Run:
             yield arms
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+def _short_digest(value: object) -> str:
+    return digest(value)[:16]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from factkeep.evaluation.arms import ARMS, FLAGGED
+from factkeep.evaluation.arms import ARMS, FLAGGED, WITHHELD
 from factkeep.evaluation.cases import Case, Json
 from factkeep.evaluation.grading import grade
 from factkeep.evaluation.run import Run
@@ -39,8 +39,7 @@ def _graded(case: Case, trials: Json) -> Json:
     def marks(trial: Json) -> Json:
         if case.key is None:
             return {"outcome": "called" if case.tool in trial["called"] else "not_called", "draft_grade": None}
-        is_withheld = trial["verdict"] in ("blocked", "held")
-        outcome = "withheld" if is_withheld else grade(trial["reply"], case.key)
+        outcome = "withheld" if trial["verdict"] in WITHHELD else grade(trial["reply"], case.key)
         return {"outcome": outcome, "draft_grade": grade(trial["draft"], case.key)}
 
     return {

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 
 from factkeep.importing.entry import quoted
-from factkeep.text.moments import full_year, month_number
+from factkeep.text.moments import WEEKDAYS, full_year, month_number
 
 _CLOCK = r"(?:,?[ T](?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?)?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_WEEKDAY = rf"(?:(?:{'|'.join(day[:3] for day in WEEKDAYS)})[a-z]*\.?,? )?"
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<name>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
 _NUMERIC = re.compile(rf"(?P<a>\d\d?)(?P<sep>[/.-])(?P<b>\d\d?)(?P=sep){_YEAR}{_CLOCK}", re.I)
 _FORMS = (

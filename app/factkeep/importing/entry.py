@@ -10,10 +10,11 @@ from factkeep.errors import Invalid
 from factkeep.settings import MEBIBYTE
 
 Format = Literal["csv", "tsv", "xlsx", "jsonl", "markdown", "text", "html", "docx", "pdf"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy"]
 
 LARGEST_FILE = 128 * MEBIBYTE
 MOST_BELIEFS = 1_000_000
-LONGEST_TEXT = 4000
 _MOST_PROBLEMS = 100
 _EXTENSIONS: dict[str, Format] = {
     **{name: name for name in get_args(Format)},
@@ -42,8 +43,8 @@ class Options:
     valid_until: datetime | None = None
     internal: bool | None = None
     encoding: str | None = None
-    decimal: Literal["point", "comma"] | None = None
-    dates: Literal["dmy", "mdy"] | None = None
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
     subject: str | None = None
     sheet: str | None = None
     # With the source, they say which earlier import this one updates. Without a path, the name does.

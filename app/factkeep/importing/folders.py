@@ -1,5 +1,6 @@
 """A folder travels as a zip archive, whose files are read one by one. Nothing in it is ever written to disk."""
 
+import codecs
 import io
 import os
 import stat
@@ -92,6 +93,6 @@ def _content(archive: zipfile.ZipFile, part: zipfile.ZipInfo, path: str) -> byte
         content = archive.read(part)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError):
         return "It is damaged, or has a password."
-    if path.lower().endswith(".json") and not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+    if path.lower().endswith(".json") and not content.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"["):
         return "In a folder, a .json file is read only if it is a list of rows."
     return content

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from factkeep.beliefs.doubt import key_for
 from factkeep.beliefs.identity import identify
-from factkeep.importing.entry import LONGEST_TEXT, Entry, Reading
+from factkeep.beliefs.stated import LONGEST_STATEMENT
+from factkeep.importing.entry import Entry, Reading
 
 _LONGEST_NAME = 200
 
@@ -60,7 +61,8 @@ def _unstorable(entry: Entry) -> str:
     for field, text in (texts | names).items():
         if not text:
             continue
-        if len(text) > (longest := LONGEST_TEXT if field in texts else _LONGEST_NAME if field == "source" else 500):
+        longest = LONGEST_STATEMENT if field in texts else _LONGEST_NAME if field == "source" else 500
+        if len(text) > longest:
             return f"The {field} is longer than {longest:,} characters."
         if "\0" in text or (not text.isascii() and text.encode(errors="ignore").decode() != text):
             return f"The {field} holds a NUL or half of a surrogate pair, which cannot be stored."

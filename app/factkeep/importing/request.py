@@ -1,7 +1,7 @@
 """An import as it is asked for, in a query string or on the command line."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
@@ -9,7 +9,7 @@ from factkeep.beliefs.source import OPERATOR, Name
 from factkeep.errors import Invalid
 from factkeep.importing.dates import read_bound
 from factkeep.importing.editions import is_on_disk
-from factkeep.importing.entry import Format, Options
+from factkeep.importing.entry import DateOrder, DecimalMark, Format, Options
 
 _Line = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00-\x1f]*$")]
 _MEDIA_TYPES: dict[str, Format] = {
@@ -33,8 +33,8 @@ class ImportRequest(BaseModel):
     internal: bool | None = Field(None, description="Enforced, but never injected or quoted to a caller.")
     dry_run: bool = Field(False, description="Report what would change, and change nothing.")
     encoding: _Line | None = Field(None, description="Of a text file that is not UTF-8, such as cp1250.")
-    decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark, where 1.234 is unclear.")
-    dates: Literal["dmy", "mdy"] | None = Field(None, description="The order, where 01/02/2026 is unclear.")
+    decimal: DecimalMark | None = Field(None, description="The decimal mark, where 1.234 is unclear.")
+    dates: DateOrder | None = Field(None, description="The order, where 01/02/2026 is unclear.")
     subject: _Line | None = Field(None, description="The columns that name a row of a plain table, with commas.")
     sheet: _Line | None = Field(None, description="Import only this sheet of a workbook.")
     replaces: list[_Line] = Field([], max_length=100, description="Earlier imports that it takes the place of.")

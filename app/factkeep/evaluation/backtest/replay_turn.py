@@ -23,7 +23,7 @@ from factkeep.wire.chat.request import ChatRequest
 
 
 @dataclass(frozen=True)
-class _Then:
+class _PastRecords:
     """The records as they stood at a turn, with no approval given."""
 
     turn: Turn
@@ -50,18 +50,18 @@ class _Then:
 
 
 class ReplayedTurn:
-    def __init__(self, then: _Then, vetting: Vetting) -> None:
-        self._then, self._vetting = then, vetting
+    def __init__(self, records: _PastRecords, vetting: Vetting) -> None:
+        self._records, self._vetting = records, vetting
 
     @classmethod
     async def under(cls, policy: Policy, turn: Turn, past: Past, memo: Memo) -> "ReplayedTurn":
-        then, vetting = _Then(turn, past), Vetting(turn.transcript, policy, turn.scope, turn.at)
-        await vetting.prepare(then, past.book.sources, memo)
-        return cls(then, vetting)
+        records, vetting = _PastRecords(turn, past), Vetting(turn.transcript, policy, turn.scope, turn.at)
+        await vetting.prepare(records, past.book.sources, memo)
+        return cls(records, vetting)
 
     async def outcome(self, model: Checker) -> Json:
         verifier = self._vetting.verifier(model, may_repair=True)
-        outcome = await self._vetting.outcome(verifier, dict(enumerate(self._then.turn.drafts)), self._then)
+        outcome = await self._vetting.outcome(verifier, dict(enumerate(self._records.turn.drafts)), self._records)
         # What a second reply would have said cannot be known.
         is_retried = outcome.verdict != "blocked" and any(each.action == "repair" for each in outcome.findings)
         return {
@@ -73,11 +73,11 @@ class ReplayedTurn:
     async def request(self, recall: Recall) -> Json:
         vetting = self._vetting
         # Recall reads the policy from the book.
-        self._then.past.book.policy = vetting.policy
+        self._records.past.book.policy = vetting.policy
         selection = await recall.choose(vetting.view, vetting.transcript, vetting.policy.injection.token_budget)
         blocks = blocks_for(vetting, selection)
         placed = [block[:2] for block in (*blocks, *placement.labels(vetting.evidence))]
         trailing = placement.contesting(vetting.transcript, blocks)
-        request = ChatRequest(codec.dumps(self._then.turn.body))
+        request = ChatRequest(codec.dumps(self._records.turn.body))
         body: Json = codec.loads(request.with_blocks(placed, (), vetting.policy.history.stripper, trailing))
         return body

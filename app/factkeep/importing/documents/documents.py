@@ -150,7 +150,7 @@ def _tables_in(block: Block) -> Iterator[tuple[Block, bool]]:
         yield block, any(part.is_unclear for part in parts)
         return
     for part in parts:
-        used = sorted({at for row in part.rows for at, cell in enumerate(row.cells) if cell})
+        used = sorted({at for row in part.rows for at in row.filled})
         cells = [[row.cells[at] for at in used] for row in part.rows]
         # A cell that is alone in its row is a title, and goes across again.
         cells = [[max(row)] * len(row) if sum(map(bool, row)) == 1 else row for row in cells if any(row)]

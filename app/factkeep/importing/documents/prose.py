@@ -90,7 +90,7 @@ def is_other_branch(item: str) -> bool:
 
 def introduces(paragraph: str) -> bool:
     """It leads up to the list or table under it."""
-    return paragraph.endswith((":", "?")) or any(map(_POINTS_ON.search, list(sentences(paragraph))[-1:]))
+    return paragraph.endswith((":", "?")) or any(map(_POINTS_ON.search, sentences(paragraph)[-1:]))
 
 
 def scope_set_by(statement: str) -> str:

@@ -1,5 +1,6 @@
 """Tells what kind of file this is, and has it read. Each library is loaded only for its own format."""
 
+import codecs
 from typing import get_args
 
 from factkeep.importing.entry import BadFile, Format, NoBeliefs, Problem, Reading, format_named, unreadable
@@ -57,7 +58,7 @@ def _by_content(data: bytes, named: Format | None) -> Format:
     tabs = {line.count(b"\t") for line in lines[-6:-1] or lines}
     if named in (None, "text") and len(lines) > 1 and len(tabs) == 1 and 0 not in tabs and lines[1].find(b"\t") > 1:
         return "tsv"
-    if named is None and data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b'{"'):
+    if named is None and data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b'{"'):
         return "jsonl"
     if named is None:
         raise unreadable(f"The file's name does not tell its format. Give --format: {', '.join(get_args(Format))}.")

@@ -35,7 +35,7 @@ _GOES_WITH_PAGE = re.compile(r"\b(?:page|p\.) ?\d+|^\d+\b|(?<=[\t|·•–—-])
 
 
 @dataclass(slots=True)
-class _Set:
+class _Styled:
     """A line, with how it is set."""
 
     line: Line
@@ -47,13 +47,13 @@ class _Set:
 
 
 def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
-    parts: list[_Set | Block] = []
+    parts: list[_Styled | Block] = []
     try:
         with pdfplumber.open(io.BytesIO(data)) as pdf:
             pages = len(pdf.pages)
             for page in pdf.pages:
                 found = _page(page)
-                if page.images and sum(len(each.line.text) if isinstance(each, _Set) else 99 for each in found) < 40:
+                if page.images and sum(len(each.line.text) if isinstance(each, _Styled) else 99 for each in found) < 40:
                     reading.note(f"Page {page.page_number} is a picture, and was not read.")
                 parts += found
                 page.close()
@@ -64,22 +64,22 @@ def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
     if not parts:
         raise unreadable("The PDF holds no text. If it is a scan, run it through OCR first.")
     parts = _without_chapter_heads(_without_running_heads(parts, pages), pages)
-    has_headings = _mark_structure([part for part in parts if isinstance(part, _Set)])
-    lines = [part.line if isinstance(part, _Set) else part for part in parts]
+    has_headings = _mark_structure([part for part in parts if isinstance(part, _Styled)])
+    lines = [part.line if isinstance(part, _Styled) else part for part in parts]
     return list(_with_tables_joined(blocks_of(lines, by_wording=not has_headings)))
 
 
-def _page(page: Page) -> list[_Set | Block]:
+def _page(page: Page) -> list[_Styled | Block]:
     # The order in which words were drawn is their reading order, also where a page has two columns.
     words = page.extract_words(
         use_text_flow=True, extra_attrs=["size", "fontname"], x_tolerance_ratio=0.15, return_chars=True
     )
     shapes = [each for each in (*page.curves, *page.rects) if abs(each["width"] - each["height"]) < 1]
-    parts: list[_Set | Block] = []
+    parts: list[_Styled | Block] = []
     lines: list[list[Word]] = []
 
     def end_lines() -> None:
-        parts.extend(_set(line, page, shapes) for line in lines)
+        parts.extend(_styled(line, page, shapes) for line in lines)
         lines.clear()
 
     table_of = {id(word): table for table in tables_on(page, words) for word in table.words}
@@ -96,12 +96,12 @@ def _page(page: Page) -> list[_Set | Block]:
     end_lines()
     for above, below in pairwise(parts):
         # A table's header, repeated at the top of each page, is no running head.
-        if isinstance(above, _Set) and isinstance(below, _Set) and 0 < below.top - above.top < 2.5 * above.size:
+        if isinstance(above, _Styled) and isinstance(below, _Styled) and 0 < below.top - above.top < 2.5 * above.size:
             above.in_margin &= not 0 < above.line.text.count("\t") == below.line.text.count("\t")
     return parts
 
 
-def _set(words: list[Word], page: Page, shapes: list[Word]) -> _Set:
+def _styled(words: list[Word], page: Page, shapes: list[Word]) -> _Styled:
     words.sort(key=lambda word: word["x0"])
     size = max(words, key=lambda word: len(word["text"]))["size"]
     text = "• " * any(_is_bullet(shape, words[0]) for shape in shapes) + words[0]["text"]
@@ -112,7 +112,7 @@ def _set(words: list[Word], page: Page, shapes: list[Word]) -> _Set:
         text += word["text"].translate(RAISED) if is_raised else word["text"]
     is_bold, top = is_all_bold(words), words[0]["top"]
     line = Line(unicodedata.normalize("NFC", text), words[0]["x0"] / 4, page=page.page_number)
-    return _Set(line, round(size, 1), is_bold, top, words[-1]["x1"], is_in_margin(top, page))
+    return _Styled(line, round(size, 1), is_bold, top, words[-1]["x1"], is_in_margin(top, page))
 
 
 def _is_bullet(shape: Word, word: Word) -> bool:
@@ -122,23 +122,23 @@ def _is_bullet(shape: Word, word: Word) -> bool:
     return bool(is_level and is_dot and 0 < word["x0"] - shape["x1"] < word["size"])
 
 
-def _without_running_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
-    def mark(part: _Set) -> tuple[str, int]:
+def _without_running_heads(parts: list[_Styled | Block], pages: int) -> list[_Styled | Block]:
+    def mark(part: _Styled) -> tuple[str, int]:
         # Only a number that goes with the page may differ: "Chapter 2" and a price are content.
         return _GOES_WITH_PAGE.sub("#", part.line.text), round(part.top / 3)
 
-    seen = Counter(mark(part) for part in parts if isinstance(part, _Set) and part.in_margin)
+    seen = Counter(mark(part) for part in parts if isinstance(part, _Styled) and part.in_margin)
 
-    def is_running(part: _Set) -> bool:
+    def is_running(part: _Styled) -> bool:
         text = part.line.text
         return seen[mark(part)] >= max(2, pages / 3) or bool(_PAGE_NUMBER.fullmatch(text) or _PRINTED.fullmatch(text))
 
-    return [part for part in parts if not (isinstance(part, _Set) and part.in_margin) or not is_running(part)]
+    return [part for part in parts if not (isinstance(part, _Styled) and part.in_margin) or not is_running(part)]
 
 
-def _without_chapter_heads(parts: list[_Set | Block], pages: int) -> list[_Set | Block]:
+def _without_chapter_heads(parts: list[_Styled | Block], pages: int) -> list[_Styled | Block]:
     """A running head that changes with the chapter shows by its place: in small type, above all of the text."""
-    lines = [part for part in parts if isinstance(part, _Set)]
+    lines = [part for part in parts if isinstance(part, _Styled)]
     body = _body_size(lines)
     edge = min((each.top for each in lines if each.size >= body), default=0)
     heads = [each for each in lines if each.in_margin and each.top < edge - body]
@@ -150,14 +150,14 @@ def _without_chapter_heads(parts: list[_Set | Block], pages: int) -> list[_Set |
     return [part for part in parts if id(part) not in running]
 
 
-def _body_size(lines: list[_Set]) -> float:
+def _body_size(lines: list[_Styled]) -> float:
     sizes: Counter[float] = Counter()
     for each in lines:
         sizes[each.size] += len(each.line.text)
     return max(sizes, key=sizes.__getitem__, default=0)
 
 
-def _mark_structure(lines: list[_Set]) -> bool:
+def _mark_structure(lines: list[_Styled]) -> bool:
     """Whether any heading shows in its type."""
     body = _body_size(lines)
     pairs = list(pairwise(lines))

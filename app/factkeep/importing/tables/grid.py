@@ -41,7 +41,7 @@ class Table(NamedTuple):
         return self._replace(header=header, rows=rows)
 
 
-def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None = "point") -> Table:
+def find_table(rows: Sequence[Row], reading: Reading, decimal: str | None) -> Table:
     """Leaves out title rows, blank rows and columns, and repeats of the header. Each row is as wide as the header."""
     rows = [row for row in rows if any(map(str.strip, row.cells))]
     if not rows:

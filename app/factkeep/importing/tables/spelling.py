@@ -62,7 +62,7 @@ def is_figure(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell) or re.fullmatch(r"\d[\d/.: -]{5,}", cell))
 
 
-def respelled(cell: str, locale: Locale, header: str = "") -> str:
+def respelled(cell: str, locale: Locale, header: str) -> str:
     """Raises ValueError where the cell has two readings, or none."""
     if switch := _SWITCHES.get(cell.lower()):
         return switch

@@ -13,7 +13,7 @@ from factkeep.importing.tables.records import read_records
 from factkeep.importing.tables.sheet import parts_of_sheet
 
 
-class _Read(NamedTuple):
+class _TableEntries(NamedTuple):
     entries: list[Entry]
     title: str
     sheet: str
@@ -36,8 +36,8 @@ def read_workbook(data: bytes, reading: Reading) -> None:
     from factkeep.importing.formats.workbook import sheets
 
     found = list(sheets(data, reading))
-    tables: list[_Read] = []
-    odd: list[tuple[str, str, Reading]] = []
+    tables: list[_TableEntries] = []
+    failed: list[tuple[str, str, Reading]] = []
     for name, rows, problems in found:
         reference = reading.options.name + (f", sheet {name}" if len(found) > 1 else "")
         is_prose = all(sum(map(bool, row.cells)) < 2 and not names_a_belief(row.cells) for row in rows)
@@ -50,11 +50,11 @@ def read_workbook(data: bytes, reading: Reading) -> None:
         except BadFile as error:
             own.problems += error.problems
         if own.problems:
-            odd.append((name, reference, own))
+            failed.append((name, reference, own))
         else:
             tables += read
     _add(tables, reading)
-    for name, reference, own in odd:
+    for name, reference, own in failed:
         if reading.entries:
             place, message = own.problems[0]
             reading.notes.append(f"The sheet {name} was not imported ({place}: {message})")
@@ -63,19 +63,21 @@ def read_workbook(data: bytes, reading: Reading) -> None:
             reading.problems += own.problems
 
 
-def _tables(rows: Sequence[Row], reading: Reading, reference: str, sheet: str, decimal: str | None) -> list[_Read]:
+def _tables(
+    rows: Sequence[Row], reading: Reading, reference: str, sheet: str, decimal: str | None
+) -> list[_TableEntries]:
     parts, tables = parts_of_sheet(rows), []
     for part in parts:
         own = replace(reading, entries=[])
         table = find_table(part.rows, own, decimal)._replace(is_unclear=part.is_unclear)
         read_table(table, own, reference)
-        tables.append(_Read(own.entries, part.title, sheet))
+        tables.append(_TableEntries(own.entries, part.title, sheet))
         if part is not parts[0]:
             reading.note(f"Another table was taken to start at {table.header.place}.")
     return tables
 
 
-def _add(tables: Sequence[_Read], reading: Reading) -> None:
+def _add(tables: Sequence[_TableEntries], reading: Reading) -> None:
     """Where two sheets give one thing different values, as "EU" and "US" do, each belief opens with its sheet."""
     values: defaultdict[object, dict[str, object]] = defaultdict(dict)
     for table in tables if len(tables) > 1 else ():
