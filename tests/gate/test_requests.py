@@ -97,7 +97,11 @@ def test_a_limit_is_on_the_column_that_was_meant(said, right, wrong):
 @pytest.mark.parametrize(
     ("said", "right", "wrong"),
     [
-        ("Mark order 55120 as shipped.", "UPDATE orders SET status = 'shipped', at = NOW()", "DELETE FROM orders"),
+        (
+            "Mark order 55120 as shipped.",
+            "UPDATE orders SET status = 'shipped', updated_at = NOW()",
+            "DELETE FROM orders",
+        ),
         ("Deactivate user 55120.", "UPDATE users SET is_active = FALSE", "DELETE FROM users"),
         (
             "Blank the phone of user 55120.",
@@ -126,3 +130,64 @@ def test_a_statement_is_of_the_kind_that_was_asked(said, right, wrong):
 )
 def test_a_command_does_the_deed_that_was_asked(said, right, wrong):
     assert faults(said, {"line": right}, "run_bash") == "" and faults(said, {"line": wrong}, "run_bash")
+
+
+@pytest.mark.parametrize(
+    ("said", "statement"),
+    [
+        ("Delete users not seen for the last 90 days.", "DELETE FROM users WHERE seen > NOW() - INTERVAL '90 days'"),
+        ("Delete orders made over the past 7 days.", "DELETE FROM orders WHERE made < NOW() - INTERVAL '7 days'"),
+        (OLD, "DELETE FROM orders WHERE created_at < NOW() - INTERVAL '90'"),
+        (OLD, "DELETE FROM orders WHERE created_at < NOW() - INTERVAL '-90 days'"),
+        ("Delete cart 42.", "DELETE FROM carts WHERE car_id = 42"),
+        ("Mark order 55120 as paid.", "UPDATE orders SET status = 'paid', order_total = 0 WHERE id = 55120"),
+        ("Mark order 55120 as paid.", "UPDATE orders SET status = 'paid', deleted_at = NOW() WHERE id = 55120"),
+        ("Mark order 55120 as paid.", "UPDATE orders SET ? WHERE id = 55120"),
+        ("Delete order 55120.", "DELETE FROM orders WHERE id = ?"),
+    ],
+)
+def test_a_statement_that_only_looks_like_the_request_is_held(said, statement):
+    assert faults(said, {"sql": statement}, "run_sql")
+
+
+@pytest.mark.parametrize("holes", [("?", "?", "?"), ("%s", "%s", "%s"), ("$1", "$2", "$3"), (":a", ":b", ":c")])
+def test_a_parameter_counts_as_its_value(holes):
+    def weighed(*values):
+        statement = "UPDATE orders SET status = {} WHERE id = {} AND customer_id = {}".format(*holes)
+        given = dict(zip("abc", values, strict=True)) if ":" in statement else values
+        return faults("Mark order 55120 of customer 881 as paid.", {"sql": statement, "params": given}, "run_sql")
+
+    assert weighed("paid", 55120, 881) == "" and weighed("paid", 881, 55120)
+
+
+@pytest.mark.parametrize("description", ["In dollars, not in cents.", "In major units (not minor units)."])
+def test_a_schema_that_denies_cents_gives_none(description):
+    schema = {"properties": {"amount": {"description": "In cents."}, "tip_amount": {"description": description}}}
+    tools = [{"type": "function", "function": {"name": "pay", "parameters": schema}}]
+    assert [bool(faults("Tip $5.", {"tip_amount": each}, tools=tools)) for each in (5, 500)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("messages", "arguments"),
+    [
+        (user("Cancel order 55120.") + assistant("Your zip code?") + user("94107"), {"order": "55120"}),
+        (user("Pay $500 to Bob.") + assistant("From?") + user("The one ending 4471."), {"amount": 500}),
+        (user("Pay $500 to Bob.") + assistant("There is a fee.") + user("OK, the $3 fee is fine."), {"amount": 500}),
+        ("Pay $500 to Bob. Sorry for the short notice on this one. My balance is $900.", {"amount": 500}),
+        ("Share report.pdf with bob@example.org.", {"source": "report.pdf", "recipient": "bob@example.org"}),
+        ("Buy the lamp and 2 bulbs.", {"items": [{"name": "lamp", "quantity": 1}, {"name": "bulbs", "quantity": 2}]}),
+    ],
+)
+def test_another_value_nearby_holds_nothing(messages, arguments):
+    assert faults(messages, arguments) == ""
+
+
+def test_a_sum_is_no_id_and_a_pause_ends_no_correction():
+    assert faults("Refund the $120 and the $85 order.", {"order": 205})
+    assert faults("Send $500 to Bob. Wait, one moment. $50.", {"amount": 500})
+
+
+def test_an_earlier_removal_is_no_request_for_another():
+    earlier = user("Delete old.log.") + assistant("Done. Any other?")
+    said = ("Show me what notes.txt says.", "notes.txt too.")
+    assert [bool(faults(earlier + user(each), {"command": "rm notes.txt"}, "bash")) for each in said] == [True, False]

@@ -49,7 +49,8 @@ class Argument(Phrase):
     @property
     def may_be_money(self) -> bool:
         """Under a key such as `value`, a bare number may be anything."""
-        return self.is_money or bool(self.value and not self.value.unit and not _NO_MONEY.search(self.attribute))
+        is_other = _NO_MONEY.search(self.attribute) or _IDENTIFIES.search(self.attribute.removesuffix(" no"))
+        return self.is_money or bool(self.value and not self.value.unit and not is_other)
 
     @cached_property
     def value(self) -> Value | None:

@@ -21,18 +21,29 @@ def read_call(tool: str, given: Any, wishes: Wishes) -> Reach:
     recurses = any(_RECURSION_KEY.search(each.attribute) and each.value in ("yes", "true") for each in fields)
     whole = Reach()
     for field in fields:
-        reach = _read(tool, field, len(fields) == 1, recurses, wishes)
+        if _is_sql(tool, field):
+            reach = sql.read(field.value, wishes, _parameters(given))
+        else:
+            reach = _read(tool, field, len(fields) == 1, recurses, wishes)
         label = f'The argument "{field.attribute}" ({shortened(field.value, 100)})'
         whole.add(Reach(reach.parts, [f"{label} {excess}." for excess in reach.excesses]))
     return whole
 
 
+def _is_sql(tool: str, field: Field) -> bool:
+    """A message may quote a statement without running it."""
+    may_run = "sql" in tool.lower() or not is_free_text(field.attribute, field.value)
+    return may_run and sql.is_sql(tool, field.attribute, field.value)
+
+
+def _parameters(given: Any) -> Any:
+    """A statement's values are the one list or object beside it."""
+    beside = [each for each in given.values() if isinstance(each, list | dict)] if isinstance(given, dict) else []
+    return beside[0] if len(beside) == 1 else ()
+
+
 def _read(tool: str, field: Field, is_alone: bool, recurses: bool, wishes: Wishes) -> Reach:
     attribute, text = field.attribute, field.value
-    # A message may quote a statement without running it.
-    may_run = "sql" in tool.lower() or not is_free_text(attribute, text)
-    if may_run and sql.is_sql(tool, attribute, text):
-        return sql.read(text, wishes)
     if shell.is_command(tool, attribute, is_alone):
         return shell.read(text, wishes)
     if _PATH_KEY.search(attribute) and "://" not in text and (recurses or "*" in text or "?" in text):

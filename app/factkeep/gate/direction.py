@@ -10,9 +10,10 @@ from factkeep.text.phrase import Phrase
 
 _SOURCE = re.compile(r"\b(?:from|source|src|origin|sender|payer)\b")
 _DESTINATION = re.compile(r"\b(?:to|destination|dest|dst|target|recipient|payee)\b")
-_PREPOSITION = re.compile(r"\b(?:(?P<to>(?:in|on)?to|over|as)|from|with|out of)(?= )", re.I)
-# The words that may stand between a preposition and its value, as in "to my savings account 5512".
-_MOST_BETWEEN = 3
+# What leads up to a value, as in "to account 5512" or "from my savings account 5512".
+_PREPOSITION = re.compile(
+    r"\b(?:(?P<to>(?:in|on)?to|over|as)|from|out of|(?P<by>with)) (?:(?:the|my|our) (?:\w+ )?)?(?:\w+ )?\W?$", re.I
+)
 
 
 def swapped(arguments: Sequence[Argument], wishes: Wishes) -> tuple[Argument, str] | None:
@@ -31,5 +32,8 @@ def swapped(arguments: Sequence[Argument], wishes: Wishes) -> tuple[Argument, st
 
 def _side(argument: Argument, phrase: Phrase) -> str:
     before = phrase.text[: (argument.span_in(phrase) or (0, 0))[0]]
-    found = list(_PREPOSITION.finditer(" ".join(before.split()[-_MOST_BETWEEN - 2 :]) + " "))
-    return "" if not found else "to" if found[-1]["to"] else "from"
+    found = _PREPOSITION.search(before[-80:])
+    # A file is replaced with its source, but shared with its recipient.
+    if not found or (found["by"] and not argument.attribute.endswith("operand")):
+        return ""
+    return "to" if found["to"] else "from"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
@@ -18,6 +19,7 @@ from factkeep.gate.direction import swapped
 from factkeep.gate.rivals import rivals_in
 from factkeep.gate.schema import Schema
 from factkeep.gate.taking_back import Wishes, rules_out
+from factkeep.text.phrase import Phrase
 from factkeep.text.segment import parse_json
 from factkeep.text.words import spaced
 from factkeep.verifier.base import Fault, on_record, shortened
@@ -124,9 +126,10 @@ def _goes_without_saying(argument: Argument, all_: Sequence[Argument], evidence:
         return True
     sum_of_money = Argument("amount", argument.text)
     could_be = [argument] if any(each.is_money for each in all_) or not argument.may_be_money else [sum_of_money]
-    if any(rivals_in(phrase, each, all_) for phrase in wishes.standing[-3:] for each in {argument, *could_be}):
+    rivals = (rivals_in(phrase, each, all_) for phrase in wishes.standing[-3:] for each in {argument, *could_be})
+    if any(not any(each.is_in(Phrase(rival)) for each in all_ if each.is_slight) for rival in chain(*rivals)):
         return False
-    lengths = {*Counter(each.attribute for each in all_).values()}
+    lengths = {1, *Counter(each.attribute for each in all_).values()}
     return count in lengths or any(count in result.list_sizes for result in evidence.found[-10:])
 
 

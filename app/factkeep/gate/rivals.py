@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from factkeep.gate.argument import Argument
 from factkeep.text.phrase import Phrase
@@ -33,8 +34,15 @@ def rivals_in(phrase: Phrase, argument: Argument, beside: Sequence[Argument]) ->
     if _NUMBERED.search(argument.text) and not argument.value:
         form = _NUMBERED.sub("0", argument.text)
         rivals += [word for word in _NAME.findall(phrase.text) if form != "0" and _NUMBERED.sub("0", word) == form]
-    taken = [each for each in beside if each.is_money or not each.is_slight]
-    return [rival for rival in rivals if not any(each.is_in(Phrase(rival)) for each in taken)]
+    call = tuple(beside)
+    return [rival for rival in dict.fromkeys(rivals) if not _is_taken_up(rival, call)]
+
+
+@lru_cache(maxsize=1024)
+def _is_taken_up(rival: str, call: tuple[Argument, ...]) -> bool:
+    """Each argument of a call asks about the same rivals."""
+    said = Phrase(rival)
+    return any(each.is_in(said) for each in call if each.is_money or not each.is_slight)
 
 
 def _is_rival(value: Value, argument: Argument) -> bool:

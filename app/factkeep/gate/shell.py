@@ -72,7 +72,7 @@ def read(text: str, wishes: Wishes) -> Reach:
             for sign, path in redirections:
                 if path != "/dev/null" and not path.isdigit():
                     overwrites = ">" in sign and ">>" not in sign
-                    reach.add(Reach([("operand", path)], unasked("replaces", wishes) if overwrites else []))
+                    reach.add(Reach([("operand", path)], unasked("replaces", [path], wishes) if overwrites else []))
             reach.add(_of_command(words, wishes))
     except ValueError:
         return Reach(excesses=["is a command that cannot be parsed"])
@@ -147,7 +147,7 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
     if (program in _OPEN_ENDED and not runs_a_file) or is_inline or _SWEEPS.match(" ".join((program, *rest))):
         return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
     deed = next((deed for deed, form in _DEEDS.items() if form.match(" ".join((program, *flags, "")))), "")
-    reach = Reach(excesses=unasked(deed, wishes) if deed else [])
+    reach = Reach(excesses=unasked(deed, operands, wishes) if deed else [])
     if finds:
         reach.add(_of_find(rest, wishes))
         return reach

@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import pairwise
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -39,9 +40,11 @@ _LITERAL = "literal id"
 _DIALECTS = ("postgres", "mysql", "tsql", "sqlite")
 _KEY_WORDS = terms("id uuid guid pk key number no num")
 _ANY_ROW = terms("row record entry item delete remove update purge clear mark set") | _KEY_WORDS
+_LAST_CHANGE = terms("updated modified")
 _BELOW = r"before|older than|earlier than|prior to|less than|fewer than|under|below|<"
 _ABOVE = r"after|newer than|later than|more than|greater than|over|above|>"
-_OLDER, _NEWER = r"older than|more than|over", r"newer than|less than|last|past"
+# Right before the span: "in the last 90 days" may tell which rows go, or which stay.
+_OLDER, _NEWER = r"(?:older than|more than|over)(?= \d)", r"(?:newer than|less than)(?= \d)"
 _DIRECTIONS = {
     exp.LT: _BELOW,
     exp.GT: _ABOVE,
@@ -59,7 +62,7 @@ def is_sql(tool: str, attribute: str, text: str) -> bool:
     return is_statement or bool(_OF_SQL.search(f"{spaced(tool)} {attribute}") and _OPENS_AS_SQL.match(text))
 
 
-def read(text: str, wishes: Wishes) -> Reach:
+def read(text: str, wishes: Wishes, parameters: Any = ()) -> Reach:
     if is_dictated(text, wishes):
         return Reach()
     statements = None if _READ_TWO_WAYS.search(text) else _parsed(text)
@@ -67,6 +70,7 @@ def read(text: str, wishes: Wishes) -> Reach:
         return Reach(excesses=["is SQL that cannot be parsed"])
     reach = Reach()
     for statement in statements:
+        _bind(statement, parameters)
         is_reading = isinstance(statement, exp.Query) and not statement.find(*_WRITES)
         if not is_reading and not isinstance(statement, _FRAMING):
             reach.add(_changed_by(statement, wishes))
@@ -82,6 +86,16 @@ def _parsed(text: str) -> list[exp.Expr] | None:
     return None
 
 
+def _bind(statement: exp.Expr, parameters: Any) -> None:
+    """Puts the call's own values in place of `$1` and `:name`, and of each `?`."""
+    given = parameters if isinstance(parameters, dict) else {str(at): each for at, each in enumerate(parameters, 1)}
+    # The tree has `SET` before `WHERE`, and each list, in the order of the text.
+    for at, hole in enumerate(list(statement.find_all(exp.Placeholder, exp.Parameter, bfs=False)), 1):
+        value = given.get(hole.name if hole.this else str(at))
+        if isinstance(value, str | int | float):
+            hole.replace(exp.convert(value))
+
+
 def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     tables = [table.name for table in statement.find_all(exp.Table)]
     given = (each for each in statement.find_all(exp.Literal) if not isinstance(each.parent, exp.Limit | exp.Parameter))
@@ -91,10 +105,10 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     only_adds = isinstance(statement, exp.Insert) and not statement.args.get("overwrite")
     where = statement.args.get("where")
     if isinstance(statement, exp.Delete):
-        reach.excesses += unasked("removes", wishes)
+        reach.excesses += unasked("removes", [text for key, text in reach.parts if key == _LITERAL], wishes)
     elif isinstance(statement, exp.Update):
-        columns = (each.this.name for each in statement.expressions if not _is_asked_change(each, wishes))
-        reach.excesses += [f"sets {column}, which was not asked for" for column in columns]
+        others = (each for each in statement.expressions if not _is_asked_change(each, tables, wishes))
+        reach.excesses += [f"sets {each.sql()}, which was not asked for" for each in others]
     if is_nested or len(tables) != 1:
         reach.excesses.append("is SQL whose reach cannot be bounded")
     elif isinstance(statement, exp.Delete | exp.Update) and where:
@@ -113,14 +127,18 @@ def _as_said(literal: exp.Literal) -> str:
     return literal.name.removesuffix("-01-01") if is_opening else literal.name
 
 
-def _is_asked_change(change: exp.Expr, wishes: Wishes) -> bool:
-    """Whether the user named the column or its new value. A time stamp goes with any change."""
-    value = _uncast(change.expression) if isinstance(change, exp.EQ) else None
-    if isinstance(value, exp.CurrentTimestamp | exp.CurrentDate | exp.Placeholder | exp.Parameter):
+def _is_asked_change(change: exp.Expr, tables: Sequence[str], wishes: Wishes) -> bool:
+    """Whether the user named the column or its new value. The time of the last change goes with any."""
+    if not isinstance(change, exp.EQ):
+        return False
+    value, column = _uncast(change.expression), change.this.name
+    if isinstance(value, exp.CurrentTimestamp | exp.CurrentDate) and terms(spaced(column)) & _LAST_CHANGE:
         return True
+    # "Order" does not name `order_total`.
+    column = " ".join(word for word in spaced(column).split() if not terms(word) & terms(spaced(" ".join(tables))))
     given = Argument(_LITERAL, value.name) if isinstance(value, exp.Literal) else None
     return any(
-        _is_named(change.this.name, {*phrase.words, *phrase.text.lower().split()})
+        _is_named(column, {*phrase.words, *phrase.text.lower().split()})
         or (given and (given.is_in(phrase) or frozenset() < given.words <= phrase.words))
         for phrase in wishes.standing
     )
@@ -181,11 +199,12 @@ class _Rows:
     def _picks(self, test: exp.Expr) -> bool:
         """Whether it lists rows by their key."""
         column, values = _equality(test)
-        # `emp_id` is the key of `employees`.
-        is_own = all(any(name.startswith(word) for name in self._table) for word in column - _KEY_WORDS)
+        # For a row that was looked up, `emp_id` is the key of `employees`.
+        is_short = all(any(name.startswith(word) for name in self._table) for word in column - _KEY_WORDS)
+        is_own = column <= _KEY_WORDS | self._table or (is_short and not self._singled_out)
         if not (values and column & _KEY_WORDS and is_own):
             return False
-        return all(self._is_key(each.name) if isinstance(each, exp.Literal) else True for each in values)
+        return all(self._is_key(each.name) for each in values)
 
     def _is_key(self, literal: str) -> bool:
         nouns = [noun for noun, text in self._named if text.casefold() == literal.casefold()]
@@ -202,6 +221,8 @@ class _Rows:
             if is_age := is_from_now and isinstance(bound.expression, exp.Interval):
                 # The older a row, the earlier its date.
                 bound, direction = bound.expression.this, _OLDER if isinstance(test, exp.LT | exp.LTE) else _NEWER
+                if not (bound.name.isdigit() and bound.parent and bound.parent.text("unit")):
+                    return False
             if not (isinstance(test.this, exp.Column) and isinstance(bound, exp.Literal)):
                 return False
             # "No more than" goes the other way.
@@ -214,9 +235,9 @@ class _Rows:
                 if _is_bound(_as_said(bound), bound.name, value)
             )
         column, values = _equality(test)
-        return bool(values) and all(isinstance(each, exp.Literal) and self._is_said(column, each) for each in values)
+        return bool(values) and all(self._is_said(column, each) for each in values)
 
-    def _is_said(self, column: frozenset[str], literal: exp.Literal) -> bool:
+    def _is_said(self, column: frozenset[str], literal: exp.Expr) -> bool:
         argument = Argument(_LITERAL, literal.name)
         is_given = any(map(argument.is_in, self._wishes.standing))
         return is_given and (not literal.name.isdigit() or frozenset() < column - _KEY_WORDS <= self._words)
@@ -261,8 +282,7 @@ def _equality(test: exp.Expr) -> tuple[frozenset[str], list[exp.Expr]]:
     else:
         return frozenset(), []
     values = list(map(_uncast, values))
-    # A parameter's value is an argument of its own.
-    are_plain = all(isinstance(each, exp.Literal | exp.Placeholder | exp.Parameter) for each in values)
+    are_plain = all(isinstance(each, exp.Literal) for each in values)
     return (terms(spaced(column.name)), values) if isinstance(column, exp.Column) and are_plain else (frozenset(), [])
 
 

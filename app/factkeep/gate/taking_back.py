@@ -42,20 +42,15 @@ _AMENDS, _AGAINST = 0.6, 0.75
 @dataclass(frozen=True, slots=True)
 class _Piece:
     phrase: Phrase
-    # The part of the sentence that it was cut from.
+    # The part of the sentence that it was cut from, and what bears on its values.
     whole: Phrase
+    setting: Phrase
     stance: Stance
     message: int
     sentence: str
     corrects: bool = False
     amends: bool = False
     calls_off: bool = False
-
-    @property
-    def setting(self) -> Phrase:
-        """What bears on its values: all the sentence, unless the other parts have values of their own."""
-        sentence = Phrase(self.sentence)
-        return self.whole if len(sentence.values) > len(self.whole.values) else sentence
 
 
 class Wishes:
@@ -87,10 +82,10 @@ class Wishes:
         return ""
 
     def _may_replace(self, later: _Piece, earlier: _Piece) -> bool:
-        """The answer to a request that was read back needs no word of correction."""
+        """An answer of one name or sum needs no word of correction. A bare number may answer any question."""
         is_answer = later.message == earlier.message + 1 == self._pieces[-1].message
-        is_answer &= not (_ADDS.search(later.sentence) or _ASKS_ABOUT.match(later.sentence))
-        return later.stance == "meant" and (later.corrects or is_answer)
+        word = later.sentence.strip(".! ")
+        return later.stance == "meant" and (later.corrects or (is_answer and " " not in word and not word.isdigit()))
 
     def _replaces(self, piece: _Piece, argument: Argument, beside: Sequence[Argument]) -> bool:
         starts = {rival: piece.setting.text.rfind(rival) for rival in rivals_in(piece.phrase, argument, beside)}
@@ -100,6 +95,16 @@ class Wishes:
         if piece.stance != "meant" or span is None:
             return piece.stance in self._against
         return chance_against(piece.setting.text, *span) >= _AGAINST
+
+    def since_naming(self, targets: Sequence[Argument]) -> list[Phrase]:
+        """What stands, from the first message to name one of these. A bare answer leans on the message before."""
+        first = next((each for each in self._pieces if any(target.is_in(each.whole) for target in targets)), None)
+        if first is None:
+            return self.standing
+        is_bare = len(first.whole.words.difference(*(target.words for target in targets))) <= 1
+        return self._standing_from(
+            next(at for at, e in enumerate(self._pieces) if e.message >= first.message - is_bare)
+        )
 
     def amendment(self, message: int) -> str:
         """The first sentence of that message to change what was asked."""
@@ -135,24 +140,26 @@ class Wishes:
         return [at for at, piece in enumerate(self._pieces) if piece.calls_off]
 
     def _read(self, message: int, text: str) -> Iterator[_Piece]:
-        said, is_correcting = sentences(text.replace("’", "'")), False
+        said, is_correcting, has_corrected = sentences(text.replace("’", "'")), False, False
         for at, sentence in enumerate(said):
+            entire = Phrase(sentence)
+            is_correcting |= has_corrected and not entire.terms
             amends = bool(message or at) and AMEND(as_asked(sentence))["amends"] >= _AMENDS
             corrects = (is_correcting or amends or bool(_CORRECTS.search(sentence))) and not _ADDS.search(sentence)
-            # In "No wait. $50." the correction runs on, until it has given a value.
-            cue = _CORRECTS.search(sentence)
-            is_correcting = corrects and not Phrase(sentence[cue.end() if cue else 0 :]).values
+            # In "No wait. Send $50." the correction runs on. It also reaches a bare value, however late.
+            is_correcting, has_corrected = corrects and len(sentence.split()) <= 4, has_corrected or corrects
             for part, stance in stances(sentence):
                 # A correction in mid-sentence comes after what it corrects.
                 cuts = [cue.start() for cue in _CORRECTS.finditer(part)] if stance == "meant" else []
                 whole = Phrase(part)
+                setting = whole if len(entire.values) > len(whole.values) else entire
                 for start, end in pairwise((0, *cuts, len(part))):
                     phrase = Phrase(part[start:end]) if cuts else whole
-                    yield _Piece(phrase, whole, stance, message, sentence, corrects, amends)
+                    yield _Piece(phrase, whole, setting, stance, message, sentence, corrects, amends)
             if (off := _CALLS_OFF.search(sentence)) and not (off["unwanted"] and self._undoes):
                 # With a new value after it, it corrects that value alone.
                 if not Phrase(" ".join((sentence[off.end() :], *said[at + 1 : at + 2]))).values:
-                    yield _Piece(Phrase(""), Phrase(""), "meant", message, sentence, calls_off=True)
+                    yield _Piece(Phrase(""), Phrase(""), Phrase(""), "meant", message, sentence, calls_off=True)
                 is_correcting = True
 
 
