@@ -1,13 +1,13 @@
 """Routes by which an operator gives an agent its limited token."""
 
 from datetime import datetime, timedelta
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting, Paging
-from factkeep.admin.schemas import Paged, Request
+from factkeep.admin.schemas import Paged, Request, UserName
 from factkeep.beliefs.stated import Key
 from factkeep.store.access import agent_tokens, credentials
 
@@ -17,7 +17,7 @@ _DAY_S = 86_400
 
 
 class AgentTokenIn(Request):
-    user: Annotated[Key, StringConstraints(min_length=1)]
+    user: UserName
     expires_in_s: int = Field(30 * _DAY_S, ge=1, le=3650 * _DAY_S)
 
 

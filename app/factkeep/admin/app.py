@@ -22,7 +22,6 @@ from factkeep.admin import (
     marks,
     overview,
     plans,
-    policy_schema,
     problems,
     projects,
     tokens,
@@ -50,7 +49,6 @@ _ROUTERS = (
     marks.router,
     overview.router,
     plans.router,
-    policy_schema.router,
     verify.router,
     why.router,
 )

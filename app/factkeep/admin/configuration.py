@@ -13,7 +13,7 @@ from factkeep.beliefs.source import BUILT_IN, UNREGISTERED_TOOL, Name, Source
 from factkeep.errors import Conflict, Invalid, NotFound
 from factkeep.store import configuration, queries
 from factkeep.store.ledger.change import Change
-from factkeep.store.privacy import followup_retention
+from factkeep.store.privacy import retention
 
 router = APIRouter(tags=["configuration"])
 _VERSION = "X-Factkeep-Policy-Version"
@@ -29,14 +29,13 @@ async def put_source(admin: Acting, name: Name, source: Source, reason: Why = No
         raise Invalid(f"The built-in source {name!r} must keep the kind {BUILT_IN[name].kind!r}.", param="kind")
     async with admin.changing() as change:
         await configuration.put_source(change, name, source, reason or "Set through the admin API.")
-    return {"name": name, **source.model_dump()}
+    return _named(name, source)
 
 
 @router.get("/sources", response_model=Paged[SourceOut])
 async def list_sources(admin: Acting) -> Any:
     sources = await admin.read(configuration.read_sources)
-    named = [{"name": name, **source.model_dump()} for name, source in sorted(sources.by_name.items())]
-    return queries.Listing(named, None)
+    return queries.Listing([_named(name, source) for name, source in sorted(sources.by_name.items())], None)
 
 
 @router.get("/sources/{name}", response_model=SourceOut)
@@ -44,6 +43,10 @@ async def get_source(admin: Acting, name: Name) -> Any:
     source = (await admin.read(configuration.read_sources)).by_name.get(name)
     if source is None:
         raise NotFound(f"There is no source {name!r}.")
+    return _named(name, source)
+
+
+def _named(name: str, source: Source) -> dict[str, Any]:
     return {"name": name, **source.model_dump()}
 
 
@@ -102,9 +105,16 @@ class Outlived(BaseModel):
 @router.get("/policy/retention", response_model=Outlived)
 async def count_outlived(admin: Acting, days: Annotated[int, Query(ge=1, le=36_500)]) -> Any:
     """What setting `retention_days` to `days` would delete. It deletes nothing."""
-    return await admin.read(followup_retention.count_older, days)
+    return await admin.read(retention.count_older, days)
 
 
 @router.get("/policy/versions", response_model=Paged[PolicyVersion])
 async def list_policies(admin: Acting, page: Paging) -> Any:
     return await admin.read(queries.list_policies, page)
+
+
+@router.get("/policy/schema")
+async def policy_schema(admin: Acting) -> dict[str, Any]:
+    """The policy's JSON Schema, with each field's default, limits and meaning."""
+    await admin.store.book(admin.project)
+    return Policy.model_json_schema()

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from factkeep.admin.context import Acting
 from factkeep.settings import is_loopback
-from factkeep.store.access import keys
+from factkeep.store.access import keys, projects
 from factkeep.store.store import DEFAULT_PROJECT
 
 router = APIRouter(tags=["access"])
@@ -34,7 +34,7 @@ async def connection(admin: Acting) -> Any:
     return {
         "needs_key": not is_open or admin.project != DEFAULT_PROJECT,
         "server_is_open": is_open,
-        "upstream": destination.url.partition("?")[0],
+        "upstream": projects.without_query(destination.url),
         "sends_upstream_key": bool(destination.key),
         "mode": mode,
         "keys": modes,

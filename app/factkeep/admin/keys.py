@@ -1,14 +1,14 @@
 """Routes for the keys that admit callers."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field, StringConstraints, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from factkeep.admin.context import Acting, Paging, Why
 from factkeep.admin.projects import ForeignKey
-from factkeep.admin.schemas import Paged, Request
+from factkeep.admin.schemas import Paged, Request, UserName
 from factkeep.beliefs.overlay import overlaid
 from factkeep.beliefs.source import Name
 from factkeep.beliefs.stated import Key
@@ -34,9 +34,7 @@ class Terms(Request):
 
 class KeyIn(Terms):
     existing: ForeignKey | None = Field(None, description="A key that an app already sends. Unset: one is issued.")
-    user: Annotated[Key, StringConstraints(min_length=1)] | None = Field(
-        None, description="Every request with this key is that user's, whoever it names."
-    )
+    user: UserName | None = Field(None, description="Every request with this key is that user's, whoever it names.")
 
 
 class KeyOut(BaseModel):

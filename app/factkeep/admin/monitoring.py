@@ -15,7 +15,7 @@ from factkeep.beliefs.doubt import Kind
 from factkeep.errors import StoreUnavailable
 from factkeep.inference.checker import LocalChecker
 from factkeep.proxy.services import Services
-from factkeep.store.counts import Census, Counts
+from factkeep.store.counts import Counts, StoreCounter
 from factkeep.verifier.judging.estimates import rates_in
 
 _SAMPLE_S = 1
@@ -26,7 +26,7 @@ _CHANGES = ("asserted", "settled", "retracted", "restored")
 
 @contextlib.asynccontextmanager
 async def monitoring(services: Services, model: LocalChecker) -> AsyncIterator[None]:
-    metrics, stored = services.metrics, _Stored(Census(services.store.database))
+    metrics, stored = services.metrics, _Stored(StoreCounter(services.store.database))
     metrics.readers.append(stored.read)
     sampling = asyncio.create_task(_sample(services, model))
     try:
@@ -57,8 +57,8 @@ async def _sample(services: Services, model: LocalChecker) -> None:
 class _Stored:
     """Read afresh for each scrape: workers that kept copies of different ages would make a counter seem to fall."""
 
-    def __init__(self, census: Census) -> None:
-        self._census = census
+    def __init__(self, counter: StoreCounter) -> None:
+        self._counter = counter
         self._turn = asyncio.Lock()
         self._counting: asyncio.Task[Counts | None] | None = None
 
@@ -83,7 +83,7 @@ class _Stored:
 
     async def _count(self) -> Counts | None:
         try:
-            return await self._census.take()
+            return await self._counter.count()
         except StoreUnavailable:
             return None
         except Exception as error:

@@ -12,6 +12,7 @@ from factkeep.beliefs.stated import Key, Stated, Text
 from factkeep.verifier.finding import Taken, Verdict
 
 _Item = TypeVar("_Item")
+UserName = Annotated[Key, StringConstraints(min_length=1)]
 
 
 class Request(BaseModel):
@@ -19,9 +20,7 @@ class Request(BaseModel):
 
 
 class BeliefIn(Stated):
-    user: Annotated[Key, StringConstraints(min_length=1)] | None = Field(
-        None, description="Unset: the whole project's."
-    )
+    user: UserName | None = Field(None, description="Unset: the whole project's.")
     derived_from: list[Key] = Field([], max_length=50, description="Beliefs, by id or handle, that it falls with.")
     reason: Text | None = Field(None, description="Why it is being added, for the ledger.")
 

@@ -10,9 +10,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.store.db.database import Database
 from factkeep.store.exchanges import audits
 from factkeep.store.queries import tally
-from factkeep.store.review import disputes
+from factkeep.store.review import approvals, disputes
 from factkeep.store.schema import tables
-from factkeep.store.schema.tables import approvals, doubts
+from factkeep.store.schema.tables import doubts
 
 _BELIEFS, _LEDGER = tables.beliefs.c, tables.ledger.c
 _AUDITS_COUNTED = timedelta(days=7)
@@ -37,14 +37,14 @@ class _Project:
     counts: Counts = field(default_factory=Counts)
 
 
-class Census:
+class StoreCounter:
     """Reads each ledger entry once, and a project's beliefs only after it has changed."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._projects: dict[str, _Project] = {}
 
-    async def take(self) -> Counts:
+    async def count(self) -> Counts:
         total = Counts()
         async with self._database.reading() as connection:
             for name, revision in await connection.execute(select(tables.projects.c.name, tables.projects.c.revision)):
@@ -56,8 +56,7 @@ class Census:
                 total.disputes += known.counts.disputes
             # These also lapse with time, which raises no revision.
             total.doubts = await tally(connection, doubts.c.kind, doubts.c.status == "open")
-            is_waiting = (approvals.c.status == "pending") & (approvals.c.expires_at > datetime.now(UTC))
-            total.approvals = await connection.scalar(select(func.count()).where(is_waiting)) or 0
+            total.approvals = await connection.scalar(select(func.count()).where(approvals.with_status("pending"))) or 0
             total.audits = await audits.tally(connection, datetime.now(UTC) - _AUDITS_COUNTED)
         return total
 

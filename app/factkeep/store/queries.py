@@ -1,6 +1,5 @@
 """What the admin API reads. Each list is paged by a cursor on an indexed column."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,12 +7,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Row, Select, Table, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from factkeep.beliefs.policy import without_absent_checks
 from factkeep.errors import Invalid, NotFound
 from factkeep.store.beliefs import rows
+from factkeep.store.db.batches import batched
 from factkeep.store.db.database import require_row
 from factkeep.store.db.searching import contains
 from factkeep.store.exchanges.exchange_filters import Wanted
-from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
+from factkeep.store.ledger.entries import EVERY_ENTRY, entry_from
 from factkeep.store.review import hypotheses
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
@@ -98,15 +99,15 @@ async def list_beliefs(
 
 async def get_belief(connection: AsyncConnection, project: str, name: str) -> Json:
     query = select(tables.beliefs).where(tables.beliefs.c.project == project, rows.named(name))
-    row = await require_row(connection, query, NotFound(f"There is no belief {name!r}."))
+    row = await require_row(connection, query, rows.no_belief(name))
     return (await _describe_beliefs(connection, [row]))[0]
 
 
 async def beliefs_by_id(connection: AsyncConnection, project: str, ids: Sequence[str]) -> list[Json]:
     """In the order given, without any that have been erased."""
     described: dict[str, Json] = {}
-    for start in range(0, len(ids), _IDS_AT_ONCE):
-        query = select(tables.beliefs).where(tables.beliefs.c.id.in_(ids[start : start + _IDS_AT_ONCE]))
+    for some in batched(ids, _IDS_AT_ONCE):
+        query = select(tables.beliefs).where(tables.beliefs.c.id.in_(some))
         found = [row for row in await connection.execute(query) if row.project == project]
         described |= {each["id"]: each for each in await _describe_beliefs(connection, found)}
     return [described[each] for each in dict.fromkeys(ids) if each in described]
@@ -138,14 +139,8 @@ async def _describe_beliefs(connection: AsyncConnection, found: Sequence[Row[Any
 async def list_ledger(
     connection: AsyncConnection, project: str, page: Page, *, belief_id: str | None, kind: str | None
 ) -> Listing:
-    def describe(row: Row[Any]) -> Json:
-        entry = row._asdict()
-        said: Json = json.loads(entry.pop("payload") or "{}")
-        return entry | said
-
-    query = select(tables.ledger, tables.payloads.c.payload).outerjoin(tables.payloads, PAYLOAD_OF_ENTRY)
-    query = query.where(*equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
-    return await listing(connection, query, tables.ledger.c.seq, page, describe)
+    query = EVERY_ENTRY.where(*equal(tables.ledger, project=project, belief_id=belief_id, kind=kind))
+    return await listing(connection, query, tables.ledger.c.seq, page, entry_from)
 
 
 async def list_items(
@@ -159,11 +154,11 @@ async def list_items(
 
 
 async def list_policies(connection: AsyncConnection, project: str, page: Page) -> Listing:
-    policies = tables.policies.c
-    query = select(
-        policies.version, policies.created_at, policies.actor, policies.reason, policies.document.label("policy")
-    )
-    return await listing(connection, query.where(policies.project == project), policies.version, page)
+    def describe(row: Row[Any]) -> Json:
+        return row._asdict() | {"policy": without_absent_checks(row.document)}
+
+    query = select(tables.policies).filter_by(project=project)
+    return await listing(connection, query, tables.policies.c.version, page, describe)
 
 
 async def list_exchanges(connection: AsyncConnection, project: str, /, page: Page, **wanted: Any) -> Listing:

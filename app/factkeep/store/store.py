@@ -18,10 +18,9 @@ from factkeep.store.db.database import Database, database_url
 from factkeep.store.db.signals import Signals
 from factkeep.store.db.spool import Spool
 from factkeep.store.db.timeouts import Shared, detached
-from factkeep.store.exchanges.exchanges import forget_old
 from factkeep.store.exchanges.recorder import Recorder
 from factkeep.store.ledger.change import Change, changing
-from factkeep.store.privacy.followup_retention import forget_old_follow_ups
+from factkeep.store.privacy.retention import forget_old_follow_ups, forget_old_traffic
 from factkeep.store.schema import tables
 
 DEFAULT_PROJECT = "default"
@@ -60,7 +59,7 @@ class Store:
         if not self.database.is_sqlite:
             work.append(self.database.watchdog.run)
         if self._signals:
-            work.append(partial(self._signals.listen, self._books.doubt))
+            work.append(partial(self._signals.listen, self._books.mark_stale))
         tasks = [asyncio.create_task(_keep_running(each)) for each in work]
         try:
             yield
@@ -123,7 +122,7 @@ class Store:
         """When this returns, the change is committed and applies to the next request."""
         async with changing(self.database, project, actor) as change:
             yield change
-        self._books.doubt(project)
+        self._books.mark_stale(project)
         if self._signals:
             await self._signals.announce(project)
         # The change is stored, and must be reported so even if the database fails now.
@@ -138,7 +137,7 @@ class Store:
             if project not in self._opening:
                 await self._open_first(project)
             elif read.get(project, -1) < revision:
-                self._books.doubt(project)
+                self._books.mark_stale(project)
                 await self._books.refresh(project, patient=False)
 
     async def _poll(self) -> None:
@@ -152,7 +151,7 @@ class Store:
         while True:
             with contextlib.suppress(StoreUnavailable):
                 for book in self._books:
-                    await forget_old(self.database, book.project, book.policy.retention_days)
+                    await forget_old_traffic(self.database, book)
                     await forget_old_follow_ups(self.database, book)
             await asyncio.sleep(_SWEEP_S)
 

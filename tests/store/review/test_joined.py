@@ -13,7 +13,7 @@ from factkeep.evidence.book import Book
 from factkeep.learning.probing import ruled_out
 from factkeep.settings import Settings
 from factkeep.store.db.database import Database, database_url
-from factkeep.store.privacy.followup_retention import forget_old_follow_ups
+from factkeep.store.privacy.retention import forget_old_follow_ups
 from tests.store.review.test_rivals import SHEET, TYPED, WHY, doubts, imported, say, starter
 from tests.support import control
 from tests.support.services import eventually

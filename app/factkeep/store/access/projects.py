@@ -41,7 +41,7 @@ async def set_upstream(change: Change, given: dict[str, str | None], usual: str,
     if (url, sealed) != (before.upstream, before.upstream_key):
         await touch(change, upstream=url, upstream_key=sealed)
         key_is = "unset" if not sealed else "kept" if sealed == before.upstream_key else "set"
-        change.log("project.changed", reason, {"upstream": _without_query(url), "upstream_api_key": key_is})
+        change.log("project.changed", reason, {"upstream": without_query(url), "upstream_api_key": key_is})
 
 
 async def get_project(connection: AsyncConnection, name: str) -> Json:
@@ -63,11 +63,11 @@ def _describe(row: Any) -> Json:
     return {
         "name": row.name,
         "created_at": row.created_at,
-        "upstream": _without_query(row.upstream),
+        "upstream": without_query(row.upstream),
         "has_upstream_api_key": row.upstream_key is not None,
     }
 
 
-def _without_query(url: str | None) -> str | None:
+def without_query(url: str | None) -> str | None:
     """Some upstreams take their key in the query."""
     return url and url.partition("?")[0]

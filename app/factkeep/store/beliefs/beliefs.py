@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
 from factkeep.beliefs.identity import filed_under
 from factkeep.beliefs.resolution import by_scope, resolve
 from factkeep.beliefs.source import USER, Sources
-from factkeep.errors import NotFound
 from factkeep.store.beliefs import joined, retraction, rows
+from factkeep.store.db.batches import batched
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import doubts
@@ -77,7 +77,7 @@ async def assert_claim(change: Change, sources: Sources, said: Testimony, reason
         is_ruling=said.is_ruling,
     )
     await add_assertion(change, belief, assertion, said.claim.statement, reason, premises)
-    await settle(change, sources, slot, belief.scope)
+    await settle(change, sources, [belief])
     if belief.standing.status == "retracted":
         await revive_derived(change, sources, belief)
     return belief.id, not stored
@@ -116,8 +116,7 @@ async def restore(change: Change, sources: Sources, belief_id: str, reason: str)
 
 async def _settle_touched(change: Change, sources: Sources, touched: retraction.Touched) -> None:
     reasons = {belief.id: reason for belief, reason in reversed(touched)}
-    for slot, scope in dict.fromkeys((belief.slot, belief.scope) for belief, _ in touched):
-        await settle(change, sources, slot, scope, reasons)
+    await settle(change, sources, [belief for belief, _ in touched], reasons)
 
 
 async def settle_due(change: Change, sources: Sources) -> None:
@@ -138,21 +137,20 @@ async def settle_source(change: Change, sources: Sources, name: str) -> None:
 
 async def settle_all(change: Change, sources: Sources, slots: Iterable[str]) -> None:
     """In batches, since a whole imported file may lapse at once."""
-    ordered = sorted(set(slots))
-    for start in range(0, len(ordered), _SLOTS_AT_ONCE):
-        await _settle_where(change, sources, [_BELIEFS.slot.in_(ordered[start : start + _SLOTS_AT_ONCE])])
+    for some in batched(sorted(set(slots)), _SLOTS_AT_ONCE):
+        await _settle_where(change, sources, [_BELIEFS.slot.in_(some)])
 
 
 async def settle(
-    change: Change, sources: Sources, slot: str, scope: Scope, withdrawn: Mapping[str, str] | None = None
+    change: Change, sources: Sources, touched: Iterable[Belief], withdrawn: Mapping[str, str] | None = None
 ) -> None:
-    # Many users share a slot such as "the user lives in". One user's change cannot affect another's.
-    conditions = [_BELIEFS.slot == slot]
-    if scope != Scope():
-        conditions.append(
-            or_(_BELIEFS.user_name == scope.user, (_BELIEFS.user_name == "") & (_BELIEFS.conversation == ""))
-        )
-    await _settle_where(change, sources, conditions, withdrawn)
+    """Weigh these beliefs against their rivals again."""
+    for slot, scope in dict.fromkeys((belief.slot, belief.scope) for belief in touched):
+        # Many users share a slot such as "the user lives in". One user's change cannot affect another's.
+        conditions = [_BELIEFS.slot == slot]
+        if scope != Scope():
+            conditions.append((_BELIEFS.user_name == scope.user) | rows.in_scope(Scope()))
+        await _settle_where(change, sources, conditions, withdrawn)
 
 
 async def _settle_where(
@@ -219,5 +217,5 @@ def _why_it_stands(belief: Belief, rivals: list[Belief], standings: dict[str, St
 
 async def require(change: Change, belief_id: str) -> Belief:
     if (belief := await rows.find(change.connection, change.project, belief_id)) is None:
-        raise NotFound(f"There is no belief {belief_id!r}.")
+        raise rows.no_belief(belief_id)
     return belief

@@ -33,7 +33,7 @@ class Books:
         # Projects with a change on its way in that is too large for a request to wait for.
         self._long_reads: set[str] = set()
         # Books that may be behind the database, each with a mark for the latest reason to think so.
-        self._doubts: dict[str, object] = {}
+        self._stale: dict[str, object] = {}
 
     def __iter__(self) -> Iterator[Book]:
         return iter(list(self._books.values()))
@@ -43,14 +43,14 @@ class Books:
             raise StoreUnavailable("The database did not answer, and this project has not been read yet.")
         return self._books[project]
 
-    def doubt(self, project: str | None) -> None:
+    def mark_stale(self, project: str | None) -> None:
         """Have the next reader of this book, or of every book, look in the database first."""
-        self._doubts |= {name: object() for name in self._books if project in (name, None)}
+        self._stale |= {name: object() for name in self._books if project in (name, None)}
 
     def at_hand(self, project: str) -> Book | None:
         """The book, unless there is a reason to ask the database."""
         book = self._books.get(project)
-        if book is None or project in self._doubts or (book.review_at and book.review_at <= datetime.now(UTC)):
+        if book is None or project in self._stale or _is_due(book):
             return None
         return book
 
@@ -60,14 +60,14 @@ class Books:
         While a very large change is being read, it is the book as it was before.
         """
         book = await self.refresh(project, patient=False)
-        if book.review_at and book.review_at <= datetime.now(UTC) and project not in self._long_reads:
+        if _is_due(book) and project not in self._long_reads:
             await settle_due(self._database, project)
             await self.refresh(project, patient=False)
         return book
 
     async def refresh(self, project: str, patient: bool = True) -> Book:
         """Read what changed since the book's revision."""
-        doubt, book = self._doubts.get(project), self._books.get(project)
+        mark, book = self._stale.get(project), self._books.get(project)
         if book and not patient and project in self._long_reads:
             return book
         async with self._database.reading() as connection:
@@ -84,9 +84,9 @@ class Books:
                 if book and not patient and project in self._long_reads:
                     return book
             book = reading.result()
-        # A doubt raised during the read may be about a change that the read missed.
-        if doubt and self._doubts.get(project) is doubt:
-            del self._doubts[project]
+        # A mark made during the read may be about a change that the read missed.
+        if mark and self._stale.get(project) is mark:
+            del self._stale[project]
         return book
 
     async def _catch_up(self, project: str, revision: int) -> Book:
@@ -126,6 +126,10 @@ class Books:
         book.revision, book.policy = revision, policy
         if sources.by_name != book.sources.by_name:
             book.sources = sources
+
+
+def _is_due(book: Book) -> bool:
+    return book.review_at is not None and book.review_at <= datetime.now(UTC)
 
 
 async def settle_due(database: Database, project: str) -> None:

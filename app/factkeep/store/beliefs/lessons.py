@@ -8,7 +8,6 @@ from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.identity import filed_under
-from factkeep.beliefs.policy import Learning
 from factkeep.beliefs.source import Sources
 from factkeep.store.beliefs import joined, rows
 from factkeep.store.beliefs.beliefs import Testimony, assert_claim
@@ -47,13 +46,11 @@ async def untaught(connection: AsyncConnection, project: str, batches: Sequence[
                 for claim in batch.claims
                 if not (batch.fills_gaps_only and await _is_on_file(connection, project, claim[0]))
             ]
-            left += [Batch(batch.keys, claims, batch.fills_gaps_only)] if claims else []
+            left += [replace(batch, claims=claims)] if claims else []
     return left
 
 
-async def teach(
-    change: Change, sources: Sources, user: str, batches: Sequence[Batch], most_per_user: int = Learning().max_per_user
-) -> Taught:
+async def teach(change: Change, sources: Sources, user: str, batches: Sequence[Batch], most_per_user: int) -> Taught:
     """The project is locked, so concurrent copies of a message teach once."""
     result, columns = Taught([], []), tables.beliefs.c
     theirs = select(func.count()).where(columns.project == change.project, columns.user_name == user)

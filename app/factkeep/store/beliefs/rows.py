@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Row, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Assertion, Belief, Claim, Scope, Standing
+from factkeep.errors import NotFound
 from factkeep.store.schema import tables
 from factkeep.text.markers import HANDLE
 
@@ -49,6 +50,10 @@ def claim_columns(belief: Belief) -> dict[str, Any]:
 def named(name: str) -> ColumnElement[bool]:
     """Matches the belief with this id or handle."""
     return tables.beliefs.c.number == int(name[1:]) if HANDLE.fullmatch(name) else tables.beliefs.c.id == name
+
+
+def no_belief(name: str) -> NotFound:
+    return NotFound(f"There is no belief {name!r}.")
 
 
 def in_scope(scope: Scope) -> ColumnElement[bool]:

@@ -35,9 +35,7 @@ async def explain(connection: AsyncConnection, project: str, name: str, at: date
     rivals = await rows.beliefs_where(
         connection, project, _BELIEFS.slot == belief.slot, _BELIEFS.id != belief.id, in_view
     )
-    exchanges = await queries.list_exchanges(
-        connection, project, Page(newest_first=True), verdict=None, user=None, belief_id=belief.id
-    )
+    exchanges = await queries.list_exchanges(connection, project, Page(newest_first=True), belief_id=belief.id)
     is_rival = (doubts.c.kind == "rival") & (doubts.c.rival_id == belief.id)
     open_doubts = select(doubts.c.id).where(
         doubts.c.project == project, (doubts.c.belief_id == belief.id) | is_rival, doubts.c.status == "open"
@@ -104,15 +102,14 @@ async def _changes(connection: AsyncConnection, project: str, belief_id: str) ->
     for entry in await _entries(connection, project, _LEDGER.belief_id == belief_id, _LEDGER.kind == "belief.settled"):
         status = entry["data"]["standing"]["status"]
         if not changes or changes[-1]["status"] != status:
-            changes.append({"status": status, **{name: entry[name] for name in ("seq", "at", "actor", "reason")}})
+            changes.append({"status": status} | _stamp(entry))
     return changes
 
 
 async def _reviews(connection: AsyncConnection, project: str, belief_id: str) -> list[Json]:
     kinds = _LEDGER.kind.in_(("doubt.raised", "doubt.closed", "belief.refiled"))
     return [
-        {"event": entry["data"].get("status") or entry["kind"].partition(".")[2]}
-        | {name: entry[name] for name in ("seq", "at", "actor", "reason")}
+        {"event": entry["data"].get("status") or entry["kind"].partition(".")[2]} | _stamp(entry)
         for entry in (await _entries(connection, project, _LEDGER.belief_id == belief_id, kinds))[-_MOST:]
     ]
 
@@ -132,10 +129,7 @@ async def _decisions(
     found.sort(key=lambda each: each[1]["seq"])
     # Adopting a value that was not on record first states it, and then upholds it.
     once = (next(run) for _, run in groupby(found, lambda each: (each[0], each[1]["actor"], each[1]["reason"])))
-    return [
-        {"event": event} | {name: entry[name] for name in ("seq", "at", "actor", "reason", "belief_id")}
-        for event, entry in once
-    ][-_MOST:]
+    return [{"event": event, "belief_id": entry["belief_id"]} | _stamp(entry) for event, entry in once][-_MOST:]
 
 
 async def _entries(
@@ -144,6 +138,10 @@ async def _entries(
     """Oldest first, and only those that still have their payloads."""
     newest = unerased(project).where(*conditions).order_by(_LEDGER.seq.desc()).limit(last)
     return [entry_from(row) for row in reversed((await connection.execute(newest)).all())]
+
+
+def _stamp(entry: Json) -> Json:
+    return {name: entry[name] for name in ("seq", "at", "actor", "reason")}
 
 
 def _brief(belief: Belief) -> Json:

@@ -10,18 +10,18 @@ from factkeep.store.db.postgres_url import Host, PostgresUrl
 
 _TRY_THE_NEXT = (OSError, asyncpg.CannotConnectNowError, asyncpg.TargetServerAttributeNotMatched)
 # A host that hangs is tried last for this long. Otherwise each new connection would wait for it first.
-_SHUNNED_S = 60
+_TRIED_LAST_S = 60
 
 
 class Hosts:
     def __init__(self, url: PostgresUrl) -> None:
         self._url = url
-        self._shunned_until: dict[Host, float] = {}
+        self._last_until: dict[Host, float] = {}
 
     async def connect(self) -> asyncpg.Connection:
         url, now = self._url, time.monotonic()
         hosts = random.sample(url.hosts, len(url.hosts)) if url.shuffles_hosts else url.hosts
-        ordered = sorted(hosts, key=lambda host: self._shunned_until.get(host, 0) > now)
+        ordered = sorted(hosts, key=lambda host: self._last_until.get(host, 0) > now)
         wanted = url.options.get("target_session_attrs", "any")
         kinds = ("standby", "any") if wanted == "prefer-standby" else (wanted,)
         *others, last = ((host, kind) for kind in kinds for host in ordered)
@@ -46,7 +46,7 @@ class Hosts:
         except BaseException as error:
             # A wait that the watchdog ends counts as well as one that times out.
             if isinstance(error, TimeoutError) or not isinstance(error, Exception):
-                self._shunned_until[host] = started + _SHUNNED_S
+                self._last_until[host] = started + _TRIED_LAST_S
             raise
         # The driver has no setting for these, and no public way to its socket.
         link = connection._transport.get_extra_info("socket")

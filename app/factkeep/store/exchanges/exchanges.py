@@ -1,19 +1,17 @@
 """The record of each exchange. These stay outside the ledger, and only for the retention period."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.belief import Scope
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
-from factkeep.store.schema.tables import kept, taught
 
 BATCH_S = 0.2
-_DELETED_AT_ONCE = 5000
 
 
 @dataclass(slots=True)
@@ -32,16 +30,6 @@ class Exchange:
     detail: dict[str, Any] = field(default_factory=dict)
     # Its conversation has state, which the next turn must find even on another replica, so it waits for no batch.
     is_awaited: bool = False
-
-
-async def forget_old(database: Database, project: str, retention_days: int) -> None:
-    cutoff = datetime.now(UTC) - timedelta(days=retention_days)
-    for table, key in ((tables.exchanges, "id"), (tables.injections, "key"), (taught, "key"), (kept, "key")):
-        old = select(table.c[key]).where(table.c.project == project, table.c.at < cutoff).limit(_DELETED_AT_ONCE)
-        deleted = _DELETED_AT_ONCE
-        while deleted == _DELETED_AT_ONCE:
-            async with database.writing() as connection:
-                deleted = (await connection.execute(delete(table).where(table.c[key].in_(old)))).rowcount
 
 
 async def is_on_record(database: Database, exchange_id: str) -> bool:

@@ -20,7 +20,7 @@ WITH_BELIEFS = imported.join(tables.assertions).join(tables.beliefs, tables.asse
 _MOST_OFFERED = 10
 
 
-class Succession:
+class Replacements:
     def __init__(self, connection: AsyncConnection, project: str, upload: Upload) -> None:
         self._connection, self._project, self._upload = connection, project, upload
         self._known: list[File] = []

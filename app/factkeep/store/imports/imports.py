@@ -22,9 +22,10 @@ from factkeep.importing.reconcile import Edit, Outcome, Reconciler, Slot
 from factkeep.importing.report import Intent, Report, Skipped, Tally
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, joined, rows
+from factkeep.store.db.batches import batched
 from factkeep.store.db.database import new_id, no_project
 from factkeep.store.imports import import_batch
-from factkeep.store.imports.import_files import WITH_BELIEFS, Succession
+from factkeep.store.imports.import_files import WITH_BELIEFS, Replacements
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import imported
@@ -46,12 +47,12 @@ async def apply(change: Change, upload: Upload, progress: Progress, show: int, r
     async for outcomes, moved in run.batches(change.actor, handles, change.tick, progress):
         has_changed |= await import_batch.write(change, run.sources, outcomes, moved, reason)
     change.next_handle = next(handles)
-    await run.succession.record(change)
+    await run.replacements.record(change)
     if has_changed:
         change.log(
             "file.imported",
             reason,
-            run.foreseen.report().model_dump(include=_COUNTS) | {"source": upload.options.source},
+            run.expected.report().model_dump(include=_COUNTS) | {"source": upload.options.source},
         )
     return run
 
@@ -72,7 +73,7 @@ async def preview(connection: AsyncConnection, project: str, upload: Upload, pro
     await run.find_sources()
     async for _ in run.batches("", itertools.count(handle), tick, progress):
         pass
-    return run.foreseen.report()
+    return run.expected.report()
 
 
 class Import:
@@ -89,8 +90,8 @@ class Import:
             skipped=[Skipped(file=path, reason=why) for path, why in upload.skipped.items()],
             notes=notes,
         )
-        self.foreseen = Tally(self._report, show)
-        self.succession = Succession(connection, project, upload)
+        self.expected = Tally(self._report, show)
+        self.replacements = Replacements(connection, project, upload)
         self.sources = Sources({})
         self.revision = 0
         self._intents: dict[str, Intent] = {}
@@ -98,8 +99,8 @@ class Import:
 
     async def read_back(self, connection: AsyncConnection) -> Report:
         """The report as the database has it, with what the new beliefs have since displaced in other words."""
-        tally, slots, left = Tally(self._report, self._show), set(), iter(self._intents)
-        while some := list(itertools.islice(left, _BATCH)):
+        tally, slots = Tally(self._report, self._show), set()
+        for some in batched(self._intents, _BATCH):
             found = await connection.execute(select(tables.beliefs).where(_BELIEFS.id.in_(some)))
             for belief in sorted(map(rows.belief_from, found), key=lambda each: each.number):
                 tally.count(self._intents[belief.id], belief)
@@ -156,13 +157,13 @@ class Import:
                 outcomes.append(self._settle(slot, work[name], holders, tick))
             yield outcomes, dict(holders.items() - stored.items())
             progress("comparing" if self._report.dry_run else "storing", start + len(slots), len(names))
-        self._report.may_replace = await self.succession.lookalikes(shared, listed)
+        self._report.may_replace = await self.replacements.lookalikes(shared, listed)
 
     async def _work(
         self, actor: str, handles: Iterator[int], tick: Callable[[], datetime]
     ) -> dict[str, list[tuple[Reconciler, list[Entry]]]]:
         """For each slot, the files that have or had a line in it."""
-        joins, succession = await joined.all_of(self._connection, self._project), self.succession
+        joins, replacements = await joined.all_of(self._connection, self._project), self.replacements
         readings = {File.of(each.options): each for each in self._upload.files}
         entries = {file: defaultdict[str, list[Entry]](list) for file in readings}
         for file, reading in readings.items():
@@ -170,18 +171,18 @@ class Import:
                 if entry.slot in joins:
                     entry = entry._replace(slot=joins[entry.slot], value_key=joined_key(entry.slot, entry.value_key))
                 entries[file][entry.slot].append(entry)
-        await succession.work_out({file: slots.keys() for file, slots in entries.items()})
-        self._report.notes += succession.notes[:_MOST_NOTES]
+        await replacements.work_out({file: slots.keys() for file, slots in entries.items()})
+        self._report.notes += replacements.notes[:_MOST_NOTES]
         self._report.removed = [
-            file.path if file.folder == self._upload.folder else file.name for file in succession.gone
+            file.path if file.folder == self._upload.folder else file.name for file in replacements.gone
         ]
-        readings |= {file: Reading(replace(self._upload.options, name=self._report.name)) for file in succession.gone}
+        readings |= {file: Reading(replace(self._upload.options, name=self._report.name)) for file in replacements.gone}
         work = defaultdict(list)
         for file, reading in readings.items():
-            earlier, lines = succession.forerunners.get(file, []), entries.get(file) or dict[str, list[Entry]]()
+            earlier, lines = replacements.forerunners.get(file, []), entries.get(file) or dict[str, list[Entry]]()
             reconciler = Reconciler(reading.options, file.holder, actor, handles.__next__, tick, new_id)
             reconciler.forerunners, reconciler.unread = {each.holder for each in earlier}, reading.unread
-            held = set[str]().union(*[await succession.slots_of(each) for each in (file, *earlier)])
+            held = set[str]().union(*[await replacements.slots_of(each) for each in (file, *earlier)])
             for name in (*lines, *sorted(held - lines.keys())):
                 work[name].append((reconciler, lines.get(name, [])))
         return work
@@ -238,7 +239,7 @@ class Import:
             if belief.is_current and slot.beliefs[belief.id].standing.status == "superseded":
                 intents.setdefault(belief.id, Intent("superseded"))
         for belief_id, intent in intents.items():
-            self.foreseen.count(intent, slot.beliefs[belief_id])
+            self.expected.count(intent, slot.beliefs[belief_id])
         self._intents |= intents
 
     def _traced(self, edit: Edit, slot: Slot) -> Edit:

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.replay import Replay
 from factkeep.store.ledger import chain
-from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
+from factkeep.store.ledger.entries import EVERY_ENTRY
 from factkeep.store.privacy import erasure
 from factkeep.store.schema import tables
 
@@ -65,12 +65,7 @@ async def walk(connection: AsyncConnection, project: str, wanted: frozenset[str]
 
 
 async def _entries(connection: AsyncConnection, project: str) -> AsyncIterator[Row[Any]]:
-    query = (
-        select(tables.ledger, _PAYLOADS.salt, _PAYLOADS.payload)
-        .outerjoin(tables.payloads, PAYLOAD_OF_ENTRY)
-        .where(_LEDGER.project == project)
-        .order_by(_LEDGER.seq)
-    )
+    query = EVERY_ENTRY.add_columns(_PAYLOADS.salt).where(_LEDGER.project == project).order_by(_LEDGER.seq)
     async for some in (await connection.stream(query)).partitions(_AT_ONCE):
         for row in some:
             yield row

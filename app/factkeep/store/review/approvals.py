@@ -25,7 +25,7 @@ _columns = approvals.c
 
 
 async def approved(connection: AsyncConnection, project: str, user: str) -> list[Approval]:
-    return await _of_user(connection, project, user, _with_status("approved"))
+    return await _of_user(connection, project, user, with_status("approved"))
 
 
 async def concerning(
@@ -84,11 +84,9 @@ async def get(connection: AsyncConnection, project: str, approval_id: str) -> Ap
     return _as_of_now(row._asdict())
 
 
-async def listed(
-    connection: AsyncConnection, project: str, page: Page, status: Status | None, past: bool = False
-) -> Listing:
-    query = select(approvals).where(_columns.project == project, _with_status(status))
-    query = query.where(~_with_status("pending")) if past else query
+async def listed(connection: AsyncConnection, project: str, page: Page, status: Status | None, past: bool) -> Listing:
+    query = select(approvals).where(_columns.project == project, with_status(status))
+    query = query.where(~with_status("pending")) if past else query
     return await listing(connection, query, _columns.id, page, lambda row: described(_as_of_now(row._asdict())))
 
 
@@ -126,7 +124,7 @@ async def flipped_since(connection: AsyncConnection, project: str, held: Sequenc
     return flipped
 
 
-def _with_status(status: Status | None) -> ColumnElement[bool]:
+def with_status(status: Status | None) -> ColumnElement[bool]:
     is_over = _columns.expires_at <= datetime.now(UTC)
     if status == "expired":
         return _columns.status.in_(_OPEN) & is_over

@@ -65,7 +65,7 @@ async def rule_both_true(change: Change, dispute_id: str, reason: str) -> list[B
         data = {"assertions": marked, "dispute": dispute_id, "sides": [each.id for each in sides]}
         change.log("dispute.both_true", reason, data, belief_id=side.id, user=side.scope.user)
     sources = await configuration.read_sources(change.connection, change.project)
-    await beliefs.settle(change, sources, sides[0].slot, sides[0].scope)
+    await beliefs.settle(change, sources, sides)
     return sides
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from itertools import islice
 
 from sqlalchemy import select
 
@@ -12,6 +11,7 @@ from factkeep.beliefs.source import OPERATOR, USER, Sources
 from factkeep.errors import Conflict, Forbidden, Invalid, NotFound
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, retraction, rows
+from factkeep.store.db.batches import batched
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import receipts
@@ -91,7 +91,7 @@ async def _by_id(change: Change, planner: Planner, given: Sequence[Decision]) ->
     for each in given:
         belief = await rows.find(change.connection, change.project, each.belief_id)
         if belief is None or not planner.may_touch(belief):
-            raise NotFound(f"There is no belief {each.belief_id!r}.")
+            raise rows.no_belief(each.belief_id)
         decisions.append(Decision(belief.id, each.do))
     return in_order(decisions)
 
@@ -107,7 +107,7 @@ async def _carry_out(change: Change, planner: Planner, decisions: Sequence[Decis
 
 async def adopt(change: Change, sources: Sources, planner: Planner, belief_id: str, reason: str) -> None:
     """Adds the planner's own word, and leaves the outcome to the resolution rule."""
-    (belief,) = await rows.beliefs_where(change.connection, change.project, _BELIEFS.id == belief_id)
+    belief = await beliefs.require(change, belief_id)
     said = (await rows.assertions_where(change.connection, _BELIEFS.id == belief_id))[belief_id]
     if planner.user is not None and not any(_was_evidence(each, sources) for each in said):
         raise Forbidden(f"{belief.handle} is hearsay or quarantined. Only an operator can adopt it.")
@@ -125,9 +125,8 @@ async def adopt(change: Change, sources: Sources, planner: Planner, belief_id: s
     is_ruling = planner.user is None
     word = Assertion(new_id("asn"), planner.source, change.actor, now, as_of, valid_until, is_ruling=is_ruling)
     await beliefs.add_assertion(change, belief, word, belief.claim.statement, reason)
-    touched = [belief, *(each for each, _ in await retraction.follow(change, belief))]
-    for slot, scope in dict.fromkeys((each.slot, each.scope) for each in touched):
-        await beliefs.settle(change, sources, slot, scope)
+    derived = [each for each, _ in await retraction.follow(change, belief)]
+    await beliefs.settle(change, sources, [belief, *derived])
 
 
 def _was_evidence(assertion: Assertion, sources: Sources) -> bool:
@@ -138,8 +137,7 @@ async def _read(change: Change, ids: Collection[str]) -> tuple[dict[str, Belief]
     """The beliefs, and all that is stored of each. Its revision tells a state from a later return to it."""
     found: dict[str, Belief] = {}
     states: dict[str, object] = {}
-    left = iter(ids)
-    while some := list(islice(left, _IDS_AT_ONCE)):
+    for some in batched(ids, _IDS_AT_ONCE):
         said = await rows.assertions_where(change.connection, _BELIEFS.id.in_(some))
         for row in await change.connection.execute(select(tables.beliefs).where(_BELIEFS.id.in_(some))):
             found[row.id] = rows.belief_from(row)

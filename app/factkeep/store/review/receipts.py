@@ -1,6 +1,5 @@
 """Receipts. What a plan did is read from the ledger, and how things stand now from the beliefs."""
 
-import json
 from dataclasses import asdict
 
 from sqlalchemy import insert, or_, select
@@ -12,7 +11,7 @@ from factkeep.beliefs.plan import Plan
 from factkeep.errors import NotFound
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
-from factkeep.store.ledger.entries import PAYLOAD_OF_ENTRY
+from factkeep.store.ledger.entries import entry_from, unerased
 from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import receipts
@@ -35,17 +34,17 @@ async def record(change: Change, plan: Plan, reason: str, approval: dict[str, st
 
 
 async def recorded(connection: AsyncConnection, project: str, plan_id: str, user: str | None = None) -> Json | None:
-    ledger, payloads = tables.ledger.c, tables.payloads.c
+    ledger = tables.ledger.c
     query = (
-        select(ledger.seq, ledger.at, ledger.hash, payloads.payload)
+        unerased(project)
+        .add_columns(ledger.hash)
         .join(receipts, (receipts.c.project == ledger.project) & (receipts.c.seq == ledger.seq))
-        .join(tables.payloads, PAYLOAD_OF_ENTRY)
-        .where(receipts.c.project == project, receipts.c.plan_id == plan_id, ledger.kind == "plan.applied")
+        .where(receipts.c.plan_id == plan_id, ledger.kind == "plan.applied")
     )
     row = (await connection.execute(query if user is None else query.where(receipts.c.user_name == user))).first()
     if row is None:
         return None
-    entry = json.loads(row.payload)
+    entry = entry_from(row)
     when = {"applied_at": row.at, "actor": entry["actor"], "reason": entry["reason"]}
     return {"plan_id": plan_id, **when, **entry["data"], "ledger": {"seq": row.seq, "hash": row.hash}}
 
