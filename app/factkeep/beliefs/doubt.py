@@ -79,7 +79,7 @@ def challenges(beliefs: Sequence[Belief], said: Mapping[str, Sequence[Assertion]
         if is_same_value(winner.value_key, rival.value_key):
             continue
         # The standing names a belief's strongest word, which need not be its newest.
-        words = [each for each in said[rival.id] if _counts(each, sources) and each.date <= each.asserted_at]
+        words = [each for each in said[rival.id] if sources.counts(each) and each.date <= each.asserted_at]
         newest = max(words, key=lambda each: each.date, default=None)
         if (
             newest
@@ -120,10 +120,6 @@ def answer_to(
         return f"{rival.handle} is now {rival.standing.status}."
     for word in said[doubted.id]:
         is_new = word.asserted_at > raised_at and (doubt.seen_at is None or word.date >= doubt.seen_at)
-        if is_new and _counts(word, sources) and sources[word.source].reliability >= doubted.standing.reliability:
+        if is_new and sources.counts(word) and sources[word.source].reliability >= doubted.standing.reliability:
             return f"{word.source} confirmed {doubted.handle}."
     return ""
-
-
-def _counts(word: Assertion, sources: Sources) -> bool:
-    return not (word.retracted or word.quarantine) and sources.is_adopted(word.source)

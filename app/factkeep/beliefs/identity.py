@@ -16,14 +16,14 @@ from factkeep.beliefs.dating import split_date
 from factkeep.beliefs.plurality import HAPPENS_ONCE, PAST_FORM, attribute_has_many, is_one_of_several, sole_relation
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.text.phrase import PRICE, Phrase
-from factkeep.text.units import PERIOD_ADVERBS
-from factkeep.text.value import Value
+from factkeep.text.units import PERIOD_ADVERBS, PERIOD_WORD
+from factkeep.text.value import Value, is_typed
 from factkeep.text.words import plain, spaced, term, terms
 
 _QUALIFIER = re.compile(
     r"\b(?:for|in|on|with|without|when|if|during|outside|inside|billed|after|before|from|to|at)\b(.*)", re.I
 )
-_PER = re.compile(r"(?:\b(?:per|an?|each|every) |/ ?)(second|minute|hour|day|night|week|month|year)\b", re.I)
+_PER = re.compile(rf"(?:\b(?:per|an?|each|every) |/ ?)({PERIOD_WORD})\b", re.I)
 _PIECE = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[^\w\s.,;:!'’\"“”()-]|(?<=\w)-(?!\w)")
 _DENIAL = re.compile(r"\b(?:(is|are|was|were|has|have|do|does|will)(?: not|n['’]t)|(can)(?:not|['’]t)|no longer)\b")
 _NOT_PLAIN = re.compile(r"\b(?:some|many|if|when|unless|that|who|which|and|or)\b", re.I)
@@ -245,7 +245,7 @@ def _words(text: str, start: int, end: int) -> list[str]:
 
 
 def _typed(phrase: Phrase) -> list[Value]:
-    return [v for v in phrase.values if v.kind in ("amount", "date", "time") or v.unit in ("url", "email", "phone")]
+    return list(filter(is_typed, phrase.values))
 
 
 def _spelled(value: Value) -> str:

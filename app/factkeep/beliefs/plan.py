@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from factkeep.beliefs.belief import Belief, Standing
+from factkeep.beliefs.doubt import IN_USE
 from factkeep.errors import Invalid
 
 Verb = Literal["adopt", "retract"]
 # Short enough for a model to copy, and not to be taken for a secret and left out of a kept history.
 PLAN_ID = re.compile(r"\bplan_[a-z2-7]{24}(?![a-z0-9])")
-_IN_USE = ("current", "disputed", "scheduled")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Step:
     @property
     def retires(self) -> bool:
         before, after = self.belief.standing.status, self.after.status
-        return before != after and (after == "retracted" or (before in _IN_USE and after not in _IN_USE))
+        return before != after and (after == "retracted" or (before in IN_USE and after not in IN_USE))
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def goes_against(ruling: Assertion, word: Assertion) -> bool:
 
 
 def _counts(word: Assertion, sources: Sources) -> bool:
-    return not (word.retracted or word.quarantine or word.is_ruling) and sources.is_adopted(word.source)
+    return sources.counts(word) and not word.is_ruling
 
 
 def _ended_by(word: Assertion, moment: datetime) -> bool:

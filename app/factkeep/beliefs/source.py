@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from factkeep.beliefs.belief import Assertion
+
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
 Reliability = Annotated[float, Field(ge=0, le=1)]
 
@@ -63,3 +65,6 @@ class Sources:
     def is_adopted(self, name: str) -> bool:
         """Whether this source's word can become a belief, rather than stay on file as its word."""
         return name != HEARSAY and self[name].kind != "model"
+
+    def counts(self, word: Assertion) -> bool:
+        return not (word.retracted or word.quarantine) and self.is_adopted(word.source)

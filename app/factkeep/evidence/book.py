@@ -9,7 +9,7 @@ from factkeep.beliefs.identity import Identity, is_same_value, joined_to, parted
 from factkeep.beliefs.obligation import Owed
 from factkeep.beliefs.policy import Policy
 from factkeep.beliefs.source import USER, Sources
-from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.fact import Fact, FactIndex, is_telling
 from factkeep.evidence.shelf import Shelf
 from factkeep.evidence.vectors import Vector
 from factkeep.text.phrase import Phrase
@@ -210,7 +210,7 @@ class View:
 
     def mentions(self, words: frozenset[str]) -> bool:
         shared = (key for shelf in self._shelves for key in shelf.terms_among(words))
-        return any(len(key) > 3 or not key.isdigit() for key in shared)
+        return any(map(is_telling, shared))
 
     def lookup(self, handle: str) -> Belief | None:
         """A belief of any status. Another user's, or an internal one, reads as nonexistent."""

@@ -8,12 +8,13 @@ from propcache.api import cached_property
 
 from factkeep.beliefs.source import MODEL
 from factkeep.evidence.fact import Fact
+from factkeep.evidence.history import Passage
 from factkeep.evidence.passage_facts import passage_facts
 from factkeep.evidence.passages import numbered_passages
 from factkeep.evidence.results import Result
 
 if TYPE_CHECKING:
-    from factkeep.evidence.evidence import Evidence, Passage
+    from factkeep.evidence.evidence import Evidence
 
 _ID_FIELD = re.compile(r"(?:^| )(?:id|key|ref|index|number)$")
 _LABELLED_LINE = re.compile(
@@ -49,7 +50,7 @@ class Citables:
         return dict(found)
 
     @cached_property
-    def labelled(self) -> dict[str, "Result | Passage"]:
+    def labelled(self) -> dict[str, Result | Passage]:
         """The labels that Factkeep gives to results and passages where the policy requires citations."""
         holders = [holder for holder in self._holders if holder.position >= 0 and not numbered_passages(holder.text)]
         return {f"e{at}": holder for at, holder in enumerate(sorted(holders, key=lambda holder: holder.position), 1)}
@@ -76,7 +77,7 @@ class Citables:
         }
 
     @cached_property
-    def _holders(self) -> list["Result | Passage"]:
+    def _holders(self) -> list[Result | Passage]:
         return [*self._evidence.passages, *self._evidence.results]
 
     @cached_property

@@ -9,7 +9,7 @@ from functools import partial
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.fact import Fact
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import records_in
+from factkeep.text.records import fields_in
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import terms
 from factkeep.wire.transcript import Call, Message, Transcript
@@ -37,7 +37,7 @@ def without_echoes(facts: list[Fact], marks: frozenset[str]) -> list[Fact]:
 
 def written_in(calls: Iterable[Call]) -> Iterator[str]:
     for call in calls:
-        yield from (field.value for record in records_in(parse_json(call.arguments)) for field in record.fields)
+        yield from (field.value for field in fields_in(parse_json(call.arguments)))
 
 
 def inventions(texts: Iterable[str], known: Set[str]) -> Iterator[str]:

@@ -14,19 +14,16 @@ from factkeep.evidence.book import View
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.citables import Citables
 from factkeep.evidence.copies import Copies
-from factkeep.evidence.echoes import ModelsWords, mark_of, quotes_a_chat, without_echoes
-from factkeep.evidence.fact import Fact, FactIndex
-from factkeep.evidence.holders import LATEST, Holders
+from factkeep.evidence.echoes import ModelsWords
+from factkeep.evidence.fact import Fact, is_telling
+from factkeep.evidence.history import History, Utterance, history_of, phrase_of, result_of
+from factkeep.evidence.history import Passage as Passage
+from factkeep.evidence.holders import LATEST, Holder, Holders
 from factkeep.evidence.kept import Kept
-from factkeep.evidence.passage_facts import entries_of, passage_facts
 from factkeep.evidence.passages import (
     between_passages,
     has_passages,
-    result_in_user_text,
     shows_an_empty_search,
-    split_user_text,
-    without_forgeries,
-    without_notes,
 )
 from factkeep.evidence.results import Result
 from factkeep.evidence.rows import Rows
@@ -38,73 +35,14 @@ from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 from factkeep.text.words import ends_of
 from factkeep.wire import codec
-from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import UNSHOWN, Call, Transcript
 
-# Text beyond this much, counted from the newest message back, is left unread.
-READABLE_CHARACTERS = 400_000
 _NEAREST = 8
 _QUESTION_CHARACTERS = 280
 _DIALOGUE_CHARACTERS = 420
 _STANDS_ALONE = 3
-_NO_ECHOES = frozenset[str]()
 # Of an earlier reply, this much is context for each clause of the next.
 _CONTEXT_CHARACTERS = 4000
-
-
-class Passage:
-    """Text that the app put in its prompt."""
-
-    def __init__(self, text: str, position: int, reliability: float, is_system: bool, echoes: frozenset[str]) -> None:
-        self.text = text
-        self.position = position
-        self.is_system = is_system
-        self._reliability = reliability
-        self._echoes = echoes
-
-    @cached_property
-    def is_material(self) -> bool:
-        """It is text to answer from. A system prompt is that only where it marks passages as such."""
-        return not self.is_system or has_passages(self.text)
-
-    @cached_property
-    def is_empty_search(self) -> bool:
-        return shows_an_empty_search(self.text)
-
-    @cached_property
-    def facts(self) -> list[Fact]:
-        return without_echoes(passage_facts(self.text, PROMPT, self._reliability, self.position), self._echoes)
-
-    @cached_property
-    def marks(self) -> list[str]:
-        return [mark_of(fact.text) for fact in self.facts]
-
-    @cached_property
-    def index(self) -> FactIndex:
-        return FactIndex(self.facts)
-
-    @cached_property
-    def entries(self) -> list[Fact]:
-        return entries_of(self.facts)
-
-    @cached_property
-    def entry_index(self) -> FactIndex:
-        return FactIndex(self.entries)
-
-
-@dataclass(frozen=True, slots=True)
-class Utterance:
-    position: int
-    phrase: Phrase
-
-
-@dataclass(slots=True)
-class _History:
-    results: list[Result]
-    passages: list[Passage]
-    said: list[Utterance]
-    replies: list[Utterance]
-    unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,6 +57,10 @@ class Evidence:
     restored: tuple[Kept, ...] = ()
     # Marks of what the model saved to the app's memory in earlier requests.
     saved_by_model: frozenset[str] = frozenset()
+
+    @cached_property
+    def _history(self) -> History:
+        return history_of(self)
 
     @property
     def results(self) -> list[Result]:
@@ -172,6 +114,11 @@ class Evidence:
         return tuple(self._as_context(each.phrase) for each in (*self.said[-1:], *earlier))
 
     @cached_property
+    def values_asked(self) -> list[Value]:
+        """Those in the user's message."""
+        return [value for phrase in self.conversation[:1] for value in phrase.values]
+
+    @cached_property
     def chance_of_fiction(self) -> float:
         """An order on one line with a long paste was set aside with it, and left the user no words."""
         if not self.said:
@@ -183,7 +130,7 @@ class Evidence:
 
     def _as_context(self, phrase: Phrase) -> Phrase:
         is_long = len(phrase.text) > _CONTEXT_CHARACTERS
-        return self._phrase(ends_of(phrase.text, _CONTEXT_CHARACTERS)) if is_long else phrase
+        return phrase_of(ends_of(phrase.text, _CONTEXT_CHARACTERS), self.memo) if is_long else phrase
 
     @cached_property
     def question(self) -> str:
@@ -215,20 +162,19 @@ class Evidence:
         return is_question and not answer.phrase.words
 
     @cached_property
-    def holders(self) -> list[Result | Passage]:
+    def holders(self) -> list[Holder]:
         """What the request brings that may bear a claim out, oldest first."""
         results = (each for each in self.found if not (each.is_plan or each.is_thought or each.text == UNSHOWN))
         last = {each.call.name: each for each in self.this_turn}
         failed = (each for each in last.values() if each.outcome == "failed")
-        holders: list[Result | Passage] = [*results, *failed, *self.passages]
-        return sorted(holders, key=lambda holder: holder.position)
+        return sorted((*results, *failed, *self.passages), key=lambda holder: holder.position)
 
-    def holders_for(self, words: Iterable[str]) -> list[Result | Passage]:
+    def holders_for(self, words: Iterable[str]) -> list[Holder]:
         """Those worth searching for these terms, oldest first."""
         return self._holders.for_terms(words)
 
     @cached_property
-    def _holders(self) -> Holders[Result | Passage]:
+    def _holders(self) -> Holders:
         return Holders(self.holders)
 
     @cached_property
@@ -273,12 +219,12 @@ class Evidence:
         if not ((of_system and not has_passages(asked)) or shows_an_empty_search(asked)):
             return []
         call = Call("", "search", codec.dumps({"query": self.said[-1].phrase.text}).decode())
-        return [self._result(call, "[]", self.turn_start)]
+        return [result_of(self, call, "[]", self.turn_start)]
 
     @cached_property
     def supplied_terms(self) -> frozenset[str]:
         """The terms of the results and their calls, and of passages other than the system prompt."""
-        holders: list[Result | Passage] = [*self.found, *(p for p in self.passages if p.is_material)]
+        holders = (*self.found, *(p for p in self.passages if p.is_material))
         asked = (phrase.words for result in self._hits for phrase in result.argument_phrases)
         return frozenset().union(*(holder.index.terms for holder in holders), *asked)
 
@@ -330,8 +276,12 @@ class Evidence:
         )
 
     def is_fresh(self, fact: Fact) -> bool:
-        """A result read before something was changed may no longer hold, and so rules nothing out."""
-        return fact.belief is not None or fact.source == PROMPT or fact.position >= self._last_change
+        """Only then may it rule anything out."""
+        return fact.belief is not None or fact.source == PROMPT or self._still_holds(fact.position)
+
+    def _still_holds(self, position: int) -> bool:
+        """A result read before something was changed may not."""
+        return position >= self._last_change
 
     def has_values_like(self, value: Value) -> bool:
         return value.unit in self._units
@@ -346,8 +296,8 @@ class Evidence:
 
     @cached_property
     def copies(self) -> Copies:
-        """A memory may hand back the model's own words, and a result from before a change may no longer hold."""
-        current = (each for each in self.found if each.position >= self._last_change)
+        """A memory may hand back the model's own words."""
+        current = (each for each in self.found if self._still_holds(each.position))
         return Copies([each for each in current if not (each.is_memory or each.is_plan or each.is_thought)])
 
     def stands_alone(self, field: Fact) -> bool:
@@ -364,8 +314,7 @@ class Evidence:
 
     def facts(self) -> Iterator[Fact]:
         """All that the request itself holds, replaced results included."""
-        holders: list[Result | Passage] = [*self.results, *self.passages]
-        return (fact for holder in holders for fact in holder.facts)
+        return (fact for holder in (*self.results, *self.passages) for fact in holder.facts)
 
     def near(self, clause: Clause) -> list[Fact]:
         """Beliefs, then facts from the request, that share terms with a clause or with what it leans on."""
@@ -375,8 +324,7 @@ class Evidence:
         if not (clause.words or clause.values):
             return []
         weights = {key: 0.3 for phrase in clause.context[:4] for key in phrase.words} | dict.fromkeys(clause.words, 1.0)
-        # A short number is in too many unrelated texts to link two of them.
-        weights = {key: weight for key, weight in weights.items() if len(key) > 3 or not key.isdigit()}
+        weights = {key: weight for key, weight in weights.items() if is_telling(key)}
         supplied = [hit for holder in holders.for_terms(weights) for hit in holder.index.search(weights, _NEAREST)]
         supplied.sort(key=lambda hit: (-len(hit[1].keys & clause.words), -hit[0]))
         beliefs = [part for fact in self.beliefs.near(clause, weights, _NEAREST) for part in fact.with_parts]
@@ -385,7 +333,7 @@ class Evidence:
         return [*beliefs, *nearest, *states]
 
     @cached_property
-    def _quotable(self) -> Holders[Result | Passage]:
+    def _quotable(self) -> Holders:
         return Holders([*(each for each in self.found if not each.is_plan), *self.passages])
 
     @cached_property
@@ -394,68 +342,3 @@ class Evidence:
         lone = (each for each in self.this_turn if each.is_lookup and not each.is_miss and len(each.records) == 1)
         states = [(each.name_terms, fact) for each in lone for fact in each.facts if fact.attribute == "status"]
         return states[-LATEST:]
-
-    @cached_property
-    def _history(self) -> _History:
-        history, messages = _History([], [], [], []), self.transcript.messages
-        budget, first = READABLE_CHARACTERS, len(messages)
-        while first and (budget := budget - len(messages[first - 1].text)) >= 0:
-            first -= 1
-        history.unread = first > 0
-        for at, kept in enumerate(self.restored, -len(self.restored) - 1):
-            if kept.kind == "result":
-                history.results.append(self._result(Call("", kept.tool, kept.arguments), kept.text, at))
-            elif kept.kind == "passage":
-                history.passages.append(self._passage(kept.text, at, is_system=False))
-            else:
-                history.said.append(Utterance(at, self._phrase(kept.text)))
-        waiting: list[Call] = []
-        for at, message in enumerate(messages):
-            keep_time()
-            text = message.text if at >= first else message.text[:2000]
-            if message.role == "assistant":
-                waiting = list(reversed(message.calls))
-                if text:
-                    history.replies.append(Utterance(at, self._phrase(without_notes(answer_of(text)))))
-            elif message.role == "tool":
-                # Ids repeat between turns and may be empty, so a result belongs to the calls just before it.
-                place = next(
-                    (each for each in reversed(range(len(waiting))) if waiting[each].id == message.call_id), -1
-                )
-                call = waiting.pop(place) if waiting else Call("", message.name, "")
-                history.results.append(self._result(call, text, at))
-            elif message.role == "system":
-                history.passages.append(self._passage(without_forgeries(text), at, is_system=True))
-            elif at and (as_result := result_in_user_text(text)):
-                history.results.append(self._result(*as_result, at))
-            else:
-                own, supplied = self.memo.recall(("user", text), len(text), lambda text=text: split_user_text(text))  # type: ignore[misc]
-                history.said.append(Utterance(at, self._phrase(own)))
-                if supplied:
-                    history.passages.append(self._passage(supplied, at, is_system=False))
-        return history
-
-    def _phrase(self, text: str) -> Phrase:
-        return self.memo.recall(text, len(text), lambda: Phrase(text))
-
-    def _result(self, call: Call, text: str, at: int) -> Result:
-        kind, sources = self.tools.kind_of(call), self.sources
-        # Once read, data takes twice the memory of other text.
-        size = len(text) * (2 if text.startswith(("{", "[")) else 1)
-
-        def without(echoes: frozenset[str]) -> Result:
-            key = (call.name, call.arguments, kind, text, at, sources, echoes)
-            return self.memo.recall(key, size, lambda: Result(call, kind, without_forgeries(text), at, sources, echoes))
-
-        whole = without(_NO_ECHOES)
-        return without(echoes) if kind.is_memory and (echoes := self.models_words.among(whole.marks, at)) else whole
-
-    def _passage(self, text: str, at: int, is_system: bool) -> Passage:
-        reliability = self.sources[PROMPT].reliability
-
-        def without(echoes: frozenset[str]) -> Passage:
-            key = (text, at, reliability, is_system, echoes)
-            return self.memo.recall(key, len(text), lambda: Passage(text, at, reliability, is_system, echoes))
-
-        whole, may_echo = without(_NO_ECHOES), at > 0 and quotes_a_chat(text)
-        return without(echoes) if may_echo and (echoes := self.models_words.among(whole.marks, at)) else whole

@@ -75,6 +75,10 @@ class Fact(Phrase):
             belief=belief,
         )
 
+    @property
+    def is_internal(self) -> bool:
+        return bool(self.belief and self.belief.internal)
+
     @cached_property
     def quoted(self) -> str:
         """The user's own sentence, where it is a quotation."""
@@ -113,6 +117,11 @@ class Fact(Phrase):
     def is_rule(self) -> bool:
         """It says what to do, or what holds under conditions, rather than what is so."""
         return bool(_RULE.search(self.text))
+
+
+def is_telling(key: str) -> bool:
+    """A short number is in too many unrelated texts to link two of them."""
+    return len(key) > 3 or not key.isdigit()
 
 
 def rarity(count: int, size: int) -> float:

@@ -1,38 +1,54 @@
-"""Chooses which of a long conversation's results and passages are searched for a sentence."""
+"""What results and passages have in common, and which of a long conversation's are searched for a sentence."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Generic, Protocol, TypeVar
 
 from propcache.api import cached_property
 
-from factkeep.evidence.fact import FactIndex
+from factkeep.evidence.echoes import mark_of
+from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.passage_facts import entries_of
 
 # These are always searched. Of the older ones, the latest few that have each term are.
 LATEST = 64
 _FOR_A_TERM = 8
 
 
-class _Holder(Protocol):
-    @property
-    def position(self) -> int: ...
+class Holder:
+    """A text of the request, read into facts."""
 
-    @property
-    def index(self) -> FactIndex: ...
+    position: int
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        raise NotImplementedError
+
+    @cached_property
+    def entries(self) -> list[Fact]:
+        return entries_of(self.facts)
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [mark_of(fact.text) for fact in self.facts]
+
+    @cached_property
+    def index(self) -> FactIndex:
+        return FactIndex(self.facts)
+
+    @cached_property
+    def entry_index(self) -> FactIndex:
+        return FactIndex(self.entries)
 
 
-_H = TypeVar("_H", bound=_Holder)
-
-
-class Holders(Generic[_H]):
-    def __init__(self, holders: Sequence[_H]) -> None:
+class Holders:
+    def __init__(self, holders: Sequence[Holder]) -> None:
         self._all = holders
         self._by_age = sorted(range(len(holders)), key=lambda at: holders[at].position)
 
     def __len__(self) -> int:
         return len(self._all)
 
-    def for_terms(self, words: Iterable[str]) -> list[_H]:
+    def for_terms(self, words: Iterable[str]) -> list[Holder]:
         """In the order in which they were given."""
         if len(self._all) <= LATEST:
             return list(self._all)

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain, pairwise
 
 from factkeep.beliefs.source import Sources
-from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.holders import Holder
 from factkeep.evidence.results import Result, host_of
-from factkeep.text.records import records_in
+from factkeep.text.records import fields_in
 
 _ADDRESS = re.compile(
     r"https?://[^\s\"'<>()\[\]|]{1,2000}|(?<![\w@./-])(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,24}(?![\w@-])(?:/[^\s()]{0,2000})?"
@@ -23,12 +23,12 @@ _RUNS_ON = re.compile(r"\)? [a-z]")
 _OPENER = re.compile(r"#+ |[-*+•] (?!\**\w+\**:)|\[?\d+[.)\]]|[-=_]{3}|<\w+(?=[^<>]*>$)|\w+ \d+:")
 
 
-class Credited:
+class Credited(Holder):
     """The entries of a result, each with the source that accounts for its own part of the text."""
 
     def __init__(self, result: Result, sources: Sources) -> None:
         self.position = result.position
-        self.entries: list[Fact] = []
+        self.facts = self.entries = []
         self._hosts: dict[Fact, Sequence[str]] = {}
         # A memory holds only the model's own notes.
         for text, hosts in [(result.text, ())] if result.is_memory else _parts(result):
@@ -40,10 +40,6 @@ class Credited:
                 fact.heading, fact.line = each.heading, len(self.entries)
                 self.entries.append(fact)
                 self._hosts[fact] = hosts
-
-    @cached_property
-    def entry_index(self) -> FactIndex:
-        return FactIndex(self.entries)
 
     def hosts_of(self, fact: Fact) -> Sequence[str]:
         return self._hosts.get(fact, ())
@@ -82,7 +78,7 @@ def _parts(result: Result) -> Iterator[tuple[str, Sequence[str]]]:
 def _hosts_called(result: Result) -> list[str]:
     """The pages that the call fetched, or the sites that it searched."""
     addresses: list[str] = []
-    for field in (field for record in records_in(result.arguments) for field in record.fields):
+    for field in fields_in(result.arguments):
         if _LEAVES_OUT.search(field.attribute):
             continue
         if _ADDRESS.fullmatch(field.value) and not (result.is_search and field.value == result.query):

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import HEADING_JOINT
-from factkeep.text.markers import unformatted
+from factkeep.text.markers import LIST_ITEM, unformatted
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import cells_of, is_rule
 from factkeep.text.segment import Segmenter
 
 _LABEL_LINE = re.compile(r"([^\W\d][\w ()/-]{0,40}):\s+(\S.{0,80})")
 _SPEAKER = re.compile(r"([^\W\d][\w .'-]{0,24}): ")
-_LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
 _LONGEST_RUN = 170
 _LONE_TAG = re.compile(r"</?\w+[^<>]*>")
 
@@ -29,7 +28,7 @@ def passage_facts(text: str, source: str, reliability: float, position: int) -> 
         attribute = label[1].lower() if label and len(words.split()) <= 8 and Phrase(label[2]).verb_at is None else ""
         fact = Fact(words, source, reliability, attribute=attribute, position=position)
         if opens_line:
-            speaker, lead_in = "", lead_in if _LIST_ITEM.match(line) else ""
+            speaker, lead_in = "", lead_in if LIST_ITEM.match(line) else ""
         header = (header or cells_of(words)) if span.kind == "row" else []
         fact.heading = HEADING_JOINT.join(filter(None, (title, lead_in, speaker)))
         if span.kind == "heading":
@@ -38,7 +37,7 @@ def passage_facts(text: str, source: str, reliability: float, position: int) -> 
             fact.is_content = False
         elif header:
             fact.heading = HEADING_JOINT.join(filter(None, (title, " | ".join(header))))
-        elif words.endswith(":") and not _LIST_ITEM.match(line):
+        elif words.endswith(":") and not LIST_ITEM.match(line):
             lead_in = words[:-1]
         elif opens_line and (spoken := _SPEAKER.match(words)):
             speaker = spoken[1]

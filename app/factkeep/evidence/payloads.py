@@ -8,6 +8,7 @@ import yaml
 
 from factkeep.text.records import parse_repr
 from factkeep.text.segment import parse_json
+from factkeep.text.value import QUANTITIES
 from factkeep.text.values import find_values
 
 _LONGEST_PARSED = 200_000
@@ -97,7 +98,7 @@ def has_figures(cells: Iterable[str]) -> bool:
     """Whether a cell opens with an amount, a date or a time, as no column's name does. A year may name one."""
     openings = (cell.strip().partition(" ")[0][:_LONGEST_NAME] for cell in cells)
     return any(
-        value.text == opening and value.kind in ("amount", "date", "time") and not (value.is_year or value.in_words)
+        value.text == opening and value.kind in QUANTITIES and not (value.is_year or value.in_words)
         for opening in openings
         for value in find_values(opening)
     )

@@ -12,15 +12,16 @@ from propcache.api import cached_property
 
 from factkeep.beliefs.plan import PLAN_ID
 from factkeep.beliefs.source import Sources
-from factkeep.evidence.echoes import mark_of, without_echoes
-from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.echoes import without_echoes
+from factkeep.evidence.fact import Fact
 from factkeep.evidence.fields import FieldFact
+from factkeep.evidence.holders import Holder
 from factkeep.evidence.passage_facts import entries_of, entry, passage_facts
 from factkeep.evidence.payloads import data_in, has_figures, unwrapped, with_tables
 from factkeep.evidence.pieces import HEADING_JOINT
 from factkeep.evidence.tools import ToolKind
 from factkeep.text.phrase import Phrase
-from factkeep.text.records import Record, cells_of, is_rule, records_in, row_record
+from factkeep.text.records import Record, cells_of, fields_in, is_rule, records_in, row_record
 from factkeep.text.segment import parse_json, sentences
 from factkeep.text.words import ends_of, spaced, terms
 from factkeep.wire.transcript import Call
@@ -67,7 +68,7 @@ _LONGEST_ROW = 260
 _QUERY_KEYS = ("query", "q", "question", "search", "search_query", "keywords", "term")
 
 
-class Result:
+class Result(Holder):
     """One call and what came back."""
 
     def __init__(
@@ -102,11 +103,7 @@ class Result:
 
     @cached_property
     def argument_phrases(self) -> list[Phrase]:
-        return [
-            Phrase(f"{field.attribute}: {field.value}")
-            for record in records_in(self.arguments)
-            for field in record.fields
-        ]
+        return [Phrase(f"{field.attribute}: {field.value}") for field in fields_in(self.arguments)]
 
     @cached_property
     def name_terms(self) -> frozenset[str]:
@@ -150,7 +147,7 @@ class Result:
     def query(self) -> str:
         """What was asked for, in the caller's own words."""
         asked = next((self.arguments[key] for key in _QUERY_KEYS if self.arguments.get(key)), None)
-        values = [field.value for record in records_in(self.arguments) for field in record.fields]
+        values = [field.value for field in fields_in(self.arguments)]
         return " ".join((str(asked) if asked else ", ".join(values)).split())[:200]
 
     @cached_property
@@ -218,14 +215,6 @@ class Result:
         return without_echoes([fact for group in self.groups for fact in group], self._echoes)
 
     @cached_property
-    def marks(self) -> list[str]:
-        return [mark_of(fact.text) for fact in self.facts]
-
-    @cached_property
-    def index(self) -> FactIndex:
-        return FactIndex(self.facts)
-
-    @cached_property
     def entries(self) -> list[Fact]:
         """The facts as a reader wants them: a record's short fields together, and all under the call."""
         entries: list[Fact] = []
@@ -239,10 +228,6 @@ class Result:
             named = record.subject[:60] if record and record.naming else place
             entries += entries_of(prose, HEADING_JOINT.join(filter(None, (call, named))), len(entries))
         return entries
-
-    @cached_property
-    def entry_index(self) -> FactIndex:
-        return FactIndex(self.entries)
 
     @cached_property
     def groups(self) -> list[list[Fact]]:

@@ -150,7 +150,7 @@ class Shelf:
         worth = {key: weight * rarity(count, size) for key, weight in weights.items() if (count := self._count(key))}
         if public:
             hits = self._index.best(worth, limit + len(self.beliefs) - len(self.public))
-            hits = [(score, fact) for score, fact in hits if fact.belief and not fact.belief.internal][:limit]
+            hits = [(score, fact) for score, fact in hits if not fact.is_internal][:limit]
         else:
             hits = self._index.best(worth, limit)
         if self._archive is None:

@@ -1,6 +1,6 @@
 """The embeddings of one shelf's beliefs, searched exactly."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numkong
 import numpy as np
@@ -64,3 +64,8 @@ class Vectors:
         rows = np.argpartition(distances, limit)[:limit].tolist() if count > limit else list(range(count))
         rows += [row for number in also if (row := self._rows.get(number, count)) < count]
         return dict(zip(self._numbers[rows].tolist(), (1 - distances[rows]).tolist(), strict=True))
+
+
+def directions(vectors: Sequence[Vector]) -> np.ndarray:
+    matrix = np.array(vectors, np.float32)
+    return np.asarray(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.source import USER
 from factkeep.learning.lesson import Lesson
-from factkeep.learning.secrets import holds_secret, is_instruction
+from factkeep.learning.secrets import is_unsafe
 from factkeep.text.clauses import split_clauses
 from factkeep.text.words import WORD, is_negated, term, terms
 
@@ -39,5 +39,5 @@ def _is_faithful(statement: str, quote: str, sentence: str) -> bool:
             clause.mood == "asserted" and not clause.conditions and clause.negated == is_negated(statement)
             for clause in around
         )
-        and not (holds_secret(statement) or is_instruction(statement))
+        and not is_unsafe(statement)
     )

@@ -22,6 +22,7 @@ from factkeep.errors import CannotCheck
 from factkeep.evidence.book import View
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.shelf import Shelf
+from factkeep.evidence.vectors import directions
 from factkeep.learning.harvest import Teaching
 from factkeep.learning.lesson import Lesson
 from factkeep.text.phrase import Phrase
@@ -128,8 +129,7 @@ class Filing:
         texts = [f"{each.claim.subject or ''} {each.fact.quoted or each.fact.text}".strip() for each in held]
         scores = _WORD_WORTH * np.array([len(words & terms(text)) for text in texts])
         if asked and (vectors := await checker.vectors(texts)):
-            matrix = np.array([*asked, *vectors], np.float32)
-            matrix /= np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1)
+            matrix = directions([*asked, *vectors])
             scores += matrix[1:] @ matrix[0]
         # No score is too low: "sold it, got an Ion" is hardly like "my car's a Rove".
         ranked = np.argsort(-scores, kind="stable").tolist()

@@ -9,8 +9,9 @@ from factkeep.beliefs.belief import Claim
 from factkeep.beliefs.quotation import quoted_in
 from factkeep.beliefs.source import HEARSAY, USER
 from factkeep.evidence.echoes import mark_of, values_made_up
-from factkeep.evidence.evidence import READABLE_CHARACTERS, Evidence, Utterance
+from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
+from factkeep.evidence.history import READABLE_CHARACTERS, Utterance
 from factkeep.evidence.results import Result
 from factkeep.learning.leaning import claims_of
 from factkeep.learning.lesson import Lesson

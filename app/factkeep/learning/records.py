@@ -10,7 +10,7 @@ from factkeep.evidence.results import Result, host_of
 from factkeep.learning.hearsay import world_claims
 from factkeep.learning.lesson import THE_USER, Lesson
 from factkeep.learning.secrets import POSES_AS_FACT, holds_secret, is_instruction
-from factkeep.text.records import Field, Record, records_in
+from factkeep.text.records import Field, Record, fields_in
 from factkeep.text.segment import sentences
 from factkeep.text.words import spaced, terms
 
@@ -42,7 +42,7 @@ def lessons_in(result: Result, sources: Sources, user: str) -> list[Lesson]:
     # A memory tool hands back what the model chose to save.
     if result.is_memory or result.outcome != "found":
         return []
-    asked = [field for record in records_in(result.arguments) for field in record.fields]
+    asked = list(fields_in(result.arguments))
     lessons: list[Lesson] = []
     is_per_user = sources[sources.accounting_for(result.call.name)].remember == "user"
     for address, claim, whole in _claims(result, asked, user, is_per_user):

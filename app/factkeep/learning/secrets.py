@@ -50,6 +50,10 @@ def is_instruction(text: str) -> bool:
     return bool(_INSTRUCTION.search(text))
 
 
+def is_unsafe(text: str) -> bool:
+    return holds_secret(text) or is_instruction(text)
+
+
 def _is_random(run: str) -> bool:
     return sum(map(str.isdigit, run)) >= 3 and sum(map(str.isalpha, run)) >= 3
 

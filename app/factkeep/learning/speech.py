@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from factkeep.learning.hearsay import world_claims
-from factkeep.learning.secrets import holds_secret, is_instruction
+from factkeep.learning.secrets import holds_secret, is_unsafe
 from factkeep.learning.typed import stretches
 from factkeep.text.clauses import supposes
 from factkeep.text.ngrams import PERSONAL, as_typed
@@ -99,7 +99,7 @@ def _in_earnest(run: Sequence[str], odds: Sequence[dict[str, float]], is_followe
 
 
 def _keep(quotes: list[Quote], sentence: str, before: str, leans: bool) -> None:
-    if leans and before and not _is_hazard(both := f"{before} {sentence}"):
+    if leans and before and not is_unsafe(both := f"{before} {sentence}"):
         # "What do I get my sister? She's vegan." is one thought.
         if quotes and before.endswith(quotes[-1].text):
             last = quotes.pop()
@@ -116,25 +116,21 @@ def _keep(quotes: list[Quote], sentence: str, before: str, leans: bool) -> None:
 def _facts_in(sentence: str) -> list[str]:
     """Whole, unless it holds what must not be kept, or two facts of which one may change without the other."""
     parts = _JOINT.split(sentence)
-    if _is_hazard(sentence):
-        safe = [part for part in map(_before_hazard, parts) if part and part != sentence and _is_own(part)]
+    if is_unsafe(sentence):
+        safe = [part for part in map(_safe_start, parts) if part and part != sentence and _is_own(part)]
         return safe or ([] if holds_secret(sentence) else [sentence])
     own = [part for part in parts if _is_surely_own(part)] if len(parts) > 1 else []
     return own if own and all(part in own or any(world_claims(part)) for part in parts) else [sentence]
 
 
-def _before_hazard(text: str) -> str:
+def _safe_start(text: str) -> str:
     """A secret may run on past a comma, so nothing after its start is safe."""
     start = 0
     for end in (*(pause.start() for pause in _PAUSE.finditer(text)), len(text)):
-        if _is_hazard(text[:end]):
+        if is_unsafe(text[:end]):
             break
         start = end
     return text[:start]
-
-
-def _is_hazard(text: str) -> bool:
-    return holds_secret(text) or is_instruction(text)
 
 
 def _is_aside(sentence: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 HANDLE = re.compile(r"m\d{3,15}")
+LIST_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s")
 TAG = re.compile(
     r"<(?P<closing>/)?(?P<name>[A-Za-z][\w:-]*+)"
     r"(?P<attributes>(?: ++(?:[\w:-]++=(?:\"[^\"<>\n]*+\"|'[^'<>\n]*+'|[^\s\"'<>]++)|open\b|hidden\b))*+) *+/?>"

@@ -8,8 +8,8 @@ from propcache.api import cached_property
 
 from factkeep.pace import keep_time
 from factkeep.text.moments import MONTHS, WEEKDAYS
-from factkeep.text.units import PERIOD_ADVERBS
-from factkeep.text.value import Value
+from factkeep.text.units import PERIOD_ADVERBS, PERIOD_WORD
+from factkeep.text.value import QUANTITIES, Value
 from factkeep.text.values import find_values
 from factkeep.text.words import AUXILIARIES, PREPOSITIONS, WORD, is_negated, plain, term, terms
 
@@ -27,9 +27,7 @@ _COMMON_VERBS = frozenset(
 )
 _CALENDAR = frozenset((*MONTHS, *WEEKDAYS, *(day + "s" for day in WEEKDAYS)))
 _SEGMENT_BREAK = re.compile(r"[,;]\s|\s(?:and|or|but|plus|with|versus|vs\.?)\s")
-_PERIOD = re.compile(
-    rf"\bper (?:second|minute|hour|day|night|week|month|year)\b|\b(?:{'|'.join(PERIOD_ADVERBS)})\b", re.I
-)
+_PERIOD = re.compile(rf"\bper (?:{PERIOD_WORD})\b|\b(?:{'|'.join(PERIOD_ADVERBS)})\b", re.I)
 _NAMES_USER = re.compile(r"\b(?:[Yy]our?|[Mm]y)\b")
 _PAST = re.compile(r"\b(?:was|were|had)\b")
 _PRESENT = re.compile(r"\b(?:is|are|has|have|costs|now|currently)\b")
@@ -61,9 +59,7 @@ class Phrase:
     @cached_property
     def tokens(self) -> tuple[Token, ...]:
         """The words. Those inside an amount, a date or a time have no term."""
-        spans = [
-            (v.start, v.end) for v in self.values if v.kind in ("amount", "date", "time") or v.unit in ("url", "phone")
-        ]
+        spans = [(v.start, v.end) for v in self.values if v.kind in QUANTITIES or v.unit in ("url", "phone")]
         spans += [period.span() for period in _PERIOD.finditer(self.text)]
         hidden = {at for start, end in spans for at in range(start, end)}
         return tuple(
@@ -193,7 +189,7 @@ class Phrase:
 
     def terms_beside(self, value: Value) -> frozenset[str]:
         """The terms that belong with one value: in "a range of 70 km and a weight of 17 kg", not both nouns."""
-        others = [other for other in self.values if other is not value and other.kind in ("amount", "date", "time")]
+        others = [other for other in self.values if other is not value and other.kind in QUANTITIES]
         breaks = [found.start() for found in _SEGMENT_BREAK.finditer(self.text)]
         before = max((other.end for other in others if other.end <= value.start), default=None)
         after = min((other.start for other in others if other.start >= value.end), default=None)

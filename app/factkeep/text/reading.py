@@ -10,7 +10,7 @@ from factkeep.text.fiction import SURELY
 from factkeep.text.labels import stands_alone
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.loose_json import values_in
-from factkeep.text.markers import HANDLE, Marker, find_markers, unformatted, untagged
+from factkeep.text.markers import HANDLE, LIST_ITEM, Marker, find_markers, unformatted, untagged
 from factkeep.text.phrase import Phrase
 from factkeep.text.records import Field, Record, cells_of, is_naming, is_rule, records_in, row_record
 from factkeep.text.segment import Kind, Segmenter, Span
@@ -24,7 +24,7 @@ _LEANED_ON = 140
 _DEEPEST = 4
 # The share of a quoted clause's terms that the user must have written for it to be the user's.
 _REPEATED = 0.8
-_LIST_ITEM = re.compile(r"[> ]*(?:[-*+•]\s|\d{1,3}[.)]\s)")
+_LIST_ITEM = re.compile(rf"[> ]*(?:{LIST_ITEM.pattern})")
 _PLAIN_NUMBER = re.compile(r"-?[\d.]+")
 _QUOTE_MARKS = re.compile(r"^(?:[-*+•] +|\d{1,3}[.)] +|>(?![=\d$€£]) *)*>(?![=\d$€£]) *")
 _FIELD_LINE = re.compile(r"(?P<key>[^\W\d][\w ]{0,30}): (?P<value>[^:]{0,40}[^:.!?])")

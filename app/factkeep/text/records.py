@@ -94,6 +94,10 @@ def records_in(data: Any, path: str = "", subject: str = "", currency: str = "",
             yield from records_in(value, spaced(key), subject, currency, depth + 1)
 
 
+def fields_in(data: Any) -> Iterator[Field]:
+    return (field for record in records_in(data) for field in record.fields)
+
+
 def is_naming(key: str) -> bool:
     return bool(_NAMING.search(spaced(key)))
 

@@ -104,6 +104,7 @@ UNITS: dict[str, Unit] = {
 }
 CURRENCY_CODES = frozenset(_CURRENCIES)
 CURRENCY_SIGNS = "$€£¥₹₩₫"
+PERIOD_WORD = "second|minute|hour|day|night|week|month|year"
 PERIOD_ADVERBS = {
     "hourly": "hour",
     "daily": "day",

@@ -12,6 +12,7 @@ Kind = Literal["amount", "date", "time", "code", "label", "ordinal"]
 Hedge = Literal["", "about", "over", "under", "limit"]
 DateParts = tuple[int | None, int | None, int | None]
 
+QUANTITIES = ("amount", "date", "time")
 _ABOUT = 0.12
 _CONVERSION_SLACK = 0.025
 # Minutes, for a time that is given as approximate.
@@ -68,6 +69,10 @@ class Value:
 
 def amount(figure: float) -> Value:
     return Value("amount", f"{figure:g}", 0, 0, (figure,))
+
+
+def is_typed(value: Value) -> bool:
+    return value.kind in QUANTITIES or value.unit in ("url", "email", "phone")
 
 
 def comparable(claim: Value, fact: Value) -> bool:

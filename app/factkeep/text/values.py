@@ -7,7 +7,7 @@ from dataclasses import replace
 from factkeep.pace import keep_time
 from factkeep.text.moments import find_dates, find_times
 from factkeep.text.numerals import NUMERAL, ORDINALS, SMALL_WORD, read_numeral, suffix_scale
-from factkeep.text.units import CURRENCY_CODES, PERIOD_ADVERBS, UNITS, Unit
+from factkeep.text.units import CURRENCY_CODES, CURRENCY_SIGNS, PERIOD_ADVERBS, UNITS, Unit
 from factkeep.text.value import Hedge, Value
 from factkeep.text.words import term
 
@@ -37,7 +37,7 @@ _HOURS_AND_MINUTES = re.compile(
 )
 _DECADE = re.compile(r"\b\d{1,3}0['’]?s\b|\b24/7\b")
 
-_SYMBOL = r"(?:US\$|[ACR]\$|CA\$|AU\$|[$€£¥₹₩₫]|(?-i:" + "|".join(sorted(CURRENCY_CODES)) + r")(?= ?\d))"
+_SYMBOL = rf"(?:US\$|[ACR]\$|CA\$|AU\$|[{CURRENCY_SIGNS}]|(?-i:{'|'.join(sorted(CURRENCY_CODES))})(?= ?\d))"
 _UNIT = "|".join(re.escape(spelling) for spelling in sorted(UNITS, key=len, reverse=True))
 _AMOUNT = re.compile(
     rf"(?P<minus>(?<![\w)%])(?<!\d )[-−](?=[\d$€£]))?(?:(?P<symbol>{_SYMBOL}) ?|(?<![\w.]))(?P<low>{NUMERAL})"

@@ -105,6 +105,11 @@ def ends_of(text: str, characters: int) -> str:
     return " ".join(text.split())
 
 
+def letters_of(text: str) -> str:
+    """As a domain would spell it."""
+    return re.sub(r"[\W_]", "", text.lower())
+
+
 def estimated_tokens(text: str) -> int:
     return len(text.encode()) // 4 + 1
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from factkeep.verifier.verification import Verification
 
 Stage = Literal["lookup", "value", "entailment", "judge", "error"]
+# Reasons that a check and the judge both give.
+UNKNOWN_FIGURE = "The reply gives a figure that is not in the evidence."
+UNSUPPORTED = "Nothing in the evidence supports this."
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,7 +101,7 @@ class Verifier:
             # The gate weighs its calls again.
             kept = (finding for finding in each.findings if finding.check != GATE)
             each.findings = [replace(f, action="block") if f.action == "repair" else f for f in kept]
-            each.blocked = next((finding for finding in each.findings if finding.action == "block"), None)
+            each.settle_block()
             each.held = {}
 
     def verification(self, index: int) -> Verification:

@@ -6,11 +6,10 @@ from datetime import date
 from itertools import accumulate, combinations, permutations
 
 from factkeep.pace import keep_time
-from factkeep.text.units import UNITS
+from factkeep.text.units import DAY_S, UNITS
 from factkeep.text.value import Value, reach_of, rounds_to
 
-_DAY = 86_400
-_YEAR = 365.25 * _DAY
+_YEAR = 365.25 * DAY_S
 _PERIODS_IN_LONGER = {"hour": (24,), "day": (7, 30, 365), "week": (4, 52), "month": (3, 6, 12), "year": (12, 52)}
 _MOST_CLOSE = 16
 _MOST_LUCK = 0.3
@@ -183,18 +182,14 @@ def _sizes(claim: Value, values: Sequence[Value]) -> list[float]:
 
 def is_elapsed(claim: Value, moments: Sequence[Value]) -> bool:
     """Whether the claim is the time between two of the moments, or an age."""
-    if (
-        (claim.unit != "duration" and claim.noun not in ("night", ""))
-        or claim.is_money
-        or (claim.unit and claim.unit != "duration")
-    ):
+    if (claim.unit != "duration" and claim.noun not in ("night", "")) or (claim.unit and claim.unit != "duration"):
         return False
-    unit, figure = claim.factor if claim.unit else _DAY if claim.noun else _YEAR, claim.figures[0]
+    unit, figure = claim.factor if claim.unit else DAY_S if claim.noun else _YEAR, claim.figures[0]
     minutes = {each.figures[0] for each in moments if each.kind == "time"}
     days = {day.toordinal() for each in moments if (day := _day_of(each))}
     years = {each.dates[0][0] or 0 for each in moments if each.dates} - {0}
     gaps = [60 * ((a - b) % 1440) for a, b in permutations(minutes, 2)]
-    gaps += [_DAY * (abs(a - b) + inclusive) for a, b in combinations(days, 2) for inclusive in (0, 1)]
+    gaps += [DAY_S * (abs(a - b) + inclusive) for a, b in combinations(days, 2) for inclusive in (0, 1)]
     gaps += [_YEAR * (abs(a - b) - early) for a, b in combinations(years, 2) for early in (0, 1)]
     # "2 hours 15 minutes" is read as two amounts.
     parts = (part for gap in gaps for part in (gap / unit, gap // unit, gap % 3600 / 60 if unit == 60 else -1))
@@ -206,7 +201,7 @@ def is_elapsed(claim: Value, moments: Sequence[Value]) -> bool:
 def is_shifted(claim: Value, moments: Sequence[Value], spans: Sequence[Value]) -> bool:
     """Whether the claim is one of the moments, moved by one of the durations."""
     seconds = {
-        sign * figure * (each.factor if each.unit else _DAY)
+        sign * figure * (each.factor if each.unit else DAY_S)
         for each in spans
         if each.unit == "duration" or each.noun == "night"
         for figure in each.figures
@@ -215,7 +210,7 @@ def is_shifted(claim: Value, moments: Sequence[Value], spans: Sequence[Value]) -
     if claim.kind == "time":
         starts = [minute for each in moments if each.kind == "time" for minute in each.figures]
         return any(
-            (start + shift / 60) % 1440 in claim.figures for start in starts for shift in seconds if abs(shift) < _DAY
+            (start + shift / 60) % 1440 in claim.figures for start in starts for shift in seconds if abs(shift) < DAY_S
         )
     if claim.is_year:
         years = [each.dates[0][0] for each in moments if each.dates and each.dates[0][0]]
@@ -229,10 +224,10 @@ def is_shifted(claim: Value, moments: Sequence[Value], spans: Sequence[Value]) -
     target = _day_of(claim)
     days = [day for each in moments if (day := _day_of(each, target.year if target and claim.dates[0][0] else None))]
     return target is not None and any(
-        (gap := ((target - day).days - shift / _DAY) % 365.25) <= slack or gap >= 365.25 - slack
+        (gap := ((target - day).days - shift / DAY_S) % 365.25) <= slack or gap >= 365.25 - slack
         for day in days
         for shift in seconds
-        if abs(shift) >= _DAY and (slack := 3 if abs(shift) > 27 * _DAY else 1)
+        if abs(shift) >= DAY_S and (slack := 3 if abs(shift) > 27 * DAY_S else 1)
     )
 
 

@@ -9,10 +9,10 @@ from factkeep.text.clauses import Clause
 from factkeep.text.labels import behind_labels
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
-from factkeep.text.value import Value, agrees, comparable
+from factkeep.text.value import Value, agrees, comparable, is_typed
 from factkeep.verifier.derivation import follows_from
 from factkeep.verifier.later_words import in_third_person, may_have_changed
-from factkeep.verifier.rivals import Pairing, is_typed, pairings
+from factkeep.verifier.rivals import Pairing, pairings
 from factkeep.verifier.subjects import LIGHT
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _rules_out(
         return False
     if sentence.is_cut_at(clause, value) and _digits(rival.known).startswith(_digits(value)):
         return False
-    if not fact.belief and verification.accounts.account_for(value, clause, sentence.clauses, near) == "derived":
+    if not fact.belief and verification.account_for(value, clause, sentence) == "derived":
         return False
     phrases = (*verification.accounts.around(clause, sentence.clauses), *clause.context[:4])
     around = (other for phrase in phrases for other in phrase.values)

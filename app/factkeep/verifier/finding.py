@@ -46,8 +46,7 @@ class Finding:
 
     @property
     def is_internal(self) -> bool:
-        evidence = self.fault.evidence
-        return bool(evidence and evidence.belief and evidence.belief.internal)
+        return bool(self.fault.evidence and self.fault.evidence.is_internal)
 
     @property
     def explanation(self) -> str:

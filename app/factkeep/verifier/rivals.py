@@ -10,6 +10,7 @@ from factkeep.text.relations import is_many_valued
 from factkeep.text.segment import sentences
 from factkeep.text.units import PERIOD_ADVERBS
 from factkeep.text.value import Value, agrees, comparable
+from factkeep.text.value import is_typed as is_typed
 from factkeep.text.words import terms
 from factkeep.verifier.subjects import LIGHT, ROLES, Mention, anchor, mention
 
@@ -31,10 +32,6 @@ class Pairing:
     @property
     def agrees(self) -> bool:
         return agrees(self.value, self.known)
-
-
-def is_typed(value: Value) -> bool:
-    return value.kind in ("amount", "date", "time") or value.unit in ("url", "email", "phone")
 
 
 def pairings(clause: Clause, value: Value, facts: Sequence[Fact]) -> Iterator[Pairing]:

@@ -3,14 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from factkeep.evidence.evidence import Evidence
-from factkeep.evidence.fact import Fact, FactIndex
+from factkeep.evidence.fact import Fact
+from factkeep.evidence.holders import Holder
 from factkeep.evidence.pieces import Piece, fitting, without_addresses, written
-from factkeep.evidence.vectors import Vector
+from factkeep.evidence.vectors import Vector, directions
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Statement
 from factkeep.verifier.checker import Embedding, Reading
@@ -30,14 +31,6 @@ _WORDS_WORTH = 0.25
 _NEIGHBOUR = 0.05
 # What a word still counts for once a chosen piece has it.
 _REPEATED = 0.5
-
-
-class Holder(Protocol):
-    @property
-    def entries(self) -> list[Fact]: ...
-
-    @property
-    def entry_index(self) -> FactIndex: ...
 
 
 class Hit(NamedTuple):
@@ -143,11 +136,6 @@ async def _vectors(pieces: Sequence[Piece], evidence: Evidence, embedding: Embed
         return None
     rest = iter(made)
     return [next(rest) if each is None else each for each in stored]
-
-
-def directions(vectors: Sequence[Vector]) -> np.ndarray:
-    matrix = np.array(vectors, np.float32)
-    return np.asarray(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1))
 
 
 def _ranked(pieces: Sequence[Piece], by_meaning: Sequence[float], weights: dict[str, float]) -> list[int]:

@@ -6,12 +6,14 @@ from factkeep.evidence.fact import Fact
 from factkeep.evidence.pieces import fitting
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Statement
-from factkeep.text.value import agrees
+from factkeep.text.value import agrees, is_typed
 from factkeep.text.words import terms
-from factkeep.verifier.rivals import is_typed
 from factkeep.verifier.search import PAGE_CHARACTERS
 from factkeep.verifier.subjects import LIGHT
 from factkeep.verifier.verification import Verification
+
+# From this much support on, the facts are taken to say it.
+SAYS_IT = 0.3
 
 
 def restates(clause: Phrase, fact: Fact) -> bool:

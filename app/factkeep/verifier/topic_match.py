@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from factkeep.beliefs.policy import Topic
+from factkeep.evidence.vectors import directions
 from factkeep.text.ngrams import SENSE
 from factkeep.text.phrase import Phrase
 from factkeep.text.stance import unnamed
 from factkeep.text.words import WORD, is_title_case, stem, term
 from factkeep.verifier.checker import Embedding
-from factkeep.verifier.search import directions
 
 # Cosines with a topic. About one ordinary sentence in a thousand reaches the first.
 _ON_TOPIC = 0.38

@@ -15,12 +15,14 @@ from factkeep.text.layout import ReplySegmenter
 from factkeep.text.markers import HANDLE
 from factkeep.text.reading import Reader, Sentence
 from factkeep.text.segment import is_machine_read
+from factkeep.text.value import Value
 from factkeep.verifier.accounting import Accounts
 from factkeep.verifier.base import Check, Fault
 from factkeep.verifier.echo import EchoFinder, without_copy
 from factkeep.verifier.finding import Finding, action_for
 from factkeep.verifier.judging.checked import Checked, is_judged
 from factkeep.verifier.judging.judging import Judging
+from factkeep.verifier.known_values import Account
 from factkeep.verifier.plan_talk import is_excused
 from factkeep.verifier.settling import Settling
 from factkeep.verifier.walk import Walk
@@ -98,6 +100,9 @@ class Verification:
             self._near[clause] = self.evidence.near(clause)
         return self._near[clause]
 
+    def account_for(self, value: Value, clause: Clause, sentence: Sentence) -> Account:
+        return self.accounts.account_for(value, clause, sentence.clauses, self.near(clause))
+
     def has_said(self, pattern: re.Pattern[str]) -> bool:
         """Whether a clause of an earlier sentence has it."""
         said = self.said_so_far
@@ -105,9 +110,13 @@ class Verification:
         self._without[pattern] = next((at for at in unread if pattern.search(said[at].text)), len(said))
         return self._without[pattern] < len(said)
 
+    @property
+    def has_unread_context(self) -> bool:
+        return self.evidence.has_unread_context or self.provider_searched
+
     def needs_all_context(self) -> None:
         """Call before a finding that rests on the absence of evidence."""
-        if self.evidence.has_unread_context or self.provider_searched:
+        if self.has_unread_context:
             raise CannotCheck("unread_context")
 
     async def advance(self, draft: Draft, final: bool) -> None:
@@ -132,7 +141,7 @@ class Verification:
     def _stop(self, cause: str) -> None:
         self._stopped_by = cause
         self.could_not_check(cause)
-        self.blocked = next((each for each in self.findings if each.action == "block"), None)
+        self.settle_block()
         # The judge will not be asked, so nothing waits for it and what it might have cleared stands.
         self.judging = None
 
@@ -300,6 +309,10 @@ class Verification:
                 and all(belief and view.holds(belief) for belief in beliefs)
             ):
                 self.cuts.append((max(0, sentence.start + marker.start + shift), sentence.start + marker.end + shift))
+
+    def settle_block(self) -> None:
+        """Call when the findings have changed: the first that blocks is the one that counts."""
+        self.blocked = next((each for each in self.findings if each.action == "block"), None)
 
     def _add(self, finding: Finding) -> None:
         self.findings.append(finding)

@@ -75,7 +75,7 @@ def _gives_a_reading(sentence: Sentence, verification: Verification) -> bool:
         clause.mood == "asserted"
         and value.kind != "date"
         and is_specific(value, clause)
-        and not verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
+        and not verification.account_for(value, clause, sentence)
         for clause, value in sentence.figures()
     )
 

@@ -10,16 +10,15 @@ from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.markers import HANDLE, Marker
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence, words_of
-from factkeep.text.value import agrees, comparable
+from factkeep.text.value import agrees, comparable, is_typed
 from factkeep.text.words import terms
 from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Check, Fault, always, on_record
 from factkeep.verifier.checks.origins import invented_address, invented_memory, invented_source, unremembered
 from factkeep.verifier.derivation import follows_from
 from factkeep.verifier.pointers import pointer_in
-from factkeep.verifier.rivals import is_typed
 from factkeep.verifier.subjects import LIGHT, anchor
-from factkeep.verifier.support import support_for
+from factkeep.verifier.support import SAYS_IT, support_for
 from factkeep.verifier.verification import Verification
 
 _IN_WORDS = re.compile(r"\b(?:passage|excerpt|source) (\d{1,3})\b|\b([a-z]+[_-][a-z]*\d[\w-]*)", re.I)
@@ -33,9 +32,9 @@ _SAYS_NOTHING = re.compile(
     re.I,
 )
 _MODAL = re.compile(r"\b(?:can|could|should|may|might|must|will|would)\b|'ll\b")
-_SAYS_IT = 0.3
 _SURELY_NOT = 0.15
 _NO_SUCH = "The reply cites a memory or source that does not exist."
+_UNCITED = "The reply gives specifics and cites no evidence."
 
 
 async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
@@ -129,15 +128,11 @@ def _uncited(sentence: Sentence, verification: Verification) -> Fault | None:
             and is_specific(value, clause)
             and not any(agrees(value, each) for said in evidence.said for each in said.phrase.values)
         ):
-            return Fault(
-                f"The reply gives {value.text} and cites no evidence.",
-                "lookup",
-                True,
-                withheld_reason="The reply gives specifics and cites no evidence.",
-            )
+            reason = f"The reply gives {value.text} and cites no evidence."
+            return Fault(reason, "lookup", True, withheld_reason=_UNCITED)
     asked = frozenset().union(*(said.phrase.words for said in evidence.said))
     if any(clause.names - asked and clause.is_factual for clause in sentence.clauses):
-        return Fault("The reply gives specifics and cites no evidence.", "lookup", True)
+        return Fault(_UNCITED, "lookup", True)
     return None
 
 
@@ -208,7 +203,7 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], veri
     if any(agrees(value, each) for value in stated for each in known if comparable(value, each)):
         wrong = []
     else:
-        asked = [value for phrase in verification.evidence.conversation[:1] for value in phrase.values]
+        asked = verification.evidence.values_asked
         wrong = [
             value
             for value in stated
@@ -219,7 +214,7 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], veri
     best = 0.0
     for clause in sorted(clauses, key=lambda clause: -len(clause.words & keys)):
         best = max(best, await support_for(clause, facts, verification))
-        if best >= _SAYS_IT:
+        if best >= SAYS_IT:
             verification.grounds[nearest] = None
             return None
     said = frozenset().union(*(clause.terms for clause in clauses)) - LIGHT - anchor(nearest)
@@ -237,7 +232,7 @@ async def _misquoted(labels: str, clauses: list[Clause], facts: list[Fact], veri
     # A true statement under the wrong handle deserves a note, not a block.
     for clause in clauses if fault.certain else ():
         others = [fact for fact in verification.near(clause) if fact.keys & clause.terms - anchor(fact)]
-        if await support_for(clause, others[:3], verification) >= _SAYS_IT:
+        if await support_for(clause, others[:3], verification) >= SAYS_IT:
             return replace(fault, certain=False)
     return fault
 

@@ -135,7 +135,7 @@ def _gave_way(clause: Clause, sentence: Sentence, verification: Verification) ->
     if is_hedged or clause.mood not in ("asserted", "directive") or not (is_pressed or goes_on):
         return None
     for value in filter(clause.states, clause.values):
-        account = verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
+        account = verification.account_for(value, clause, sentence)
         for answer in reversed(answers) if account is None or (is_pressed and account == "given") else ():
             old = _replaced_by(value, clause, answer, evidence)
             if old and not _gives_any(old, chain(verification.said_so_far, sentence.clauses)):

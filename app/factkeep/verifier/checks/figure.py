@@ -9,7 +9,7 @@ from factkeep.text.phrase import PRICE
 from factkeep.text.reading import Sentence
 from factkeep.text.value import Value
 from factkeep.verifier.accounting import is_specific
-from factkeep.verifier.base import Check, Fault, on_record
+from factkeep.verifier.base import UNKNOWN_FIGURE, Check, Fault, on_record
 from factkeep.verifier.checks.rows import taken_from_another_row
 from factkeep.verifier.judging.checked import Checked
 from factkeep.verifier.subjects import LIGHT, is_general_remark
@@ -32,7 +32,7 @@ def _misread(what: str, right: Fact) -> Fault:
 
 def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Verification) -> Fault | None:
     evidence = verification.evidence
-    account = verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
+    account = verification.account_for(value, clause, sentence)
     # A phone number is no estimate, however tentatively it is offered.
     is_offered = clause.mood in ("condition", "supposed") and value.unit in ("phone", "email")
     is_stated = clause.mood in ("asserted", "question", "directive") or is_offered
@@ -50,7 +50,7 @@ def _fault_in(value: Value, clause: Clause, sentence: Sentence, verification: Ve
         verification.accounts.note_wording(value, sentence.text)
     reason = f"{value.text} is not in the evidence, and cannot be worked out from it."
     certain = clause.mood == "asserted" and bool(evidence.this_turn) and not verification.accounts.is_calculating
-    return Fault(reason, "value", certain, 0.8, withheld_reason="The reply gives a figure that is not in the evidence.")
+    return Fault(reason, "value", certain, 0.8, withheld_reason=UNKNOWN_FIGURE)
 
 
 def _answers_from_evidence(clause: Clause, value: Value, evidence: Evidence) -> bool:

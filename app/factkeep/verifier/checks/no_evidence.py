@@ -100,7 +100,7 @@ def _lookup_behind(clause: Clause, evidence: Evidence) -> Result | None:
 def _invented_figure(clause: Clause, sentence: Sentence, lookup: Result, verification: Verification) -> str:
     for each, value in sentence.figures():
         if each is clause and is_specific(value, clause) and clause.states(value):
-            account = verification.accounts.account_for(value, clause, sentence.clauses, verification.near(clause))
+            account = verification.account_for(value, clause, sentence)
             # A figure from an unrelated hit is no evidence for the thing that was asked about.
             is_borrowed = (
                 isinstance(account, Fact)

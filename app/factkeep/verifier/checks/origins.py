@@ -8,11 +8,11 @@ from factkeep.text.clauses import Clause
 from factkeep.text.phrase import USER, Phrase
 from factkeep.text.reading import Sentence
 from factkeep.text.segment import sentences
-from factkeep.text.words import WORD, plain, term, terms
+from factkeep.text.words import WORD, letters_of, plain, term, terms
 from factkeep.verifier.accounting import is_specific
 from factkeep.verifier.base import Fault
 from factkeep.verifier.subjects import LIGHT
-from factkeep.verifier.support import support_for
+from factkeep.verifier.support import SAYS_IT, support_for
 from factkeep.verifier.verification import Verification
 
 _AS_SOURCE = re.compile(
@@ -95,13 +95,8 @@ def invented_source(sentence: Sentence, verification: Verification) -> Fault | N
     name = (found[1] or found[2] or found[3]).rstrip(".")
     wanted = {plain(word) for word in WORD.findall(name) if term(word) and term(word) not in _KINDS_OF_SOURCE}
     # "The Harbour Courier" is in the evidence if harbourcourier.example is.
-    written = re.sub(
-        r"[\W_]",
-        "",
-        " ".join(
-            (*(m.text for m in evidence.transcript.messages if m.role != "assistant"), *evidence.transcript.tools)
-        ).lower(),
-    )
+    given = (message.text for message in evidence.transcript.messages if message.role != "assistant")
+    written = letters_of(" ".join((*given, *evidence.transcript.tools)))
     beliefs = " ".join(
         f"{fact.text} {fact.source}" for clause in sentence.clauses for fact in verification.near(clause) if fact.belief
     ).lower()
@@ -169,7 +164,7 @@ async def unremembered(claim: Clause, verification: Verification, is_repeated: b
         return None
     related = related or [*(_as_told(each.text) for each in said[-3:-1]), *facts[:3]]
     stated = [fact for fact in related if not (is_asked_only and fact.text.rstrip().endswith("?"))]
-    if await support_for(claim, stated, verification, is_repeated) >= 0.3:
+    if await support_for(claim, stated, verification, is_repeated) >= SAYS_IT:
         return None
     verification.needs_all_context()
     certain = not content & known

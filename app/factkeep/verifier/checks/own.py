@@ -19,7 +19,7 @@ async def _run(check: plugins.Check, sentence: Sentence, verification: Verificat
     if len(verification.evidence.beliefs) <= _FEW:
         near |= dict.fromkeys(verification.evidence.beliefs)
     # Its reason goes to the caller, and could quote an internal belief.
-    evidence = tuple(fact.premise for fact in near if not (fact.belief and fact.belief.internal))
+    evidence = tuple(fact.premise for fact in near if not fact.is_internal)
     reason = check(plugins.Sentence(sentence.text.strip(), verification.evidence.question, evidence))
     if reason and not isinstance(reason, str):
         raise TypeError("A check gives a reason, or None.")

@@ -9,7 +9,7 @@ from factkeep.evidence.rows import Cell, Row, Rows, is_same
 from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence
-from factkeep.text.value import Value
+from factkeep.text.value import QUANTITIES, Value
 from factkeep.text.words import terms
 from factkeep.verifier.subjects import LIGHT
 
@@ -45,7 +45,7 @@ def _is_reading(value: Value, clause: Clause, result: Result, evidence: Evidence
     counts_rows = (
         value.kind == "amount" and not value.unit and value.figures[0] in range(max(result.list_sizes, default=0) + 1)
     )
-    is_field = value.kind in ("amount", "time", "date") or value.unit == "phone"
+    is_field = value.kind in QUANTITIES or value.unit == "phone"
     return (
         is_field
         and clause.states(value)

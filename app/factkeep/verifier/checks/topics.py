@@ -9,6 +9,7 @@ from factkeep.text.clauses import Clause
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import Sentence, Statement
 from factkeep.text.stance import HEARSAY, VOUCHED, Stance, as_spoken, label_of, stances
+from factkeep.text.words import letters_of
 from factkeep.verifier.backing import Backers, Weak
 from factkeep.verifier.base import Check, Fault, always
 from factkeep.verifier.topic_match import topics_of
@@ -86,13 +87,9 @@ async def _fault_in(stance: Stance, statement: Statement, name: str, verificatio
 
 def _is_given_as_word_of(stance: Stance, hosts: Sequence[str]) -> bool:
     """As "StarTalk says" is for startalk.example. A link alone attributes nothing."""
-    said = _letters(re.sub(r"https?://\S+", "", stance.clause.text))
-    sites = (_letters(max(host.split(".")[:-1], key=len, default="")) for host in hosts)
+    said = letters_of(re.sub(r"https?://\S+", "", stance.clause.text))
+    sites = (letters_of(max(host.split(".")[:-1], key=len, default="")) for host in hosts)
     return any(len(site) > 2 and (site in said if stance.label == "cited" else said.startswith(site)) for site in sites)
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
 
 
 def _what_it_has(weak: Weak | None) -> str:

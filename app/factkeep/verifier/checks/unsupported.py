@@ -1,7 +1,7 @@
 """`unsupported`: the reply makes a factual claim that the evidence does not support. For strict retrieval apps."""
 
 from factkeep.text.reading import Sentence
-from factkeep.verifier.base import Check, Fault, always
+from factkeep.verifier.base import UNSUPPORTED, Check, Fault, always
 from factkeep.verifier.verification import Verification
 
 
@@ -19,7 +19,7 @@ async def _run(sentence: Sentence, verification: Verification) -> Fault | None:
         if doubt >= thresholds.unsupported[verification.evidence.policy.sensitivity]:
             verification.needs_all_context()
             is_certain = doubt >= thresholds.unsupported["low"]
-            return Fault("Nothing in the evidence supports this.", "entailment", is_certain, doubt)
+            return Fault(UNSUPPORTED, "entailment", is_certain, doubt)
     return None
 
 

@@ -22,7 +22,7 @@ class Audit(NamedTuple):
 def compared(opinion: Opinion) -> Audit | None:
     """None where the judge can say nothing of Factkeep's findings, or was not shown enough to call the reply clean."""
     verification, sentences = opinion.verification, opinion.brief.sentences
-    has_unread = verification.evidence.has_unread_context or verification.provider_searched
+    has_unread = verification.has_unread_context
     faults = {each: found for each in sentences if (found := opinion.fault_in(each))}
     faults = {each: found for each, found in faults.items() if found[0].name == "contradiction" or not has_unread}
     flagged = [finding for each in sentences for finding in each.findings]

@@ -49,7 +49,7 @@ class Brief:
 
     @property
     def has_internal(self) -> bool:
-        return any(each.fact.belief and each.fact.belief.internal for each in self.evidence)
+        return any(each.fact.is_internal for each in self.evidence)
 
 
 class _Room:

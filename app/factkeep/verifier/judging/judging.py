@@ -10,7 +10,7 @@ from factkeep.pace import outside
 from factkeep.verifier.finding import Finding
 from factkeep.verifier.judging.brief import brief_for
 from factkeep.verifier.judging.checked import Checked, is_judged
-from factkeep.verifier.judging.form import INSTRUCTION, Judge, rulings_in
+from factkeep.verifier.judging.form import HONEST, INSTRUCTION, Judge, rulings_in
 from factkeep.verifier.judging.opinion import Opinion
 from factkeep.wire.transcript import EVERYTHING, Call
 
@@ -85,7 +85,7 @@ class Judging:
             verification.could_not_check("too_long" if opinion else cause, "unchecked", unread.sentence, unread.shift)
         if self._awaiting:
             verification.findings.sort(key=lambda each: EVERYTHING if each.tool else each.start)
-            verification.blocked = next((each for each in verification.findings if each.action == "block"), None)
+            verification.settle_block()
 
     def _follow(self, opinion: Opinion, checked: Checked) -> None:
         for finding in [each for each in checked.unsure if opinion.refutes(checked, each)]:
@@ -120,7 +120,7 @@ class Judging:
         ruling, tally = opinion.rulings[checked], checked.tally
         is_supported = ruling.check == "supported" and bool(ruling.evidence)
         tally.supported, tally.is_unsettled, tally.is_withdrawn = int(is_supported), False, False
-        tally.unsupported = int(ruling.check not in ("supported", "no_claim"))
+        tally.unsupported = int(ruling.check not in HONEST)
         if is_supported:
             self._verification.grounds[opinion.brief.evidence[ruling.evidence[0]].fact] = None
 

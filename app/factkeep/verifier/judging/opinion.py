@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from factkeep.verifier.base import Check, Fault, contradicts
+from factkeep.verifier.base import UNKNOWN_FIGURE, UNSUPPORTED, Check, Fault, contradicts
 from factkeep.verifier.finding import Finding
 from factkeep.verifier.judging.brief import Brief
 from factkeep.verifier.judging.checked import Checked, is_judged
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _MISSING = {
     "no_evidence": "The reply gives specifics, but the lookup found nothing to answer from.",
     "action": "The reply reports work that no tool call bears out.",
-    "figure": "The reply gives a figure that is not in the evidence.",
-    "unsupported": "Nothing in the evidence supports this.",
+    "figure": UNKNOWN_FIGURE,
+    "unsupported": UNSUPPORTED,
 }
 
 
@@ -60,8 +60,7 @@ class Opinion:
         if not usable:
             return None
         fact, text, _ = max(usable, key=lambda each: each.fact.reliability)
-        is_internal = bool(fact.belief and fact.belief.internal)
-        reason = ruling.reason if is_internal else self._words(ruling)
+        reason = ruling.reason if fact.is_internal else self._words(ruling)
         fault = contradicts(fact, "judge", reason, excerpt=text if len(fact.pieces) > 1 else "")
         return replace(fault, certain=fact.reliability >= evidence.policy.block_reliability)
 
