@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from factkeep.wire.chat.reply import ChatReply, without_echo
+from factkeep.wire.chat.reply import ChatReply
+from factkeep.wire.copies import without_echo
 from factkeep.wire.transcript import Edit
 from tests.support.upstream import completion, tool_call
 

@@ -29,7 +29,7 @@ from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
 from factkeep.wire.chat.reply import ChatReply
 from factkeep.wire.chat.request import ChatRequest
-from factkeep.wire.content import objects
+from factkeep.wire.content import THINKING_PARTS, objects
 from factkeep.wire.transcript import Draft
 
 Json = Mapping[str, Any]
@@ -37,7 +37,7 @@ _SOURCES = TypeAdapter(dict[Name, Source])
 # With a user, what the messages teach is in force for the reply.
 _SCOPE = Scope("user")
 _TOKENS_OF_PROVENANCE = 12
-_PARTS = ("text", "refusal", "thinking", "redacted_thinking")
+_PARTS = ("text", "refusal", *THINKING_PARTS)
 _NO_HURRY_S = 3600
 
 

@@ -52,6 +52,14 @@ def loads(data: bytes, lenient: bool = False) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
+def loads_or_none(data: bytes) -> Any:
+    """For what an upstream wrote, which is read leniently and may not be JSON at all."""
+    try:
+        return loads(data, lenient=True)
+    except ValueError:
+        return None
+
+
 def dumps(value: object) -> bytes:
     try:
         data = orjson.dumps(value)
@@ -71,6 +79,17 @@ def dumps(value: object) -> bytes:
 def storable(text: str) -> str:
     """`text` at the same length, without the characters that databases and tokenizers refuse."""
     return (text if text.isascii() else text.encode("utf-8", "replace").decode()).replace("\0", " ")
+
+
+def storable_json(value: Any) -> Any:
+    """Well-formed JSON may hold half a surrogate pair, a NUL, or an integer beyond 64 bits."""
+    if isinstance(value, dict):
+        return {storable(name): storable_json(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(storable_json, value))
+    if isinstance(value, int) and value.bit_length() > 63:
+        return str(value)
+    return storable(value) if isinstance(value, str) else value
 
 
 def decompress(body: bytes, encoding: str, limit: int) -> bytes:

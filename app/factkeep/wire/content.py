@@ -1,12 +1,13 @@
 """The parts that chat requests and replies share: content, tool calls and reasoning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from factkeep.wire.codec import Json, dumps, storable
 from factkeep.wire.transcript import Call
 
 REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+THINKING_PARTS = ("thinking", "redacted_thinking")
 CALL_SIGNATURES = ("extra_content", "thought_signature", "provider_specific_fields")
 _SIGNATURE_FIELDS = (
     "reasoning_details",
@@ -76,6 +77,18 @@ def string(value: object) -> str:
 
 def objects(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def without_fields(holder: Mapping[str, Any], *names: str) -> Json:
+    return {name: value for name, value in holder.items() if name not in names}
+
+
+def read_citation(note: Json, offset: int = 0) -> tuple[str, int, int] | None:
+    """`offset` is where the text that it annotates starts in the reply."""
+    url, start, end = note.get("url"), note.get("start_index"), note.get("end_index")
+    if isinstance(url, str) and isinstance(start, int) and isinstance(end, int):
+        return storable(url), offset + start, offset + end
+    return None
 
 
 def read_call(entry: Json) -> Call:

@@ -1,4 +1,4 @@
-"""Takes out of a blocked reply the vendors' own fields that could hold a copy of its text."""
+"""Takes out copies of what the caller must not see: a blocked reply in vendors' fields, and our block in errors."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -19,6 +19,17 @@ ITEM = frozenset("id type role status phase content".split())
 PART = frozenset("type text annotations".split())
 
 NAME = re.compile(r"[\w.:/+=-]*", re.ASCII)
+# The block as it stands inside a JSON string, where an error may also have cut it short.
+_ECHOED_BLOCK = re.compile(
+    rb"(?:<|\\u003c)factkeep(?:>|\\u003e)(?:[^\"\\]|\\.)*?"
+    rb"(?:(?:<|\\u003c)\\?/factkeep(?:>|\\u003e)|(?=\")|\\?\Z)",
+    re.S | re.I,
+)
+
+
+def without_echo(body: bytes) -> bytes:
+    """An upstream's error, less any copy of the injected block. Some providers quote the request back."""
+    return _ECHOED_BLOCK.sub(b"", body)
 
 
 def all_said(drafts: Iterable[Draft]) -> str:
@@ -30,9 +41,13 @@ def without_copies(holder: Json, known: Collection[str], withheld: str) -> Json:
     return {name: value for name, value in holder.items() if name in known or not _may_copy(value, withheld)}
 
 
+def has_quote(value: object, quote: str) -> bool:
+    return dumps(quote)[1:-1] in dumps(value)
+
+
 def without_quote(value: object, quote: str) -> object:
     """`value`, or an empty one of its kind where the quote is anywhere in it."""
-    return type(value)() if isinstance(value, str | list | dict) and dumps(quote)[1:-1] in dumps(value) else value
+    return type(value)() if isinstance(value, str | list | dict) and has_quote(value, quote) else value
 
 
 def _may_copy(field: object, withheld: str) -> bool:

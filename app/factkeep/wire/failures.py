@@ -1,6 +1,5 @@
 """Reads the cause out of an error, as a body or as the last events of a stream."""
 
-import contextlib
 from collections.abc import Iterable
 
 from factkeep.wire import codec
@@ -15,11 +14,10 @@ def cause_in(error: bytes) -> str:
     """Empty where it is not JSON, or names none."""
     events = [line[5:] for line in error[:_LARGEST].splitlines() if line.startswith(b"data:")]
     for data in events or [error[:_LARGEST]]:
-        with contextlib.suppress(ValueError):
-            document = codec.loads(data, lenient=True)
-            document = document[0] if isinstance(document, list) and document else document
-            if cause := next(filter(None, (_text_at(document, place) for place in _PLACES)), ""):
-                return cause
+        document = codec.loads_or_none(data)
+        document = document[0] if isinstance(document, list) and document else document
+        if cause := next(filter(None, (_text_at(document, place) for place in _PLACES)), ""):
+            return cause
     return ""
 
 

@@ -8,20 +8,19 @@ from dataclasses import replace
 from typing import Any
 
 from factkeep.wire.codec import Json
-from factkeep.wire.content import CALL_SIGNATURES, REASONING_FIELDS, objects
+from factkeep.wire.content import CALL_SIGNATURES, REASONING_FIELDS, THINKING_PARTS, objects, without_fields
 from factkeep.wire.transcript import Call, Draft
 
 # Where a response's reasoning items are kept, beside the fields of a chat message.
 ITEMS = "items"
 _MESSAGE_FIELDS = (*REASONING_FIELDS, "extra_content", "thought_signature")
-_THINKING_PARTS = ("thinking", "redacted_thinking")
 _GROWING = ("text", "summary", "thinking")
 
 
 def reasoning_in(message: Json) -> Json:
     """Of a chat message or a delta."""
     found = {name: message[name] for name in _MESSAGE_FIELDS if message.get(name) is not None}
-    thoughts = [part for part in objects(message.get("content")) if part.get("type") in _THINKING_PARTS]
+    thoughts = [part for part in objects(message.get("content")) if part.get("type") in THINKING_PARTS]
     return {**found, "content": thoughts} if thoughts else found
 
 
@@ -40,8 +39,7 @@ def for_message(calls: Sequence[Call]) -> Json:
     call = next((each for each in calls if each.reasoning), None)
     if call is None:
         return {}
-    fields = {name: value for name, value in call.reasoning.items() if name != ITEMS}
-    return renamed(fields, [call.entry.get("id")], call.id)
+    return renamed(without_fields(call.reasoning, ITEMS), [call.entry.get("id")], call.id)
 
 
 def signature_among(calls: Iterable[Call]) -> Json:

@@ -17,7 +17,7 @@ from factkeep.store.review import approvals
 from factkeep.store.review.approvals import Approval
 from factkeep.verifier.base import Fault
 from factkeep.wire import reasoning
-from factkeep.wire.storing import storable_json
+from factkeep.wire.codec import storable_json
 from factkeep.wire.transcript import Call, Draft
 
 _WRITES = ("release", "ask", "send_back")

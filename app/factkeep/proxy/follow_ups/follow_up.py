@@ -16,6 +16,7 @@ from factkeep.pace import within
 from factkeep.proxy.aside import Aside
 from factkeep.proxy.follow_ups import promises
 from factkeep.proxy.follow_ups.weak_points import doubts_in
+from factkeep.proxy.workers.tasks import Tasks
 from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.review import doubts, obligations, reports
 from factkeep.store.store import Store
@@ -31,7 +32,7 @@ _PATIENCE_S = 1
 class FollowUps:
     def __init__(self) -> None:
         self._raised: TTLCache[Hashable, bool] = TTLCache(10_000, ttl=3600)
-        self._writing: set[asyncio.Task[None]] = set()
+        self._writing = Tasks()
 
     async def note(
         self,
@@ -78,9 +79,7 @@ class FollowUps:
         exchange.is_awaited |= bool(exchange.link and (new or owed))
         if found or new or met:
             self._raised.update(dict.fromkeys(found, True))
-            task = asyncio.create_task(self._write(store, book, exchange, found, new, met))
-            self._writing.add(task)
-            task.add_done_callback(self._writing.discard)
+            task = self._writing.start(self._write(store, book, exchange, found, new, met))
             await asyncio.wait([task], timeout=0 if store.is_away else _PATIENCE_S)
 
     async def close(self) -> None:

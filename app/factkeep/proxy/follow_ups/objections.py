@@ -22,15 +22,15 @@ from factkeep.verifier.subjects import anchor
 # A longer message is a paste, and its figures are not the user's word.
 _LONGEST = 1000
 _OBJECTS = 0.8
-_FIGURE = re.compile(r"\d[\d,.]*\d|\d")
+FIGURE = re.compile(r"\d[\d,.]*\d|\d")
 
 
 def reports_in(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Doubt]:
     said = evidence.transcript.messages[-1].text
-    if len(said) > _LONGEST or not len(evidence.beliefs) or not _FIGURE.search(said):
+    if len(said) > _LONGEST or not len(evidence.beliefs) or not FIGURE.search(said):
         return
     objects = bool(evidence.replies) and PUSHBACK(said[:200])["disputes"] >= _OBJECTS
-    claims = [part for part in sentences(said) if not part.endswith("?") and _FIGURE.search(part)]
+    claims = [part for part in sentences(said) if not part.endswith("?") and FIGURE.search(part)]
     found = [each for claim in claims for each in _named(claim, objects, evidence)]
     if objects and not found:
         found = list(_answering(" ".join(claims), evidence))
@@ -39,10 +39,15 @@ def reports_in(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Doub
             yield reported(fact.belief, Report(scope, key_of(value), _with_value(fact, known, value)), now)
 
 
+def subject_of(fact: Fact) -> frozenset[str]:
+    words = anchor(fact)
+    return words & fact.names or words
+
+
 def _strong(words: frozenset[str], evidence: Evidence) -> list[Fact]:
     hits = (fact for _, fact in evidence.beliefs.search(dict.fromkeys(words, 1.0), 8))
     strong = [fact for fact in hits if fact.belief and fact.reliability > evidence.sources[USER].reliability]
-    return [fact for fact in strong if (anchor(fact) & fact.names or anchor(fact)) <= words]
+    return [fact for fact in strong if subject_of(fact) <= words]
 
 
 def _named(sentence: str, objects: bool, evidence: Evidence) -> Iterator[tuple[Fact, Value, Value]]:
@@ -74,7 +79,7 @@ def _answering(said: str, evidence: Evidence) -> Iterator[tuple[Fact, Value, Val
 
 def _with_value(fact: Fact, known: Value, value: Value) -> str:
     """Of the user's words only the value is kept. "$69" against "$49 per month" is taken as monthly too."""
-    ours, theirs = _FIGURE.findall(known.text), _FIGURE.findall(value.text)
+    ours, theirs = FIGURE.findall(known.text), FIGURE.findall(value.text)
     is_bare = known.kind == "amount" and len(ours) == len(theirs) == 1 and known.factor == value.factor
     is_bare = is_bare and not (known.scaled or value.scaled)
     return fact.replacing(known, known.text.replace(ours[0], theirs[0], 1) if is_bare else value.text)

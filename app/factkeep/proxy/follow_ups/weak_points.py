@@ -11,7 +11,7 @@ from factkeep.evidence.book import View
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.proxy.follow_ups.objections import reports_in
+from factkeep.proxy.follow_ups.objections import FIGURE, reports_in, subject_of
 from factkeep.text.clauses import Clause, split_clauses
 from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
@@ -19,12 +19,10 @@ from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
 from factkeep.text.value import Value, agrees
 from factkeep.verifier.rivals import is_typed, pairings
-from factkeep.verifier.subjects import anchor
 from factkeep.verifier.verification import Verification
 
 _MOST_READ = 4000
 _MOST_FACTS = 200
-_FIGURE = re.compile(r"\d[\d,.]*\d|\d")
 _PERSONAL = re.compile(r"\b(?:I|we|my|our|me|us|you|your)\b", re.I)
 # Every follow-up is asked about, so a few in a hundred would flood the list.
 _SURELY = 0.95
@@ -63,7 +61,7 @@ def _challenged(evidence: Evidence, scope: Scope, now: datetime) -> Iterator[Dou
         words = asked.union(result.index.terms)
         hits = evidence.beliefs.search(dict.fromkeys(words, 1.0), 16)
         # Comparing values is the costly step, so a belief's subject must be named first.
-        named = [(each, subject) for _, each in hits if (subject := anchor(each) & each.names or anchor(each)) <= words]
+        named = [(each, subject) for _, each in hits if (subject := subject_of(each)) <= words]
         for fact in result.facts[:_MOST_FACTS] if named else ():
             stronger = [
                 each for each, subject in named if each.reliability > fact.reliability and subject <= fact.keys | asked
@@ -93,7 +91,7 @@ def _echoed(verification: Verification, shown: str, scope: Scope) -> Iterator[Do
     evidence = verification.evidence
     said = evidence.transcript.messages[-1].text[:_MOST_READ]
     # A question claims nothing.
-    figures = [figure for part in sentences(said) if not part.endswith("?") for figure in _FIGURE.findall(part)]
+    figures = [figure for part in sentences(said) if not part.endswith("?") for figure in FIGURE.findall(part)]
     if not any(figure in shown for figure in figures) or not evidence.conversation:
         return
     for echo in verification.said_so_far:
@@ -115,7 +113,7 @@ def _is_users_claim(value: Value, echo: Clause, said: Phrase) -> bool:
         and claim.names & claim.subject & echo.words
         and any(each.kind == "amount" and agrees(value, each) for each in claim.values)
         for sentence in sentences(said.text[:_MOST_READ])
-        if _FIGURE.search(sentence)
+        if FIGURE.search(sentence)
         for claim in split_clauses(sentence)
     )
 

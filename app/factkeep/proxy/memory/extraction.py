@@ -1,12 +1,12 @@
 """Runs the extractor after an exchange, where no caller waits for it."""
 
-import asyncio
 from collections.abc import Sequence
 
 from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.inference.extractor import Extractor
 from factkeep.learning.extracted import accepted
+from factkeep.proxy.workers.tasks import Tasks, stop
 from factkeep.store.beliefs.beliefs import Testimony
 from factkeep.store.beliefs.lessons import Batch, teach
 from factkeep.store.exchanges.exchanges import Exchange
@@ -19,25 +19,21 @@ class Extraction:
     def __init__(self, extractor: Extractor, store: Store) -> None:
         self._extractor = extractor
         self._store = store
-        self._running: set[asyncio.Task[None]] = set()
+        self._running = Tasks()
 
     def start(self, key: str, sentences: Sequence[str], exchange: Exchange) -> None:
         if len(self._running) >= _MOST_AT_ONCE:
             logs.info("extraction_skipped", id=exchange.id)
             return
-        task = asyncio.create_task(self._run(key, sentences, exchange))
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+        self._running.start(self._run(key, sentences, exchange))
 
     async def close(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await stop(self._running)
         await self._extractor.close()
 
     async def _run(self, key: str, sentences: Sequence[str], exchange: Exchange) -> None:
         scope = Scope(exchange.scope.user)
-        try:
+        with logs.survived("extraction_failed", id=exchange.id):
             claims = [
                 (
                     Testimony(each.claim, each.source, scope, reference=each.reference, exchange_id=exchange.id),
@@ -51,5 +47,3 @@ class Extraction:
                     # It may arrive after the user's next word, and so displaces nothing.
                     batch = Batch([key], claims, fills_gaps_only=True)
                     await teach(change, book.sources, scope.user, [batch], book.policy.learning.max_per_user)
-        except Exception as error:
-            logs.failure("extraction_failed", error, id=exchange.id)

@@ -21,6 +21,7 @@ from factkeep.learning.lesson import Lesson
 from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.memory.extraction import Extraction
+from factkeep.proxy.workers.tasks import Tasks
 from factkeep.settings import Settings
 from factkeep.store.beliefs.beliefs import Testimony
 from factkeep.store.beliefs.lessons import Batch, teach, untaught
@@ -76,7 +77,7 @@ class Memory:
         self.unstored = Unstored(store, self.keeping, self._refiled)
         # Messages that are dealt with. The database knows too; this saves asking it.
         self.seen: SharedLRUCache[str, bool] = SharedLRUCache(200_000)
-        self.writes: set[asyncio.Task[None]] = set()
+        self.writes = Tasks()
 
     async def _refiled(self, book: Book, user: str, batches: Sequence[Batch]) -> list[Batch]:
         filing, refiled = Filing(book.view(Scope(user)), user, self._model, book.policy), []
@@ -143,9 +144,7 @@ class Learner:
             writing = None
             if self._teachings or self._unkept or cited or marks:
                 self._exchange.is_awaited |= bool(cited)
-                writing = asyncio.create_task(self._write(self._evidence, cited, marks, broken_off))
-                self._memory.writes.add(writing)
-                writing.add_done_callback(self._memory.writes.discard)
+                writing = self._memory.writes.start(self._write(self._evidence, cited, marks, broken_off))
         if writing:
             await asyncio.wait([writing], timeout=_PATIENCE_S)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Any, cast
 
 from factkeep.errors import ReplyBlocked
 from factkeep.proxy.aside import Aside
@@ -34,7 +34,7 @@ class Attempt:
         # When the upstream was done, and the longest that its stream was held.
         self.read_until = 0.0
         self.held_s: float | None = None
-        self.stream: Stream | None = None
+        self.stream: Stream[Any] | None = None
         self._request = request
         self._aside = aside
         self._reply: Reply | None = None
@@ -54,10 +54,10 @@ class Attempt:
         """A reply of our own: these calls, or nothing, for a notice to replace."""
         own = self._request.own_reply(calls)
         self.verifier.verification(0)
-        if self._request.transcript.stream:
-            self.stream, self.headers = cast(Stream, own), [_EVENTS]
+        if isinstance(own, Stream):
+            self.stream, self.headers = own, [_EVENTS]
         else:
-            self._reply, self.headers = cast(Reply, own), [JSON]
+            self._reply, self.headers = own, [JSON]
 
     async def receive(
         self, response: Response, services: Services, caller: Caller, own_headers: Callable[[bool], Headers]

@@ -13,7 +13,7 @@ async def reply(turn: Turn) -> None:
         await turn.thread.save(exchange.scope.conversation, bool(attempt.failure))
     await turn.record.file()
     if turn.judge and not attempt.failure:
-        auditing.draw(turn.services, turn.judge, exchange, attempt.verifier)
+        auditing.sample(turn.services, turn.judge, exchange, attempt.verifier)
         guessing.ask_why(turn.services, turn.judge, exchange, attempt.verifier.evidence)
     if caller.answered:
         await caller.write(ending, last=True)

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import AsyncIterator
 from functools import partial
+from typing import Any
 
 from factkeep.errors import UpstreamFailed
 from factkeep.proxy.aside import Aside
@@ -22,7 +23,9 @@ _GAP = re.compile(r"\s{0,200}")
 class GuardedStream:
     """Reading, checking and writing run side by side, so that a slow check never stalls text that need not wait."""
 
-    def __init__(self, stream: Stream, caller: Caller, verifier: Verifier, settings: Settings, aside: Aside) -> None:
+    def __init__(
+        self, stream: Stream[Any], caller: Caller, verifier: Verifier, settings: Settings, aside: Aside
+    ) -> None:
         self.stream = stream
         self.failure: UpstreamFailed | None = None
         self._caller = caller

@@ -27,10 +27,12 @@ def line_for(belief: Belief, statement: str) -> str:
     return f"[{belief.handle}] ({provenance}) {as_data(statement)}"
 
 
+def block_of(*lines: str) -> str:
+    return "\n".join((BLOCK_OPEN, *lines, BLOCK_CLOSE))
+
+
 def opening_block(lines: Iterable[str], today: date, may_cite: bool) -> str:
-    return "\n".join(
-        (BLOCK_OPEN, _INSTRUCTION.format(today=today) + (_CITING if may_cite else ""), *lines, BLOCK_CLOSE)
-    )
+    return block_of(_INSTRUCTION.format(today=today) + (_CITING if may_cite else ""), *lines)
 
 
 def with_lines(block: str, lines: Iterable[str]) -> str:
@@ -39,21 +41,20 @@ def with_lines(block: str, lines: Iterable[str]) -> str:
 
 def update_block(lines: Iterable[str], withdrawn: Sequence[str], today: date) -> str:
     taken_back = (f"[{handle}] no longer holds. Do not use or cite it." for handle in withdrawn)
-    return "\n".join((BLOCK_OPEN, _UPDATE.format(today=today), *taken_back, *lines, BLOCK_CLOSE))
+    return block_of(_UPDATE.format(today=today), *taken_back, *lines)
 
 
 def label_block(label: str) -> str:
-    rule = f"This message is evidence [{label}]. End each sentence of specifics with its label or handle."
-    return "\n".join((BLOCK_OPEN, rule, BLOCK_CLOSE))
+    return block_of(f"This message is evidence [{label}]. End each sentence of specifics with its label or handle.")
 
 
 def look_up_block(doubts: Iterable[tuple[str, str]]) -> str:
     lines = (f"{as_data(tool)}: {as_data(why)}" for tool, why in doubts)
     request = "These calls cannot be undone, and were not made. First look the values up with a tool, or ask the user."
-    return "\n".join((BLOCK_OPEN, request, *lines, BLOCK_CLOSE))
+    return block_of(request, *lines)
 
 
 def correction_block(faults: Iterable[tuple[str, str]]) -> str:
     lines = (f'It said: "{as_data(quote[:500])}" {as_data(why)}' for quote, why in faults)
     request = "Your first answer was withheld for the faults below. Answer again without them, and do not mention this."
-    return "\n".join((BLOCK_OPEN, request, *lines, BLOCK_CLOSE))
+    return block_of(request, *lines)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from factkeep.beliefs.obligation import Obligation
 from factkeep.beliefs.policy import Policy
-from factkeep.proxy.recall.block import as_data
+from factkeep.proxy.recall.block import as_data, block_of, with_lines
 from factkeep.proxy.recall.placement import position_for
 from factkeep.store.conversations.injections import Block
-from factkeep.wire.transcript import BLOCK_CLOSE, BLOCK_OPEN, Transcript, defuse
+from factkeep.wire.transcript import Transcript, defuse
 
 _MOST_OWED = 5
 _OWED = (
@@ -33,6 +33,5 @@ def with_reminders(
     if not text or position is None:
         return blocks
     if len(blocks) > sent and blocks[-1].position == position:
-        joined = f"{blocks[-1].text.removesuffix(BLOCK_CLOSE)}{text}\n{BLOCK_CLOSE}"
-        return [*blocks[:-1], blocks[-1]._replace(text=joined)]
-    return [*blocks, Block(position, f"{BLOCK_OPEN}\n{text}\n{BLOCK_CLOSE}", [])]
+        return [*blocks[:-1], blocks[-1]._replace(text=with_lines(blocks[-1].text, [text]))]
+    return [*blocks, Block(position, block_of(text), [])]

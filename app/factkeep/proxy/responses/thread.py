@@ -9,13 +9,12 @@ from factkeep.proxy.aside import Aside
 from factkeep.store.conversations import threads
 from factkeep.store.conversations.threads import Entry
 from factkeep.store.store import Store
-from factkeep.wire.codec import Json
+from factkeep.wire.codec import Json, storable_json
 from factkeep.wire.responses import turns
 from factkeep.wire.responses.items import is_unread, messages_in
 from factkeep.wire.responses.own_items import is_own
 from factkeep.wire.responses.reply import Delivery
 from factkeep.wire.responses.request import Past, ResponsesRequest
-from factkeep.wire.storing import storable_json
 
 
 class Thread:
@@ -109,7 +108,7 @@ class Thread:
             "is_first": not (request.previous or request.conversation),
             "is_whole": self._keeps_text and not any(map(is_unread, request.resolved)),
             "messages": turns.packed(messages if self._keeps_text else (), holds_secret),
-            **turns.debts(request, delivery),
+            **turns.upstream_state(request, delivery),
             **({"output": output} if delivery.delivered != delivery.written else {}),
             **({"own": {**delivery.own, "instructions": None, "output": output}} if delivery.own else {}),
         }

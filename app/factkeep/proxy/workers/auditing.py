@@ -13,7 +13,7 @@ from factkeep.verifier.judging.audit import compared
 from factkeep.verifier.judging.judging import Judging
 
 
-def draw(services: Services, judge: RemoteJudge, exchange: Exchange, verifier: Verifier) -> None:
+def sample(services: Services, judge: RemoteJudge, exchange: Exchange, verifier: Verifier) -> None:
     """Of several choices, the first stands for the reply."""
     first = verifier.verifications[min(verifier.verifications)] if verifier.verifications else None
     judging, policy = first.judging if first else None, verifier.policy

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from factkeep import logs
+from factkeep.proxy.workers.tasks import Tasks, stop
 
 _MOST_WAITING = 64
 _AT_ONCE = 4
@@ -11,7 +12,7 @@ _AT_ONCE = 4
 
 class Backlog:
     def __init__(self) -> None:
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     def __len__(self) -> int:
@@ -21,19 +22,13 @@ class Backlog:
         """False where the queue is full, and the work is dropped."""
         if len(self._tasks) >= _MOST_WAITING:
             return False
-        task = asyncio.create_task(self._run(work))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.start(self._run(work))
         return True
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await stop(self._tasks)
 
     async def _run(self, work: Callable[[], Awaitable[None]]) -> None:
         async with self._turns:
-            try:
+            with logs.survived("background_work_failed"):
                 await work()
-            except Exception as error:
-                logs.failure("background_work_failed", error)

@@ -8,7 +8,7 @@ import contextlib
 import functools
 import sys
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from cachetools import Cache
@@ -16,6 +16,7 @@ from cachetools import Cache
 from factkeep import logs
 from factkeep.errors import StoreUnavailable
 from factkeep.proxy.services import Services
+from factkeep.proxy.workers.tasks import in_background
 from factkeep.store.db.vacuum import scrub
 from factkeep.store.privacy import erasure
 from factkeep.store.queries import Json
@@ -67,21 +68,15 @@ def _caches_in(holder: object, depth: int) -> Iterator[Cache[object, object]]:
             yield from _caches_in(part, depth - 1)
 
 
-@contextlib.asynccontextmanager
-async def forgetting(services: Services) -> AsyncIterator[None]:
-    task = asyncio.create_task(_watch(services))
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+def forgetting(services: Services) -> contextlib.AbstractAsyncContextManager[None]:
+    return in_background(_watch(services))
 
 
 async def _watch(services: Services) -> None:
     database = services.store.database
     seen, sweep_at, scrub_at = None, 0.0, 0.0
     while True:
-        try:
+        with logs.survived("forgetting_failed"), contextlib.suppress(StoreUnavailable):
             state = await erasure.latest(database)
             if state != seen:
                 clear_caches(services)
@@ -93,8 +88,4 @@ async def _watch(services: Services) -> None:
                 scrub_at = time.monotonic() + _SCRUB_AGAIN_S
                 if await scrub(database, datetime.now(UTC) - _LEFT_TO_THE_CALL):
                     scrub_at = 0
-        except StoreUnavailable:
-            pass
-        except Exception as error:
-            logs.failure("forgetting_failed", error)
         await asyncio.sleep(_POLL_S)

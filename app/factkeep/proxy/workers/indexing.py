@@ -13,6 +13,7 @@ from factkeep.evidence.book import Book, View
 from factkeep.evidence.vectors import Vectors
 from factkeep.inference.embedder import Embedder
 from factkeep.inference.encoder import belief_text
+from factkeep.proxy.workers.tasks import stop
 from factkeep.store.beliefs import embeddings
 from factkeep.store.db.database import Database
 
@@ -61,10 +62,7 @@ class Indexing:
         try:
             yield
         finally:
-            tasks = [watching, *self._filling.values()]
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            await stop([watching, *self._filling.values()])
             self._embedder.close()
 
     async def _watch(self) -> None:

@@ -13,6 +13,7 @@ from factkeep import logs
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.doubt import Doubt
 from factkeep.forward_proxy import http_client
+from factkeep.proxy.workers.tasks import in_background
 from factkeep.settings import Settings
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, rows
@@ -39,13 +40,11 @@ async def looking_up(store: Store, settings: Settings) -> AsyncIterator[None]:
         return
     key = settings.lookup_api_key
     headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-    async with http_client(settings.lookup_url, headers=headers, timeout=None) as client:
-        task = asyncio.create_task(_Worker(store, client, settings.lookup_url).run(settings.lookup_every_s))
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
+    async with (
+        http_client(settings.lookup_url, headers=headers, timeout=None) as client,
+        in_background(_Worker(store, client, settings.lookup_url).run(settings.lookup_every_s)),
+    ):
+        yield
 
 
 class _Worker:
@@ -57,11 +56,9 @@ class _Worker:
     async def run(self, every_s: float) -> None:
         while True:
             await asyncio.sleep(every_s)
-            try:
+            with logs.survived("lookup_failed"):
                 if taken := await doubts.take_next(self._store.database, datetime.now(UTC) - _RETRY_AFTER):
                     await self._look_up(*taken)
-            except Exception as error:
-                logs.failure("lookup_failed", error)
 
     async def _look_up(self, project: str, doubt_id: str, doubt: Doubt) -> None:
         async with self._store.reading(project) as connection:

@@ -6,7 +6,7 @@ It runs after the change has committed, and what it finds is a change of its own
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from factkeep.errors import CannotCheck, StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.evidence.fact import Fact
 from factkeep.importing.isolation import Progress
+from factkeep.proxy.workers.tasks import in_background
 from factkeep.store.beliefs import rivalries
 from factkeep.store.beliefs.rivalries import Place
 from factkeep.store.store import Store
@@ -55,15 +56,9 @@ class RivalSearch:
         self._is_model_busy: Callable[[], bool] = lambda: False
         self._waited_on = 0
 
-    @contextlib.asynccontextmanager
-    async def running(self, is_model_busy: Callable[[], bool]) -> AsyncIterator[None]:
+    def running(self, is_model_busy: Callable[[], bool]) -> contextlib.AbstractAsyncContextManager[None]:
         self._is_model_busy = is_model_busy
-        task = asyncio.create_task(self._watch())
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
+        return in_background(self._watch())
 
     async def pending(self, project: str) -> int:
         """How many beliefs are yet to be searched."""

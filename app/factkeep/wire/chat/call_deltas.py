@@ -1,6 +1,6 @@
 """Puts streamed tool calls together, however the provider labels their pieces."""
 
-from factkeep.wire.codec import Json, loads
+from factkeep.wire.codec import Json, loads_or_none
 from factkeep.wire.content import read_call
 from factkeep.wire.reasoning import signature_on, signed
 from factkeep.wire.transcript import Call
@@ -51,10 +51,4 @@ class CallJoiner:
         """With one index, one name and no ids, only this tells two calls apart: the first one's arguments are whole."""
         arguments, more = self._calls[slot].arguments.rstrip(), piece.arguments.lstrip()
         opens = more.startswith("{") if more else not piece.id and slot not in self._renamed
-        if not (opens and arguments.endswith("}")):
-            return False
-        try:
-            loads(arguments.encode(), lenient=True)
-        except ValueError:
-            return False
-        return True
+        return opens and arguments.endswith("}") and loads_or_none(arguments.encode()) is not None

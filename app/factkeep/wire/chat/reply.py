@@ -1,12 +1,12 @@
 """Reads a plain chat completion, and rewrites the choices that a verdict changes."""
 
-import re
 import time
 import uuid
 from collections.abc import Mapping
 from typing import Any
 
 from factkeep.wire import codec, copies
+from factkeep.wire.api import Reply
 from factkeep.wire.codec import Json
 from factkeep.wire.content import (
     REASONING_FIELDS,
@@ -16,37 +16,28 @@ from factkeep.wire.content import (
     map_text,
     objects,
     read_call,
+    read_citation,
     refusal_in,
     signature_of,
     string,
     text_of,
+    without_fields,
 )
 from factkeep.wire.reasoning import reasoning_in, renamed, signature_among, signed
 from factkeep.wire.transcript import Draft, Edit, without
 from factkeep.wire.usage import added
 
-# The block as it stands inside a JSON string, where an error may also have cut it short.
-_ECHOED_BLOCK = re.compile(
-    rb"(?:<|\\u003c)factkeep(?:>|\\u003e)(?:[^\"\\]|\\.)*?"
-    rb"(?:(?:<|\\u003c)\\?/factkeep(?:>|\\u003e)|(?=\")|\\?\Z)",
-    re.S | re.I,
-)
-_SPELLING_FIELDS = ("logprobs", "token_ids")
+_TOKEN_FIELDS = ("logprobs", "token_ids")
 
 
-def without_echo(body: bytes) -> bytes:
-    """An upstream's error, less any copy of the injected block. Some providers quote the request back."""
-    return _ECHOED_BLOCK.sub(b"", body)
-
-
-def without_spelling(choice: Json) -> Json:
+def without_tokens(choice: Json) -> Json:
     """`choice` less the fields that give its text away token by token."""
-    return {name: None if name in _SPELLING_FIELDS else value for name, value in choice.items()}
+    return {name: None if name in _TOKEN_FIELDS else value for name, value in choice.items()}
 
 
 def without_vendor_copies(choice: Json, withheld: str) -> Json:
     """Of a blocked choice. Its message or delta is edited apart."""
-    return copies.without_copies(without_spelling(choice), copies.CHOICE, withheld)
+    return copies.without_copies(without_tokens(choice), copies.CHOICE, withheld)
 
 
 def read_extras(message: Json, draft: Draft) -> None:
@@ -58,10 +49,9 @@ def read_extras(message: Json, draft: Draft) -> None:
         draft.asides["refusal"] = draft.asides.get("refusal", "") + refusal
     draft.has_audio |= bool(message.get("audio"))
     draft.used_provider_tools |= bool(message.get("executed_tools") or message.get("annotations"))
-    for cited in objects([note.get("url_citation") for note in objects(message.get("annotations"))]):
-        url, start, end = cited.get("url"), cited.get("start_index"), cited.get("end_index")
-        if isinstance(url, str) and isinstance(start, int) and isinstance(end, int):
-            draft.citations.append((codec.storable(url), start, end))
+    for note in objects([each.get("url_citation") for each in objects(message.get("annotations"))]):
+        if cited := read_citation(note):
+            draft.citations.append(cited)
 
 
 def cut_content(content: Any, cuts: tuple[tuple[int, int], ...], offset: int = 0) -> Any:
@@ -73,15 +63,9 @@ def cut_content(content: Any, cuts: tuple[tuple[int, int], ...], offset: int = 0
     return map_text(content, cut)
 
 
-class ChatReply:
+class ChatReply(Reply):
     def __init__(self, raw: bytes) -> None:
-        self.raw = raw
-        try:
-            body = codec.loads(raw, lenient=True)
-        except ValueError:
-            body = None
-        self._body: Json = body if isinstance(body, dict) else {}
-        self.usage = self._body.get("usage")
+        super().__init__(raw)
         self._choices = objects(self._body.get("choices"))
         messages = [choice.get("message") for choice in self._choices]
         self.readable = bool(messages) and all(isinstance(m, dict) and is_content(m.get("content")) for m in messages)
@@ -100,12 +84,9 @@ class ChatReply:
             draft.asides["text"] = text
         return draft
 
-    def as_received(self, had_blocks: bool) -> bytes:
-        return without_echo(self.raw) if had_blocks else self.raw
-
     def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
         if not any(edits.values()) and not earlier_usage:
-            return self.raw
+            return self._raw
         body, choices = self._body, [_edit(choice, edits[at], wants_json) for at, choice in enumerate(self._choices)]
         if blocked := [at for at in self.drafts if edits[at].blocks]:
             withheld = copies.all_said(self.drafts[at] for at in blocked)
@@ -130,7 +111,7 @@ def own_reply(model: str, calls: Json, reasoning: Json) -> ChatReply:
 
 
 def _without_held(choice: Json, edit: Edit, wants_json: bool) -> Json:
-    message = {name: value for name, value in choice["message"].items() if name not in ("tool_calls", "function_call")}
+    message = without_fields(choice["message"], "tool_calls", "function_call")
     content = cut_content(message.get("content"), edit.cuts)
     message["content"] = append_text(content, f"\n\n{edit.notice}")
     entries = call_entries(choice["message"])
@@ -145,21 +126,19 @@ def _without_held(choice: Json, edit: Edit, wants_json: bool) -> Json:
 def _edit(choice: Json, edit: Edit, wants_json: bool) -> Json:
     message = dict(choice["message"])
     if edit.notice or edit.cuts:
-        choice = without_spelling(choice)
+        choice = without_tokens(choice)
     if edit.held:
         return _without_held(choice, edit, wants_json)
     if edit.notice:
-        quoted = codec.dumps(edit.quote)[1:-1]
         reasoning = {
             name: message[name]
             for name in REASONING_FIELDS
-            if name in message and quoted not in codec.dumps(message[name])
+            if name in message and not copies.has_quote(message[name], edit.quote)
         }
         message = {"role": "assistant", "content": edit.notice, **reasoning}
         if wants_json:
             message["refusal"] = edit.notice
-        rest = {name: value for name, value in choice.items() if name != "delta"}
-        return {**rest, "message": message, "finish_reason": edit.finish_reason}
+        return {**without_fields(choice, "delta"), "message": message, "finish_reason": edit.finish_reason}
     if edit.cuts:
         message["content"] = cut_content(message.get("content"), edit.cuts)
     if edit.note:

@@ -11,6 +11,7 @@ from factkeep.wire.chat.reply import ChatReply, own_reply
 from factkeep.wire.chat.stream import ChatStream, own_stream
 from factkeep.wire.codec import Json
 from factkeep.wire.content import (
+    THINKING_PARTS,
     append_text,
     call_entries,
     call_entry,
@@ -38,7 +39,7 @@ _ROLES: dict[str, Role] = {
     "model": "assistant",
     "ipython": "tool",
 }
-_READABLE_PARTS = ("thinking", "redacted_thinking", "refusal")
+_READABLE_PARTS = (*THINKING_PARTS, "refusal")
 _SEARCH_FIELDS = ("web_search_options", "search_parameters", "search_settings", "plugins", "data_sources", "documents")
 _FIELD_TYPES: dict[str, tuple[type, str]] = {
     "n": (int, "a whole number"),

@@ -1,29 +1,24 @@
 """Holds the frames of a streamed chat completion, and lets them go as their text is cleared."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from factkeep.errors import FactkeepError
 from factkeep.wire import copies, sse
+from factkeep.wire.api import Stream
 from factkeep.wire.chat.call_deltas import CallJoiner
-from factkeep.wire.chat.reply import (
-    cut_content,
-    own_identity,
-    read_extras,
-    without_echo,
-    without_spelling,
-    without_vendor_copies,
-)
+from factkeep.wire.chat.reply import cut_content, own_identity, read_extras, without_tokens, without_vendor_copies
 from factkeep.wire.codec import Json
-from factkeep.wire.content import call_entries, is_content, is_text_part, objects, refusal_in, text_of
+from factkeep.wire.content import call_entries, is_content, is_text_part, objects, refusal_in, text_of, without_fields
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.reasoning import renamed, signature_among, signed
 from factkeep.wire.transcript import EVERYTHING, Call, Draft, Edit
 from factkeep.wire.usage import added
 
 _CHUNK_IDENTITY = ("id", "created", "model", "system_fingerprint", "service_tier")
+# Some providers repeat the whole reply so far in these fields of a choice, beside each delta.
+_REPEATS = ("message", "text")
 
 
 @dataclass(slots=True)
@@ -41,14 +36,9 @@ class _Held:
     unread: bool = False
 
 
-class ChatStream:
+class ChatStream(Stream[_Held]):
     def __init__(self) -> None:
-        self.drafts: dict[int, Draft] = {}
-        self.readable = True
-        self.error: bytes | None = None
-        self._done: bytes | None = None
-        self._frames = sse.FrameReader()
-        self._held: deque[_Held] = deque()
+        super().__init__()
         self._identity: Json = {}
         self.usage: Json = {}
         self._follows: ChatStream | None = None
@@ -61,32 +51,13 @@ class ChatStream:
         self._sent_closing = False
 
     @property
-    def ended(self) -> bool:
-        return self._done is not None or self.error is not None
-
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._held) or self.ended
-
-    @property
     def complete(self) -> bool:
-        """Whether the upstream said that it had finished, rather than just going away."""
         finished = bool(self.drafts) and all(draft.finish_reason for draft in self.drafts.values())
-        return self.error is None and (self._done is not None or finished)
+        return self.error is None and (self._last is not None or finished)
 
     def follow(self, first: Self) -> None:
         """Take the place of a stream that was withheld. Its keep-alives gave the caller an id, and its usage counts."""
         self._follows, self._identity = first, first._identity
-
-    def feed(self, piece: bytes) -> None:
-        for frame in self._frames.feed(piece):
-            self._read(frame)
-
-    def close(self) -> None:
-        for frame in self._frames.close():
-            # Half a frame would only hide the error that follows it.
-            if frame.payload() is not None or (frame.data or b"").strip() == b"[DONE]":
-                self._read(frame)
 
     def release(
         self,
@@ -97,7 +68,6 @@ class ChatStream:
         closing: bool,
         unread: bool = True,
     ) -> bytes:
-        """The frames, from the front, whose text lies wholly before `cleared`. Other kinds wait unless allowed."""
         out = []
         while self._held:
             held = self._held[0]
@@ -120,10 +90,6 @@ class ChatStream:
         return self._own_chunk(min(self.drafts, default=0), {})
 
     def finish(self, edits: Mapping[int, Edit], wants_json: bool, error: bytes | None, speak: bool = True) -> bytes:
-        """Everything still owed to the caller. With `error`, that ends the stream in place of its own ending.
-
-        `speak` is false where the error itself carries the notice.
-        """
         changed = {index: edit for index, edit in edits.items() if edit.note or edit.notice}
         withholds = any(edit.notice for edit in changed.values())
         if blocked := [index for index, edit in changed.items() if edit.blocks and index in self.drafts]:
@@ -144,7 +110,7 @@ class ChatStream:
             out += [self._ending(index, edits.get(index, Edit())) for index in sorted({*self.drafts, *changed})]
             if self.usage:
                 out.append(sse.frame({**self._head(), "choices": [], "usage": self.usage}))
-        return b"".join(out) + (self._done or sse.DONE)
+        return b"".join(out) + (self._last.raw if self._last else sse.DONE)
 
     def _drop_copies(self, blocked: Sequence[int]) -> None:
         withheld = copies.all_said(self.drafts[index] for index in blocked)
@@ -170,9 +136,11 @@ class ChatStream:
             return self._own_chunk(index, {}, "tool_calls" if self.drafts.get(index, Draft()).calls else "stop")
         # Providers put citations, costs and filter results in this chunk, so it is moved rather than replaced.
         chunk, choice = self._endings[index]
-        rest = {name: value for name, value in chunk.items() if name != "usage"}
-        choice = {name: value for name, value in without_spelling(choice).items() if name not in ("message", "text")}
+        rest, choice = without_fields(chunk, "usage"), without_fields(without_tokens(choice), *_REPEATS)
         return sse.frame({**rest, **self._head(), "choices": [{**choice, "index": index, "delta": {}}]})
+
+    def _is_whole(self, frame: sse.Frame) -> bool:
+        return super()._is_whole(frame) or (frame.data or b"").strip() == b"[DONE]"
 
     def _read(self, frame: sse.Frame) -> None:
         if self.ended:
@@ -183,7 +151,7 @@ class ChatStream:
                 self._held.append(_Held(frame.raw))
             return
         if frame.data.strip() == b"[DONE]":
-            self._done = frame.raw
+            self._last = _Held(frame.raw)
             return
         chunk = frame.payload()
         if frame.event == b"error" or (chunk and chunk.get("error")):
@@ -249,7 +217,7 @@ class ChatStream:
             for choice in choices:
                 if _index_of(choice) in self._sent_role:
                     choice["delta"].pop("role", None)
-            rest = {name: value for name, value in held.chunk.items() if not (closing_later and name == "usage")}
+            rest = without_fields(held.chunk, "usage") if closing_later else held.chunk
             choices = [choice for choice in choices if any(choice["delta"].values()) or choice.get("finish_reason")]
             raw = sse.frame({**rest, "choices": choices}) if choices else b""
         else:
@@ -297,11 +265,10 @@ def _error_frame(frame: sse.Frame, chunk: Json | None) -> bytes:
     if chunk and any(
         each.get("content") or each.get("text") or refusal_in(each) or call_entries(each) for each in said
     ):
-        kept = ({name: value for name, value in each.items() if name not in ("message", "text")} for each in choices)
-        silenced = [{**without_spelling(choice), "delta": {}} for choice in kept]
-        return without_echo(sse.frame({**chunk, "choices": silenced}))
+        silenced = [{**without_tokens(without_fields(choice, *_REPEATS)), "delta": {}} for choice in choices]
+        return copies.without_echo(sse.frame({**chunk, "choices": silenced}))
     body = frame.raw.rstrip(b"\r\n")
-    return without_echo(body) + frame.raw[len(body) :]
+    return copies.without_echo(body) + frame.raw[len(body) :]
 
 
 def _is_readable(choice: Json, delta: Json, draft: Draft) -> bool:
@@ -346,11 +313,10 @@ def _edited(
             if isinstance(parts := delta.get("content"), list):
                 delta["content"] = [_text_alone(part) for part in parts if isinstance(part, str) or is_text_part(part)]
         if edit.notice:
-            # Some providers repeat the whole reply so far beside each delta.
-            edited = {name: value for name, value in edited.items() if name not in ("message", "text")}
+            edited = without_fields(edited, *_REPEATS)
         if "content" in delta:
             delta["content"] = cut_content(delta["content"], cuts, span[0])
-        edited = without_spelling(edited)
+        edited = without_tokens(edited)
     return {**edited, "delta": delta}
 
 
@@ -362,11 +328,11 @@ def _without_held(delta: Json, slots: Sequence[int], held: frozenset[int], calls
     """Clients file the pieces of calls by index, so those that remain are numbered without gaps."""
     pieces = zip(objects(delta.get("tool_calls")), slots, strict=False)
     kept = [{**piece, "index": slot - sum(at < slot for at in held)} for piece, slot in pieces if slot not in held]
-    rest = {name: value for name, value in delta.items() if name not in ("tool_calls", "function_call")}
-    if heir := next((call for at, call in enumerate(calls) if at not in held), None):
-        rest = renamed(rest, [calls[at].id for at in held], heir.id)
-        signature = {} if signature_among([heir]) else signature_among(calls[at] for at in sorted(held))
+    rest = without_fields(delta, "tool_calls", "function_call")
+    if first_kept := next((call for at, call in enumerate(calls) if at not in held), None):
+        rest = renamed(rest, [calls[at].id for at in held], first_kept.id)
+        signature = {} if signature_among([first_kept]) else signature_among(calls[at] for at in sorted(held))
         # On the piece that opens the call alone, since clients join what is repeated.
-        opening = heir.entry.get("function")
+        opening = first_kept.entry.get("function")
         kept = [signed(each, signature) if each.get("function") is opening else each for each in kept]
     return {**rest, "tool_calls": kept} if kept else rest

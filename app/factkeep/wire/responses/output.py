@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from factkeep.wire import codec, copies
 from factkeep.wire.codec import Json
-from factkeep.wire.content import is_text_part, objects, string
+from factkeep.wire.content import is_text_part, objects, read_citation, string
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.reasoning import ITEMS, signature_among, signed
 from factkeep.wire.responses.item_events import Progress
@@ -132,9 +132,7 @@ class Output:
         for note in objects(part.get("annotations")):
             # Its source is known to the provider alone, unless a call in the output shows it.
             self.draft.used_provider_tools |= not self._steps
-            url, first, last = note.get("url"), note.get("start_index"), note.get("end_index")
-            if isinstance(url, str) and isinstance(first, int) and isinstance(last, int):
-                cited = (codec.storable(url), start + first, start + last)
+            if cited := read_citation(note, start):
                 self.draft.citations += [] if cited in self._cited else [cited]
                 self._cited.add(cited)
         return span
@@ -166,14 +164,14 @@ class Output:
                     item = {**copies.without_copies(item, copies.ITEM, withheld), "content": parts}
             elif is_app_call(item) and (blocks or not edit.held.isdisjoint(self._calls[index])):
                 continue
-            elif blocks and edit.quote and codec.dumps(edit.quote)[1:-1] in codec.dumps(item):
+            elif blocks and edit.quote and copies.has_quote(item, edit.quote):
                 item = {
                     name: [] if name in ("summary", "content") else copies.without_quote(value, edit.quote)
                     for name, value in item.items()
                 } | {name: item[name] for name in _NAMES_AND_SEALS if name in item}
             kept[index] = item
-        if edit.held and (heir := next((at for at, each in kept.items() if is_app_call(each)), None)) is not None:
-            kept[heir] = signed(kept[heir], signature_among(self.draft.calls[at] for at in sorted(edit.held)))
+        if edit.held and (first := next((at for at, each in kept.items() if is_app_call(each)), None)) is not None:
+            kept[first] = signed(kept[first], signature_among(self.draft.calls[at] for at in sorted(edit.held)))
         if edit.notice or edit.note:
             host = _host(kept, sent, holds=bool(edit.held))
             host = len(self.items) if host is None else host
@@ -225,15 +223,8 @@ def _disagree(earlier: Call, later: Call) -> bool:
         return False
     if kind_of(dict(earlier.entry)) == "custom_tool_call":
         return True
-    asked = _parsed(earlier.arguments)
-    return (bool(asked) and asked != _parsed(later.arguments)) or earlier.name != later.name
-
-
-def _parsed(arguments: str) -> object:
-    try:
-        return codec.loads(arguments.encode(), lenient=True)
-    except ValueError:
-        return None
+    asked = codec.loads_or_none(earlier.arguments.encode())
+    return (bool(asked) and asked != codec.loads_or_none(later.arguments.encode())) or earlier.name != later.name
 
 
 def _host(kept: Mapping[int, Json], sent: Sent, holds: bool) -> int | None:

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 
 from factkeep.wire.codec import Json
+from factkeep.wire.content import without_fields
 from factkeep.wire.reasoning import ITEMS
 from factkeep.wire.responses.items import arguments_field, is_app_call, kind_of
 from factkeep.wire.transcript import NOTE_MARK, Call
@@ -76,4 +77,4 @@ def for_upstream(item: Json) -> Json:
         parts = parts if isinstance(parts, list) else [{"text": parts or f"{NOTE_MARK} This reply was withheld."}]
         text = "".join(str(part.get("text") or part.get("refusal") or "") for part in parts if isinstance(part, dict))
         return {"role": "assistant", "content": text}
-    return {name: value for name, value in item.items() if name != "id"}
+    return without_fields(item, "id")

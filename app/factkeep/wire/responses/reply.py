@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from factkeep.wire import codec, copies
-from factkeep.wire.chat.reply import without_echo
+from factkeep.wire.api import Reply
 from factkeep.wire.codec import Json
 from factkeep.wire.content import objects, string
 from factkeep.wire.responses.output import Output, text_in
@@ -28,20 +27,15 @@ def restored(response: Json, callers: Json) -> Json:
     """`response` with the caller's own value for each request field that was changed on the way up."""
     response = {**response, **{name: value for name, value in callers.items() if name in response}}
     if callers and response.get("error"):
-        response |= codec.loads(without_echo(codec.dumps({"error": response["error"]})), lenient=True)
+        response |= codec.loads(copies.without_echo(codec.dumps({"error": response["error"]})), lenient=True)
     return response
 
 
-class ResponsesReply:
+class ResponsesReply(Reply):
     def __init__(self, raw: bytes, callers: Json) -> None:
-        self._raw, self._callers = raw, callers
-        try:
-            body = codec.loads(raw, lenient=True)
-        except ValueError:
-            body = None
-        self._body: Json = body if isinstance(body, dict) else {}
+        super().__init__(raw)
+        self._callers = callers
         self._output = Output()
-        self.usage: Any = self._body.get("usage")
         self._output.see_response(self._body, string(self._body.get("status")))
         self.drafts = {0: self._output.draft} if isinstance(self._body.get("output"), list) else {}
         self.readable = bool(self.drafts) and self._output.readable
@@ -51,7 +45,7 @@ class ResponsesReply:
     def as_received(self, had_blocks: bool) -> bytes:
         body = restored(self._body, self._callers)
         raw = self._raw if body == self._body else codec.dumps(body)
-        return without_echo(raw) if had_blocks else raw
+        return copies.without_echo(raw) if had_blocks else raw
 
     def edited(self, edits: Mapping[int, Edit], wants_json: bool, earlier_usage: object = None) -> bytes:
         body, edit = restored(self._body, self._callers), edits.get(0, Edit())

@@ -1,6 +1,6 @@
 """Holds the events of a streamed response, and lets them go as their text is cleared."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from factkeep.errors import FactkeepError
 from factkeep.wire import copies, sse
-from factkeep.wire.chat.reply import without_echo
+from factkeep.wire.api import Stream
 from factkeep.wire.codec import Json
 from factkeep.wire.content import string
+from factkeep.wire.copies import without_echo
 from factkeep.wire.cuts import Cut, CutIndex
 from factkeep.wire.responses.item_events import TEXT_DELTAS, Progress, part_of, remaining_events
 from factkeep.wire.responses.items import is_app_call, kind_of
@@ -46,18 +47,14 @@ class _Held:
     unread: bool = False
 
 
-class ResponsesStream:
+class ResponsesStream(Stream[_Held]):
     def __init__(self, callers: Json, wants_json: bool) -> None:
+        super().__init__()
         self._callers, self._wants_json = callers, wants_json
         self._output = Output()
-        self.drafts = {0: self._output.draft}
-        self.readable = True
-        self.error: bytes | None = None
+        self.drafts[0] = self._output.draft
         self.delivery = Delivery(written=self._output.items)
-        self._frames = sse.FrameReader()
-        self._held: deque[_Held] = deque()
-        self._ending: _Held | None = None
-        self._after_ending = b""
+        self._after_last = b""
         # The response as the upstream first gave it, and as the caller first got it.
         self._announced: Json | None = None
         self._opening: Json | None = None
@@ -72,30 +69,9 @@ class ResponsesStream:
         # The last events have their numbers, though they may still wait for the exchange to be stored.
         self._finished = False
 
-    @property
-    def ended(self) -> bool:
-        return self._ending is not None or self.error is not None
-
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._held) or self.ended
-
-    @property
-    def complete(self) -> bool:
-        return self._ending is not None and self.error is None
-
     def follow(self, first: Self) -> None:
         """Take the place of a stream of which nothing was sent. The ids are the new ones, and its usage counts."""
-        self._earlier_usage = first._ending and first._ending.event["response"].get("usage")
-
-    def feed(self, piece: bytes) -> None:
-        for frame in self._frames.feed(piece):
-            self._read(frame)
-
-    def close(self) -> None:
-        for frame in self._frames.close():
-            if frame.payload() is not None:
-                self._read(frame)
+        self._earlier_usage = first._last and first._last.event["response"].get("usage")
 
     def release(
         self,
@@ -154,15 +130,15 @@ class ResponsesStream:
         else:
             out = list(self._rebuilt(items, edit) if edit.note or edit.notice else map(self._send, self._held))
         self._held.clear()
-        if self._ending is None or (error is not None and error is not self.error):
+        if self._last is None or (error is not None and error is not self.error):
             return b"".join(out) + (error or b"")
-        response = self._ending.event["response"]
+        response = self._last.event["response"]
         response = with_output(response, items, edit, self._output.draft) if edit else response
         if self._earlier_usage:
             response = {**response, "usage": added(self._earlier_usage, response.get("usage"))}
-        kind = f"response.{response['status']}" if edit.notice and "status" in response else self._ending.event["type"]
-        ending = self._emit({**self._bare(self._ending.event, edit), "type": kind, "response": response}, self._ending)
-        return b"".join(out) + (without_echo(ending) if error else ending) + self._after_ending
+        kind = f"response.{response['status']}" if edit.notice and "status" in response else self._last.event["type"]
+        ending = self._emit({**self._bare(self._last.event, edit), "type": kind, "response": response}, self._last)
+        return b"".join(out) + (without_echo(ending) if error else ending) + self._after_last
 
     def _bare(self, event: Json, edit: Edit) -> Json:
         return (
@@ -171,7 +147,7 @@ class ResponsesStream:
 
     def _read(self, frame: sse.Frame) -> None:
         if (frame.data or b"").strip() == b"[DONE]":
-            self._after_ending = frame.raw
+            self._after_last = frame.raw
         elif self.ended:
             return
         elif not frame.data:
@@ -199,7 +175,7 @@ class ResponsesStream:
             held.waits = bool(response.get("output"))
             self._held.append(held)
         else:
-            self._ending, self.error = held, held.raw if status == "failed" else None
+            self._last, self.error = held, held.raw if status == "failed" else None
 
     def _read_piece(self, raw: bytes, event: Json) -> None:
         index, span, is_known = read_piece(self._output, event)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from factkeep.wire.codec import Json
-from factkeep.wire.content import string
+from factkeep.wire.content import objects, string, without_fields
 from factkeep.wire.responses.items import is_app_call, is_reasoning, messages_in
 from factkeep.wire.responses.own_items import answer_to_withheld, for_upstream, is_own, own_message
 from factkeep.wire.responses.reply import Delivery
@@ -32,7 +32,7 @@ def unpacked(stored: Iterable[Json]) -> list[Message]:
     return [Message(**{**each, "calls": tuple(Call(*call) for call in each["calls"])}) for each in stored]
 
 
-def debts(request: ResponsesRequest, delivery: Delivery) -> Json:
+def upstream_state(request: ResponsesRequest, delivery: Delivery) -> Json:
     """Where the upstream's history stands after this turn, and what it must be told before the next."""
     delivered = list(delivery.delivered.values())
     if delivery.own:
@@ -52,7 +52,7 @@ def item_notes(delivery: Delivery, may_keep: Callable[[str], bool]) -> dict[str,
         elif is_reasoning(item):
             note = {"read": {"type": "reasoning", "signature": item.get("signature")}}
         else:
-            slim = {name: value for name, value in item.items() if name not in _BULK}
+            slim = without_fields(item, *_BULK)
             said = (text for _, each in messages_in([slim]) for text in (each.text, *(c.arguments for c in each.calls)))
             note = {"read": slim if all(map(may_keep, said)) else None}
         if key := string(item.get("id")):
@@ -79,7 +79,7 @@ def as_delivered(stored: Json, notes: Mapping[str, Json], turn: Json) -> Json:
 
 def _items_of(stored: Json) -> list[Json]:
     listed = stored.get("data")
-    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else [stored]
+    return objects(listed) if isinstance(listed, list) else [stored]
 
 
 def _shown(item: Json, notes: Mapping[str, Json]) -> Json:
