@@ -14,9 +14,9 @@ from factkeep.text.clauses import split_clauses
 from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
-from factkeep.text.value import Value, agrees, comparable
+from factkeep.text.value import Value, agrees, comparable, is_typed
 from factkeep.text.words import terms
-from factkeep.verifier.rivals import is_typed, pairings
+from factkeep.verifier.rivals import pairings
 from factkeep.verifier.subjects import anchor
 
 # A longer message is a paste, and its figures are not the user's word.

@@ -17,8 +17,8 @@ from factkeep.text.ngrams import PUSHBACK
 from factkeep.text.phrase import Phrase
 from factkeep.text.reading import words_of
 from factkeep.text.segment import sentences
-from factkeep.text.value import Value, agrees
-from factkeep.verifier.rivals import is_typed, pairings
+from factkeep.text.value import Value, agrees, is_typed
+from factkeep.verifier.rivals import pairings
 from factkeep.verifier.verification import Verification
 
 _MOST_READ = 4000
