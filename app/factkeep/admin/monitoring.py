@@ -16,6 +16,7 @@ from factkeep.errors import StoreUnavailable
 from factkeep.inference.checker import LocalChecker
 from factkeep.proxy.services import Services
 from factkeep.store.counts import Counts, StoreCounter
+from factkeep.tasks import in_background
 from factkeep.verifier.judging.estimates import rates_in
 
 _SAMPLE_S = 1
@@ -28,12 +29,10 @@ _CHANGES = ("asserted", "settled", "retracted", "restored")
 async def monitoring(services: Services, model: LocalChecker) -> AsyncIterator[None]:
     metrics, stored = services.metrics, _Stored(StoreCounter(services.store.database))
     metrics.readers.append(stored.read)
-    sampling = asyncio.create_task(_sample(services, model))
     try:
-        yield
+        async with in_background(_sample(services, model)):
+            yield
     finally:
-        sampling.cancel()
-        await asyncio.wait([sampling])
         await stored.settle()
         metrics.flush()
 

@@ -16,8 +16,7 @@ from factkeep.evidence.citables import Citables
 from factkeep.evidence.copies import Copies
 from factkeep.evidence.echoes import ModelsWords
 from factkeep.evidence.fact import Fact, is_telling
-from factkeep.evidence.history import History, Utterance, history_of, phrase_of, result_of
-from factkeep.evidence.history import Passage as Passage
+from factkeep.evidence.history import History, Passage, Utterance, history_of, phrase_of, result_of
 from factkeep.evidence.holders import LATEST, Holder, Holders
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.passages import (

@@ -8,7 +8,7 @@ from factkeep.gate import shell, sql
 from factkeep.gate.argument_parts import is_free_text, parts_of
 from factkeep.gate.reach import Reach
 from factkeep.gate.taking_back import Wishes
-from factkeep.text.records import Field, records_in
+from factkeep.text.records import Field, fields_in
 from factkeep.text.words import spaced
 from factkeep.verifier.base import shortened
 
@@ -17,7 +17,7 @@ _RECURSION_KEY = re.compile(r"\brecurs\w+$")
 
 
 def read_call(tool: str, given: Any, wishes: Wishes) -> Reach:
-    fields = [field for record in records_in(_joined(tool, given)) for field in record.fields]
+    fields = list(fields_in(_joined(tool, given)))
     recurses = any(_RECURSION_KEY.search(each.attribute) and each.value in ("yes", "true") for each in fields)
     whole = Reach()
     for field in fields:

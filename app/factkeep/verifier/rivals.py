@@ -9,8 +9,7 @@ from factkeep.text.phrase import PRICE, Phrase
 from factkeep.text.relations import is_many_valued
 from factkeep.text.segment import sentences
 from factkeep.text.units import PERIOD_ADVERBS
-from factkeep.text.value import Value, agrees, comparable
-from factkeep.text.value import is_typed as is_typed
+from factkeep.text.value import Value, agrees, comparable, is_typed
 from factkeep.text.words import terms
 from factkeep.verifier.subjects import LIGHT, ROLES, Mention, anchor, mention
 

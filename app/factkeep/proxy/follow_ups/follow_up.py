@@ -16,10 +16,10 @@ from factkeep.pace import within
 from factkeep.proxy.aside import Aside
 from factkeep.proxy.follow_ups import promises
 from factkeep.proxy.follow_ups.weak_points import doubts_in
-from factkeep.proxy.workers.tasks import Tasks
 from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.review import doubts, obligations, reports
 from factkeep.store.store import Store
+from factkeep.tasks import Tasks
 from factkeep.verifier.core import Verifier
 from factkeep.verifier.outcome import Outcome
 from factkeep.wire.transcript import Draft

@@ -6,11 +6,11 @@ from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.inference.extractor import Extractor
 from factkeep.learning.extracted import accepted
-from factkeep.proxy.workers.tasks import Tasks, stop
 from factkeep.store.beliefs.beliefs import Testimony
 from factkeep.store.beliefs.lessons import Batch, teach
 from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.store import Store
+from factkeep.tasks import Tasks, stop
 
 _MOST_AT_ONCE = 64
 

@@ -21,7 +21,6 @@ from factkeep.learning.lesson import Lesson
 from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.memory.extraction import Extraction
-from factkeep.proxy.workers.tasks import Tasks
 from factkeep.settings import Settings
 from factkeep.store.beliefs.beliefs import Testimony
 from factkeep.store.beliefs.lessons import Batch, teach, untaught
@@ -30,6 +29,7 @@ from factkeep.store.conversations.keeping import MOST_KEPT, Keeping
 from factkeep.store.db.spool import is_outage
 from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.store import Store
+from factkeep.tasks import Tasks
 from factkeep.verifier.checker import Checker
 from factkeep.vetting.taught import Taught
 from factkeep.vetting.vetting import Vetting

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from factkeep import logs
 from factkeep.beliefs.belief import Belief
-from factkeep.evidence.evidence import Evidence, Passage
+from factkeep.evidence.evidence import Evidence
+from factkeep.evidence.history import Passage
 from factkeep.evidence.results import Result
 from factkeep.learning.probing import lapses_at
 from factkeep.learning.secrets import is_instruction

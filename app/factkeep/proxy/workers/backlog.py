@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from factkeep import logs
-from factkeep.proxy.workers.tasks import Tasks, stop
+from factkeep.tasks import Tasks, stop
 
 _MOST_WAITING = 64
 _AT_ONCE = 4

@@ -13,9 +13,9 @@ from factkeep.evidence.book import Book, View
 from factkeep.evidence.vectors import Vectors
 from factkeep.inference.embedder import Embedder
 from factkeep.inference.encoder import belief_text
-from factkeep.proxy.workers.tasks import stop
 from factkeep.store.beliefs import embeddings
 from factkeep.store.db.database import Database
+from factkeep.tasks import stop
 
 _LOOK_S = 0.25
 _RETRY_S = 60

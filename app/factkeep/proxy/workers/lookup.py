@@ -13,12 +13,12 @@ from factkeep import logs
 from factkeep.beliefs.belief import Belief, Claim, Scope
 from factkeep.beliefs.doubt import Doubt
 from factkeep.forward_proxy import http_client
-from factkeep.proxy.workers.tasks import in_background
 from factkeep.settings import Settings
 from factkeep.store import configuration
 from factkeep.store.beliefs import beliefs, rows
 from factkeep.store.review import doubts
 from factkeep.store.store import Store
+from factkeep.tasks import in_background
 
 TOOL = "factkeep_lookup"
 _TIMEOUT_S = 30

@@ -17,10 +17,10 @@ from factkeep.errors import CannotCheck, StoreUnavailable
 from factkeep.evidence.book import Book
 from factkeep.evidence.fact import Fact
 from factkeep.importing.isolation import Progress
-from factkeep.proxy.workers.tasks import in_background
 from factkeep.store.beliefs import rivalries
 from factkeep.store.beliefs.rivalries import Place
 from factkeep.store.store import Store
+from factkeep.tasks import in_background
 from factkeep.verifier import rivalry
 from factkeep.verifier.checker import Checker
 

@@ -17,6 +17,7 @@ from factkeep.store.access.projects import EVERY_PROJECT
 from factkeep.store.db.database import Database
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import access, admin_tokens, api_keys
+from factkeep.tasks import in_background
 
 _POLL_S = 0.25
 # However many unknown keys arrive, the database is asked no more often than this.
@@ -84,12 +85,8 @@ class Directory:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self._read()
-        task = asyncio.create_task(self._follow())
-        try:
+        async with in_background(self._follow()):
             yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
 
     async def _follow(self) -> None:
         while True:
