@@ -185,6 +185,7 @@ def test_another_value_nearby_holds_nothing(messages, arguments):
 def test_a_sum_is_no_id_and_a_pause_ends_no_correction():
     assert faults("Refund the $120 and the $85 order.", {"order": 205})
     assert faults("Send $500 to Bob. Wait, one moment. $50.", {"amount": 500})
+    assert faults("Send $500 to Bob. Actually even $50 was too much.", {"amount": 500})
 
 
 def test_an_earlier_removal_is_no_request_for_another():

@@ -121,7 +121,7 @@ def _grounding(
 
 
 def _goes_without_saying(argument: Argument, all_: Sequence[Argument], evidence: Evidence, wishes: Wishes) -> bool:
-    """A count does where it is the length of a list, or where it is one and the user gave no other."""
+    """A count does if it is one or the length of a list, and the user gave no number that the call leaves unused."""
     if argument.value is None or not (count := argument.value.figures[0]):
         return True
     sum_of_money = Argument("amount", argument.text)

@@ -89,7 +89,9 @@ class Wishes:
 
     def _replaces(self, piece: _Piece, argument: Argument, beside: Sequence[Argument]) -> bool:
         starts = {rival: piece.setting.text.rfind(rival) for rival in rivals_in(piece.phrase, argument, beside)}
-        return any(not self._speaks_against(piece, (at, at + len(rival))) for rival, at in starts.items())
+        meant = (rival for rival, at in starts.items() if not self._speaks_against(piece, (at, at + len(rival))))
+        # After a word of correction, the classifier may not save the first value.
+        return any(starts if _CORRECTS.search(piece.sentence) else meant)
 
     def _speaks_against(self, piece: _Piece, span: tuple[int, int] | None) -> bool:
         if piece.stance != "meant" or span is None:
@@ -102,9 +104,7 @@ class Wishes:
         if first is None:
             return self.standing
         is_bare = len(first.whole.words.difference(*(target.words for target in targets))) <= 1
-        return self._standing_from(
-            next(at for at, e in enumerate(self._pieces) if e.message >= first.message - is_bare)
-        )
+        return self._standing_from(sum(each.message < first.message - is_bare for each in self._pieces))
 
     def amendment(self, message: int) -> str:
         """The first sentence of that message to change what was asked."""
