@@ -12,6 +12,7 @@ from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import Sources
 from factkeep.evidence.caches import Memo
 from factkeep.text.clauses import Clause
+from factkeep.text.value_index import ValueIndex
 from tests.support.verifying import evidence
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -82,3 +83,12 @@ def test_ended_conversations_make_room_before_those_that_go_on():
         for key in keys:
             memo.recall(key, 1000, lambda: read.append(1))
     assert len(read) <= 3
+
+
+def test_a_value_that_every_row_shares_is_looked_up_once():
+    def ask_for_each(rows):
+        fees = [Clause(f"{' ' * row}$49.50").values[0] for row in range(rows)]
+        index = ValueIndex((fee, row) for row, fee in enumerate(fees))
+        assert all(len(index.near(fee)) == rows for fee in fees)
+
+    assert calls_in(ask_for_each, 400) <= 12 * calls_in(ask_for_each, 40)

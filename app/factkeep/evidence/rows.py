@@ -94,8 +94,13 @@ class _Labels:
 
     def _with(self, labels: frozenset[str]) -> list[Row]:
         own: dict[int, frozenset[str]] = {}
-        for label in labels:
-            own.update({at: own.get(at, frozenset()) | {label} for at in self._places[label]})
+        ordered = sorted(labels, key=lambda label: len(self._places[label]))
+        for label in ordered:
+            places = self._places[label]
+            if label is ordered[-1]:
+                # The rows that have only the commonest label, such as a status, lose to any that has more.
+                places = {at for at in own if at in places} or places
+            own.update({at: own.get(at, frozenset()) | {label} for at in places})
         kinds = set(own.values())
         # "Hotel Rex" is also found inside "Hotel Rex Annex", and names no row there.
         widest = {kind for kind in kinds if not any(kind < other for other in kinds)}

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Generic, TypeVar
 
@@ -12,6 +13,8 @@ from factkeep.pace import keep_time
 from factkeep.text.value import TIME_SLACK, Value, spans_agreeing
 
 _T = TypeVar("_T")
+# A value that many rows share is asked for again with each of them.
+_COMMON, _MOST_REMEMBERED = 16, 128
 
 
 class ValueIndex(Generic[_T]):
@@ -32,10 +35,13 @@ class ValueIndex(Generic[_T]):
                 for key in _filed_under(value):
                     self._places[key].append(at)
         self._amounts = [sorted(alike) for alike in amounts.values()]
+        self._common: dict[tuple[Value, bool], Sequence[tuple[Value, _T]]] = {}
 
-    def near(self, claim: Value, spelt: bool = False) -> list[tuple[Value, _T]]:
+    def near(self, claim: Value, spelt: bool = False) -> Sequence[tuple[Value, _T]]:
         """In their own order, all that the claim agrees with and a few more. `spelt` adds codes that hold its text."""
         keep_time()
+        if self._common and (known := self._common.get((_unplaced(claim), spelt))):
+            return known
         found = {at for key in _sought_under(claim) for at in self._places.get(key, ())}
         for alike in self._amounts if claim.figures and claim.kind != "time" else ():
             for low, high in spans_agreeing(claim, self.entries[alike[0][1]][0]):
@@ -43,7 +49,10 @@ class ValueIndex(Generic[_T]):
                 found.update(at for _, at in alike[start:end])
         if spelt:
             found.update(self._spelling(claim.code or claim.text))
-        return [self.entries[at] for at in sorted(found)]
+        entries = [self.entries[at] for at in sorted(found)]
+        if len(entries) > _COMMON and len(self._common) < _MOST_REMEMBERED:
+            self._common[_unplaced(claim), spelt] = entries
+        return entries
 
     @cached_property
     def _codes(self) -> tuple[str, list[int]]:
@@ -57,6 +66,10 @@ class ValueIndex(Generic[_T]):
             number = bisect_right(ends, at)
             yield self._places["code"][number]
             at = ends[number]
+
+
+def _unplaced(value: Value) -> Value:
+    return replace(value, start=0, end=0)
 
 
 def _filed_under(value: Value) -> Iterator[Hashable]:
