@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from propcache.api import cached_property
-
 from factkeep.text.phrase import Phrase
 from factkeep.text.value import Value
 from factkeep.text.words import may_be_english
@@ -138,22 +136,20 @@ class Clause(Phrase):
     ) -> None:
         """With no mood given, it is read from the text when first asked for."""
         super().__init__(text)
-        self._given_mood, self._supposing = mood, supposing
-        self._is_fiction: Callable[[], bool] | None = None
+        self.worded_mood, self._supposing = mood, supposing
+        # Asked only when the mood is needed, which for most sentences is never.
+        self.is_fiction: Callable[[], bool] | None = None
         # The "if" clauses of its sentence.
         self.conditions = conditions
         # What was said before it, nearest first, for "it" and bare answers.
         self.context: tuple[Phrase, ...] = ()
 
-    @cached_property
+    @property
     def mood(self) -> Mood:
-        if self._is_fiction and self._is_fiction():
+        if self.is_fiction and self.is_fiction():
             return "fiction"
-        return self._given_mood or _mood(self.text, self._supposing)
-
-    def unless_fiction(self, is_fiction: Callable[[], bool]) -> None:
-        """Put off until the mood is needed, which for most sentences is never."""
-        self._given_mood, self._is_fiction = self.__dict__.pop("mood", self._given_mood), is_fiction
+        self.worded_mood = self.worded_mood or _mood(self.text, self._supposing)
+        return self.worded_mood
 
     @property
     def has_pronoun_subject(self) -> bool:

@@ -150,7 +150,4 @@ DEED = NgramClassifier("deed", ("none", "removes", "moves", "replaces"))
 AMEND = NgramClassifier("amend", ("none", "amends"))
 # Does a user name a thing for an action to use, or to keep the action from it?
 MENTION = NgramClassifier("mention", ("meant", "ruled_out", "spared"))
-CLASSIFIERS = (
-    *(WORK, ANEW, TOOL, PERSONAL, RETRACTION, PUSHBACK, POINTER, STANCE, SENSE, FICTION, WORKED),
-    *(DEED, AMEND, MENTION),
-)
+CLASSIFIERS = [each for each in list(globals().values()) if isinstance(each, NgramClassifier)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from factkeep.text.clauses import Clause, Mood, split_clauses, supposes
-from factkeep.text.fiction import SURELY
 from factkeep.text.labels import stands_alone
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.loose_json import values_in
@@ -89,17 +88,19 @@ def words_of(text: str, markers: list[Marker] | None = None) -> str:
 
 class Reader:
     def __init__(
-        self, conversation: tuple[Phrase, ...] = (), said: tuple[Phrase, ...] = (), fiction: Callable[[], float] = float
+        self,
+        conversation: tuple[Phrase, ...] = (),
+        said: tuple[Phrase, ...] = (),
+        is_fiction: Callable[[], bool] | None = None,
     ) -> None:
         """`conversation` is what was said before the reply, nearest first, starting with the user's message.
 
-        `said` is the user's earlier messages, which a reply may quote too. `fiction` gives the chance that they asked
-        for it.
+        `said` is the user's earlier messages, which a reply may quote too. `is_fiction` tells if they asked for any.
         """
         request = conversation[0].text if conversation else ""
         self._conversation = conversation
         self._said = (*conversation[:1], *said)
-        self._is_fiction = lambda: fiction() >= SURELY
+        self._is_fiction = is_fiction
         self._supposing = supposes(request)
         self._recent: tuple[Phrase, ...] = ()
         self._heading: tuple[Phrase, ...] = ()
@@ -115,7 +116,7 @@ class Reader:
         sentence = self._read(text, span, False)
         sentence.cut_off = last_of_cut_reply and not _ENDS.search(sentence.quote)
         for clause in sentence.clauses:
-            clause.unless_fiction(self._is_fiction)
+            clause.is_fiction = self._is_fiction
         return sentence
 
     def _read(self, text: str, span: Span, in_quote: bool) -> Sentence:
@@ -141,7 +142,7 @@ class Reader:
         """A quotation is the reply's own claim, as a callout or a draft is, unless it repeats the user."""
         for clause in clauses:
             if any(_repeats(clause, message) for message in self._said):
-                clause.mood = "reported"
+                clause.worded_mood = "reported"
 
     def _state(self, text: str, sentence: Sentence, record: Record | None = None) -> None:
         if any(map(str.isalnum, text)):
@@ -164,7 +165,7 @@ class Reader:
             and self._lead_in.mood in ("reported", "supposed", "former", "condition")
         ):
             for clause in clauses:
-                clause.mood = self._lead_in.mood
+                clause.worded_mood = self._lead_in.mood
         is_title = sentence.kind == "heading" or bool(re.fullmatch(r"(?:\d+\. )?\*\*[^*]+\*\*:?", sentence.quote))
         if is_title or words.endswith(":"):
             self._heading, self._recent = (Phrase(words), *self._heading[:1]), ()

@@ -11,6 +11,7 @@ from factkeep.evidence.fact import Fact
 from factkeep.pace import keep_time, pause, within
 from factkeep.text.arguments import asserted_in
 from factkeep.text.clauses import Clause
+from factkeep.text.fiction import SURELY
 from factkeep.text.layout import ReplySegmenter
 from factkeep.text.markers import HANDLE
 from factkeep.text.reading import Reader, Sentence
@@ -88,7 +89,7 @@ class Verification:
     def _new_reader(self) -> Reader:
         evidence = self._verifier.evidence
         said = tuple(each.phrase for each in evidence.said[-5:-1])
-        return Reader(evidence.conversation, said, lambda: evidence.chance_of_fiction)
+        return Reader(evidence.conversation, said, lambda: evidence.chance_of_fiction >= SURELY)
 
     def _hold_to(self, evidence: Evidence) -> None:
         self.evidence = evidence

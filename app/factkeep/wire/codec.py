@@ -84,12 +84,11 @@ def storable(text: str) -> str:
 def storable_json(value: Any) -> Any:
     """Well-formed JSON may hold half a surrogate pair, a NUL, or an integer beyond 64 bits."""
     if isinstance(value, dict):
-        return {storable(name): storable_json(inner) for name, inner in value.items()}
+        return {storable(str(name)): storable_json(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return list(map(storable_json, value))
-    if isinstance(value, int) and value.bit_length() > 63:
-        return str(value)
-    return storable(value) if isinstance(value, str) else value
+    is_plain = value is None or isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 64)
+    return value if is_plain else storable(str(value))
 
 
 def decompress(body: bytes, encoding: str, limit: int) -> bytes:

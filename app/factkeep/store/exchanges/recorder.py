@@ -148,17 +148,7 @@ def _row(exchange: Exchange) -> dict[str, Any]:
 
 def _cleaned(exchange: Exchange) -> Exchange:
     scope = Scope(codec.storable(exchange.scope.user), codec.storable(exchange.scope.conversation))
-    return replace(exchange, scope=scope, detail=_storable(exchange.detail))
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {codec.storable(str(name)): _storable(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_storable, value))
-    if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
-        return value
-    return codec.storable(str(value))
+    return replace(exchange, scope=scope, detail=codec.storable_json(exchange.detail))
 
 
 def _entry(exchange: Exchange) -> Entry:
