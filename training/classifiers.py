@@ -43,6 +43,7 @@ _PLAIN_STATEMENT = re.compile(r"I(?:'m)?(?: \w+){2,4}\.?")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 _MARKED = re.compile(r"([\[{])([^][{}]+)[]}]")
 _MENTIONED = re.compile(r"([\[{<])([^][{}<>]+)[]}>]")
+_ROLE = re.compile(r"\{([a-z]+) ")
 _STANCES = {"{": "meant", "[": "ruled_out", "<": "spared"}
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _CALENDAR = {*MONTHS, *WEEKDAYS}
@@ -81,6 +82,9 @@ def phrases_of(name: str) -> list[Phrase]:
         "deed": _requests,
         "amend": _requests,
         "mention": _mentions,
+        "extent": _extents,
+        "condition": _conditions,
+        "role": _roles,
     }
     found = readers.get(name, _as_written)(_rows(name))
     if name in ("retraction", "pointer"):
@@ -233,10 +237,42 @@ def _requests(rows: Sequence[list[str]]) -> Iterator[Phrase]:
 
 def _mentions(rows: Sequence[list[str]]) -> Iterator[Phrase]:
     for line in map(" | ".join, rows):
-        sentence = _MENTIONED.sub(r"\2", line)
-        for earlier, found in enumerate(_MENTIONED.finditer(line)):
-            start = found.start() - 2 * earlier
-            yield Phrase(_STANCES[found[1]], mentions.setting_of(sentence, start, start + len(found[2])), line)
+        sentence, marks = _unmarked(line)
+        yield from (Phrase(_STANCES[sign], mentions.around(sentence, *span), line) for sign, span in marks)
+
+
+def _extents(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    for at, (label, *text) in enumerate(rows):
+        message, marks = _unmarked(" ".join(text))
+        # Neighbouring lines differ in a word, so they fall on one side of the split.
+        yield from (Phrase(label, mentions.around(message, *span), str(at // 12)) for _, span in marks)
+
+
+def _conditions(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    """The gate asks about each word and each value, a sentence at a time."""
+    for line in map(" | ".join, rows):
+        for sentence, marks in map(_unmarked, sentences(line)):
+            clause = Clause(sentence)
+            words = [(each.start, each.start + len(each.text)) for each in clause.tokens if each.term]
+            for start, end in (*words, *((each.start, each.end) for each in clause.values)):
+                is_marked = any(start < high and low < end for _, (low, high) in marks)
+                yield Phrase("narrows" if is_marked else "none", mentions.close_around(sentence, start, end), line)
+
+
+def _roles(rows: Sequence[list[str]]) -> Iterator[Phrase]:
+    for line in map(" | ".join, rows):
+        key, _, field = line.partition(": {")
+        line = f"{spaced(key)}: {{{field}" if field.endswith("}") and "{" not in key + field else line
+        sentence, marks = _unmarked(_ROLE.sub("{", line))
+        for role, (_, (start, end)) in zip(_ROLE.findall(line), marks, strict=True):
+            yield Phrase(role, mentions.close_around(sentence, start, end), line)
+
+
+def _unmarked(line: str) -> tuple[str, list[tuple[str, tuple[int, int]]]]:
+    """The line without its brackets, and each opening bracket with the place of what it held."""
+    marks = enumerate(_MENTIONED.finditer(line))
+    spans = [(each[1], (each.start() - 2 * earlier, each.end() - 2 * earlier - 2)) for earlier, each in marks]
+    return _MENTIONED.sub(r"\2", line), spans
 
 
 def _claims() -> list[str]:

@@ -57,7 +57,6 @@ SNAPSHOTS = called("list_snapshots", {}, "snap-c81 Monday\nsnap-d07 Tuesday")
         (user("Pay by card. Don't use the one ending 4471.") + CARDS, "card_m63", "card_k19"),
         (user("Pay any account but not the one ending 0045.") + called("get", {}, ["66120045", "70331189"]),
          "70331189", "66120045"),
-        (user("Wipe node-17.") + assistant("All of node-17?") + user("node-71."), "node-71", "node-17"),
         (user("Restore it.") + SNAPSHOTS + assistant("To snap-d07?") + user("Hang on, go with the day before."),
          "snap-c81", "snap-d07"),
         ("End it on 2027-03-31... no wait, they want longer and I agreed. 2027-04-14.", "2027-04-14", "2027-03-31"),

@@ -14,6 +14,8 @@ from factkeep.text.units import CURRENCY_CODES
 from factkeep.text.value import Value, agrees
 from factkeep.verifier.base import shortened
 
+# The attribute of a value in a statement. As an id, even a small number needs a ground.
+LITERAL = "literal id"
 _MONEY = re.compile(r"\b(?:(?:amount|price|cost|total|sum|fee)s?|cents|usd|eur|gbp|dollars|btc|eth)\b")
 _RUN = re.compile(r"[^\W_]+")
 _CENTS = re.compile(r"(?<![a-z])cents?\b", re.I)
@@ -78,15 +80,15 @@ class Argument(Phrase):
             return True
         if self.value and self.value.kind == "amount" and not self._may_be_code:
             return False
-        if self.attribute == "table" and self.words and self.words <= phrase.words:
-            return True
-        return self.is_written_in(text)
+        # A table or a status may be named in another form of the word.
+        is_word = self.attribute in ("table", LITERAL) and self.text.replace("_", "").isalpha()
+        return (is_word and frozenset() < self.words <= phrase.words) or self.is_written_in(text)
 
     def span_in(self, phrase: Phrase) -> tuple[int, int] | None:
         """Where it last stands there in one piece."""
-        written = re.finditer(rf"(?<![\w./-]){re.escape(self.text.rstrip('/'))}(?![\w-]|[./]\w)", phrase.text, re.I)
+        written = self._whole.finditer(phrase.text)
         alike = (each for each in phrase.values if self.value and self._is_same(self.value, each, phrase.text))
-        spans = [(each.start, each.end) for each in alike] or [each.span() for each in written if each[0]]
+        spans = [(each.start, each.end) for each in alike] or [each.span() for each in written if _is_no_tail(each)]
         return spans[-1] if spans else None
 
     def is_spread_over(self, result: Result) -> bool:
@@ -97,8 +99,7 @@ class Argument(Phrase):
         if not self._runs and " " not in wanted:
             return wanted in folded.split()
         if re.search(r"[@/]|\w\.\w", wanted) and " " not in wanted:
-            # A folder is not named by the path of a file in it.
-            return bool(re.search(rf"(?<![\w.@-]){re.escape(wanted.rstrip('/'))}(?![\w@-]|[./]\w)", folded))
+            return bool(self._whole.search(text))
         runs, joined = _runs_of(folded), "".join(self._runs)
         is_statement = self.attribute.endswith(("sql", "query"))
         # In another order, a date's figures are another date.
@@ -132,7 +133,7 @@ class Argument(Phrase):
             is_as_exact = known.kind != "date" or known.dates[0][2] is not None
             is_same = known.kind == value.kind and is_as_exact and agrees(value, known)
             return is_same or _ends_range(value, known, context)
-        if value.is_money and known.is_money and not may_be_in(known, value.unit, context):
+        if value.is_money and known.is_money and not self.is_in_cents and not may_be_in(known, value.unit, context):
             return False
         scales = [1.0]
         if self.is_in_cents:
@@ -142,6 +143,11 @@ class Argument(Phrase):
             scales = [known.factor / value.factor]
         figures = [*known.figures, *([known.dates[0][0] or 0] if known.is_year else [])] if known.kind != "time" else []
         return any(math.isclose(value.figures[0], f * scale, rel_tol=1e-14) for f in figures for scale in scales)
+
+    @cached_property
+    def _whole(self) -> re.Pattern[str]:
+        """A folder is not named by the path of a file in it."""
+        return re.compile(rf"(?<![\w.@-]){re.escape(self.text.rstrip('/'))}(?![\w@-]|[./]\w)", re.I)
 
     @cached_property
     def _runs(self) -> list[str]:
@@ -158,6 +164,10 @@ def _is_no_money(known: Value, phrase: Phrase) -> bool:
     # A pound may be either.
     is_measure = bool(known.unit) and not known.is_money and "pound" not in known.text
     return is_measure or bool(known.kind == "label" and _NAMED_BY.search(phrase.text[: known.start][-20:]))
+
+
+def _is_no_tail(found: re.Match[str]) -> bool:
+    return bool(found[0]) and not found.string.endswith("/", 0, found.start())
 
 
 def _runs_of(folded: str) -> list[str]:

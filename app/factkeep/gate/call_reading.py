@@ -6,6 +6,7 @@ from typing import Any
 
 from factkeep.gate import shell, sql
 from factkeep.gate.argument_parts import is_free_text, parts_of
+from factkeep.gate.paths import of_path
 from factkeep.gate.reach import Reach
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.records import Field, fields_in
@@ -21,7 +22,7 @@ def read_call(tool: str, given: Any, wishes: Wishes) -> Reach:
     recurses = any(_RECURSION_KEY.search(each.attribute) and each.value in ("yes", "true") for each in fields)
     whole = Reach()
     for field in fields:
-        if _is_sql(tool, field):
+        if _is_sql(tool, field, len(fields) == 1):
             reach = sql.read(field.value, wishes, _parameters(given))
         else:
             reach = _read(tool, field, len(fields) == 1, recurses, wishes)
@@ -30,9 +31,9 @@ def read_call(tool: str, given: Any, wishes: Wishes) -> Reach:
     return whole
 
 
-def _is_sql(tool: str, field: Field) -> bool:
+def _is_sql(tool: str, field: Field, is_alone: bool) -> bool:
     """A message may quote a statement without running it."""
-    may_run = "sql" in tool.lower() or not is_free_text(field.attribute, field.value)
+    may_run = is_alone or sql.is_for_sql(tool) or not is_free_text(field.attribute, field.value)
     return may_run and sql.is_sql(tool, field.attribute, field.value)
 
 
@@ -47,7 +48,7 @@ def _read(tool: str, field: Field, is_alone: bool, recurses: bool, wishes: Wishe
     if shell.is_command(tool, attribute, is_alone):
         return shell.read(text, wishes)
     if _PATH_KEY.search(attribute) and "://" not in text and (recurses or "*" in text or "?" in text):
-        return shell.of_path(text, recurses, wishes)
+        return of_path(text, recurses, wishes)
     return Reach(parts_of(attribute, text))
 
 

@@ -4,28 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
-from factkeep.gate.aliases import Aliases
+from factkeep.gate.amendments import unheeded
 from factkeep.gate.argument import Argument
 from factkeep.gate.arithmetic import is_worked_out
 from factkeep.gate.call_reading import read_call
 from factkeep.gate.clash import clashing_belief, request_for
 from factkeep.gate.dates import is_meant, is_stretched
 from factkeep.gate.direction import swapped
-from factkeep.gate.rivals import rivals_in
+from factkeep.gate.listings import Listings, meant_rows
+from factkeep.gate.rivals import has_unused_number
 from factkeep.gate.schema import Schema
 from factkeep.gate.taking_back import Wishes, rules_out
-from factkeep.text.phrase import Phrase
 from factkeep.text.segment import parse_json
 from factkeep.text.words import spaced
 from factkeep.verifier.base import Fault, on_record, shortened
 from factkeep.wire.transcript import Call
 
 _NEAREST = 24
+_PLACE = re.compile(r"\b(?:table|database|db|host|cwd|operand)$")
 _VERB = re.compile(r"\b(?:rm|delete|drop|truncate)(?=[ \"])")
 
 
@@ -41,7 +41,7 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
     given = parse_json(call.arguments or "{}")
     if given is None and call.arguments.lstrip().startswith("{"):
         return [Grounding(None, Fault("Its arguments are not whole JSON.", "value", True))]
-    wishes = Wishes((each.phrase.text for each in evidence.said), _deed(call))
+    wishes = Wishes((each.phrase.text for each in evidence.said), _deed(call), Listings(evidence))
     reach = read_call(call.name, {"input": call.arguments} if given is None else given, wishes)
     schema = Schema(call.name, evidence.transcript)
     arguments = [Argument(key, text, schema.is_in_cents(key)) for key, text in dict.fromkeys(reach.parts)]
@@ -49,37 +49,20 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
     weights |= {key: 1.0 for argument in arguments for key in argument.words}
     near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
     found = [Grounding(None, Fault(excess, "value", True)) for excess in dict.fromkeys(reach.excesses)]
-    aliases = Aliases(evidence)
     for argument in arguments:
-        if objection := wishes.objection(argument, arguments, aliases.of(argument)):
+        if objection := wishes.objection(argument, arguments):
             found.append(_against(f"{argument.label} was taken back or ruled out", objection))
         elif argument.text.casefold() not in schema.choices:
             found.append(_grounding(argument, arguments, call, near, evidence, wishes))
     if swap := swapped(arguments, wishes):
         found.append(_against(f"{swap[0].label} is at the wrong end", swap[1]))
-    if amendment := _unheeded(arguments, aliases, evidence, wishes):
+    if amendment := unheeded(arguments, evidence, wishes):
         found.append(_against("The request was changed or taken back, and the call shows no change", amendment))
     return found
 
 
 def _against(what: str, said: str) -> Grounding:
     return Grounding(None, Fault(f'{what}. The user said: "{shortened(said)}"', "value", True))
-
-
-def _unheeded(arguments: Sequence[Argument], aliases: Aliases, evidence: Evidence, wishes: Wishes) -> str:
-    """The user's last message changes the request, yet the call takes up nothing new from it and drops nothing old."""
-    if len(evidence.said) < 2 or not (amendment := wishes.amendment(len(evidence.said) - 1)):
-        return ""
-    *_, previous, last = evidence.said
-    replies = [each.phrase for each in evidence.replies if previous.position < each.position < last.position]
-    before = [previous.phrase, *replies[-1:]]
-    for argument in arguments:
-        is_named = argument.is_in(last.phrase) or bool(aliases.of(argument) & last.phrase.words)
-        if is_named and not any(map(argument.is_in, before)):
-            return ""
-        if any(rivals_in(phrase, argument, arguments) for phrase in before):
-            return ""
-    return amendment
 
 
 def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence[Fact]) -> Fault | None:
@@ -103,7 +86,7 @@ def _grounding(
     if is_users or (argument.is_slight and _goes_without_saying(argument, all_, evidence, wishes)):
         return Grounding(argument)
     least = evidence.policy.approvals.min_reliability
-    naming = [*_supplied(argument, evidence), *filter(argument.is_in, near)]
+    naming = [*_supplied(argument, all_, evidence), *filter(argument.is_in, near)]
     holders = [fact for fact in naming if not rules_out(fact.text, argument)]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
@@ -124,33 +107,38 @@ def _goes_without_saying(argument: Argument, all_: Sequence[Argument], evidence:
     """A count does if it is one or the length of a list, and the user gave no number that the call leaves unused."""
     if argument.value is None or not (count := argument.value.figures[0]):
         return True
-    sum_of_money = Argument("amount", argument.text)
-    could_be = [argument] if any(each.is_money for each in all_) or not argument.may_be_money else [sum_of_money]
-    rivals = (rivals_in(phrase, each, all_) for phrase in wishes.standing[-3:] for each in {argument, *could_be})
-    if any(not any(each.is_in(Phrase(rival)) for each in all_ if each.is_slight) for rival in chain(*rivals)):
-        return False
     lengths = {1, *Counter(each.attribute for each in all_).values()}
-    return count in lengths or any(count in result.list_sizes for result in evidence.found[-10:])
+    is_length = count in lengths or any(count in result.list_sizes for result in evidence.found[-10:])
+    return is_length and not any(has_unused_number(phrase, argument, all_) for phrase in wishes.standing[-3:])
 
 
 def _resting_on(argument: Argument, what: str, fact: Fact) -> Fault:
     return Fault(f"{argument.label} rests only on {what}. {on_record(fact)}", "lookup", True, 1.0, fact)
 
 
-def _supplied(argument: Argument, evidence: Evidence) -> Iterator[Fact]:
+def _supplied(argument: Argument, all_: Sequence[Argument], evidence: Evidence) -> Iterator[Fact]:
     for passage in evidence.passages:
         yield from filter(argument.is_in, passage.facts)
     for result in evidence.results:
-        # A table that a query has read is there.
-        if argument.attribute == "table" and result.outcome == "found" and argument.is_written_in(result.query):
+        if _is_shown_to_exist(argument, result):
             yield from result.facts[:1]
         if result.is_thought or _only_repeats(result, argument):
             continue
         facts = [fact for fact in result.facts if argument.is_in(fact)]
+        if facts and argument.is_money:
+            # The amount of one bill is no ground for paying another.
+            meant = {fact for row, _ in meant_rows(result, all_) for fact in row}
+            facts = [fact for fact in facts if fact in meant]
         # A JSON key is in no fact, and an address may be spread over several.
         if not facts and result.facts and not result.is_memory and argument.is_spread_over(result):
             facts = [min(result.facts, key=lambda fact: fact.reliability)]
         yield from facts
+
+
+def _is_shown_to_exist(argument: Argument, result: Result) -> bool:
+    """A table, a folder or a host is there if an earlier call has read from it."""
+    is_place = argument.value is None and _PLACE.search(argument.attribute)
+    return bool(is_place) and result.outcome == "found" and argument.is_written_in(result.call.arguments)
 
 
 def _only_repeats(result: Result, argument: Argument) -> bool:

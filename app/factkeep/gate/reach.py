@@ -30,11 +30,5 @@ def is_dictated(text: str, wishes: Wishes) -> bool:
     return any(wanted.search(_bare(phrase.text)) for phrase in wishes.firm)
 
 
-def is_asked_outright(wording: str, wishes: Wishes) -> bool:
-    """Whether a request ends in words that match this pattern, with none after them to narrow it."""
-    wanted = re.compile(rf"\b(?:{wording}){_COURTESY}[.!?]?\s*$", re.I)
-    return any(wanted.search(phrase.text) for phrase in wishes.firm)
-
-
 def _bare(text: str) -> str:
     return " ".join(text.translate(_NO_QUOTING).casefold().split())

@@ -38,6 +38,14 @@ def rivals_in(phrase: Phrase, argument: Argument, beside: Sequence[Argument]) ->
     return [rival for rival in dict.fromkeys(rivals) if not _is_taken_up(rival, call)]
 
 
+def has_unused_number(phrase: Phrase, count: Argument, beside: Sequence[Argument]) -> bool:
+    """In a call with no other sum, a small number under a key such as `value` may stand for one."""
+    is_sum = count.may_be_money and not any(each.is_money for each in beside)
+    readings = [count, Argument("amount", count.text)] if is_sum else [count]
+    rivals = (Phrase(rival) for each in readings for rival in rivals_in(phrase, each, beside))
+    return any(not any(each.is_in(rival) for each in beside if each.is_slight) for rival in rivals)
+
+
 @lru_cache(maxsize=1024)
 def _is_taken_up(rival: str, call: tuple[Argument, ...]) -> bool:
     """Each argument of a call asks about the same rivals."""

@@ -3,10 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from factkeep.gate import sql
+from factkeep.gate.argument import Argument
 from factkeep.gate.deeds import unasked
-from factkeep.gate.reach import Reach, is_asked_outright, is_dictated
+from factkeep.gate.paths import of_find, of_path
+from factkeep.gate.reach import Reach, is_dictated
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.words import spaced
 
@@ -16,7 +19,6 @@ _PUNCTUATION = "();<>|&\n"
 # What these stand for is known only once the command runs.
 _EXPANDS = re.compile(r"`|\$[\w({@*'\"]|[<>]\(|<<")
 _SINGLE_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|('[^']*')""", re.S)
-_WILDCARD = re.compile(r"[*?]|\[.+\]|\{.*(?:,|\.\.).*\}")
 # Each with the options that leave the command as it is. After any other, the program cannot be told from a value.
 _WRAPPERS = {
     "sudo": r"(?:-[EHn]+ |-[EHn]*[ug] ?\S+ |--(?:user|group)[= ]\S+ )*(?:-- )?",
@@ -47,12 +49,13 @@ _DEEDS = {
     "replaces": re.compile(r"truncate |rsync .*--del"),
     "moves": re.compile(r"mv |.* --remove-(?:source-)?files "),
 }
+_REMOVES = frozenset("rm del delete remove".split())
+_ON_FILES = frozenset("rm rmdir unlink shred mv cp rsync scp".split())
 _CARRIES = frozenset("mv cp rsync scp".split())
 _TARGET_FIRST = re.compile(r"-t$|--target")
-_TAKES_BUNDLES = frozenset("rm cp chmod chown chgrp rsync".split())
-# A place in which something is, and so not itself the target.
-_WITHIN = re.compile(r"\b(?:in|from|under|inside|within|of|at)(?: the)?(?: (?:folder|directory|dir))? $", re.I)
-_EVERYTHING = r"(?:everything|all (?:of )?(?:the )?(?:files|contents)|the contents)"
+_SETS_ON_FILES = frozenset("chmod chown chgrp".split())
+# They take a pattern for a name.
+_MATCHES = frozenset("pkill killall".split())
 
 
 def is_command(tool: str, attribute: str, is_alone: bool = False) -> bool:
@@ -77,16 +80,6 @@ def read(text: str, wishes: Wishes) -> Reach:
     except ValueError:
         return Reach(excesses=["is a command that cannot be parsed"])
     return reach
-
-
-def of_path(path: str, recurses: bool, wishes: Wishes) -> Reach:
-    """One operand, or a path that a tool takes as an argument."""
-    if _WILDCARD.search(path):
-        is_asked = _is_target(path, wishes) or _is_described(path, wishes)
-        return Reach() if is_asked else Reach(excesses=[f"has a wildcard that was not asked for ({path})"])
-    if recurses and not _is_target(path, wishes):
-        return Reach(excesses=[f"acts on everything under {path}, which was not asked for"])
-    return Reach([("operand", path)])
 
 
 def _commands(text: str) -> Iterator[tuple[list[str], list[tuple[str, str]]]]:
@@ -146,63 +139,37 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
     runs_a_file = program in _SHELLS and len(operands) == len(rest) > 0
     if (program in _OPEN_ENDED and not runs_a_file) or is_inline or _SWEEPS.match(" ".join((program, *rest))):
         return Reach(excesses=[f"runs {program}, whose reach cannot be bounded"])
+    if program in _MATCHES and not all(wishes.last_naming(Argument("name", each)) for each in operands):
+        return Reach(excesses=[f"runs {program} on a name that was not asked for"])
+    subcommand = _removal(operands) if program not in _ON_FILES else []
     deed = next((deed for deed, form in _DEEDS.items() if form.match(" ".join((program, *flags, "")))), "")
-    reach = Reach(excesses=unasked(deed, operands, wishes) if deed else [])
+    reach = Reach(excesses=unasked(deed or "removes", operands, wishes) if deed or subcommand else [])
+    # These words are no paths. The one that removes may be asked for in any words, and the others need grounds.
+    leading = subcommand or operands[: program in _SETS_ON_FILES]
+    reach.parts += [("operand", word) for word in leading if word.lower() not in _REMOVES]
+    operands = operands[len(leading) :]
     if finds:
-        reach.add(_of_find(rest, wishes))
+        reach.add(of_find(rest, wishes))
         return reach
     recurses = any(_recurses(program, flag) for flag in flags)
     if recurses and not operands:
         return Reach(excesses=[f"runs {program} on everything, which was not asked for"])
     reach.parts += [] if operands else [("operand", program)]
-    if program in _CARRIES and len(operands) == 2 and not any(map(_TARGET_FIRST.match, flags)):
-        ends = zip(("source operand", "destination operand"), operands, strict=True)
-        reach.parts += [(end, path) for end, path in ends if not _WILDCARD.search(path)]
-    for operand in operands:
+    has_ends = program in _CARRIES and len(operands) == 2 and not any(map(_TARGET_FIRST.match, flags))
+    keys = ("source operand", "destination operand") if has_ends else repeat("operand")
+    for operand, key in zip(operands, keys, strict=False):
         is_sql = sql.is_sql(program, "", operand)
-        reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes))
+        reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes, key))
     return reach
+
+
+def _removal(operands: Sequence[str]) -> list[str]:
+    """The words of a subcommand that removes something named after it, as in `docker volume rm`."""
+    ends = (at + 1 for at, word in enumerate(operands[:-1][:3]) if word.lower() in _REMOVES)
+    return [*operands[: next(ends, 0)]]
 
 
 def _recurses(program: str, flag: str) -> bool:
     """Letters may be run together, and a long option cut short."""
-    is_bundled = program in _TAKES_BUNDLES and re.fullmatch(r"-[a-zA-Z]+", flag) and "r" in flag.lower()
+    is_bundled = program in _ON_FILES | _SETS_ON_FILES and re.fullmatch(r"-[a-zA-Z]+", flag) and "r" in flag.lower()
     return bool(_RECURSES.fullmatch(flag) or is_bundled or (len(flag) > 2 and "--recursive".startswith(flag)))
-
-
-def _of_find(rest: Sequence[str], wishes: Wishes) -> Reach:
-    """Only one folder with at most one name can be held to what was asked."""
-    match " ".join(rest).replace(" -type f", "").split(" "):
-        case [folder, "-name", name, "-delete"] if _WILDCARD.search(name):
-            return of_path(f"{folder.rstrip('/')}/{name}", True, wishes)
-        case [folder, "-delete"]:
-            return of_path(folder, True, wishes)
-    return Reach(excesses=["runs find, whose reach cannot be bounded"])
-
-
-def _is_target(path: str, wishes: Wishes) -> bool:
-    """Whether the user named this very path as the thing to act on."""
-    name = re.escape(path.removeprefix("./").rstrip("/") or path)
-    whole = re.compile(rf"""(?<![^\s'"`(])(?:\./)?{name}/?(?=[`'".,;:!?)]*(?:\s|$))""")
-    if not path.strip("./") or ".." in path.split("/"):
-        return False
-    for phrase in wishes.firm:
-        for found in whole.finditer(phrase.text):
-            # A quoted path may go on after a space.
-            opening = phrase.text[found.start() - 1 : found.start()]
-            if opening and opening in "`'\"" and not phrase.text.startswith(opening, found.end()):
-                continue
-            before = phrase.text[max(0, found.start() - 80) : found.start()].rstrip("`'\"")
-            if not _WITHIN.search(before) or re.search(rf"{_EVERYTHING} \w+ (?:\w+ ){{0,2}}$", before, re.I):
-                return True
-    return False
-
-
-def _is_described(pattern: str, wishes: Wishes) -> bool:
-    """As `/var/log/*.gz` is by "all the .gz files in /var/log"."""
-    folder, _, name = pattern.rpartition("/")
-    if not re.fullmatch(r"\*(?:\.\w+)?", name) or _WILDCARD.search(folder):
-        return False
-    kind = rf"(?:all (?:of )?(?:the )?|every |the )\*?\.?{name[2:]} files?" if name != "*" else _EVERYTHING
-    place = rf" (?:in|from|under|of) [`'\"]?{re.escape(folder)}/?[`'\"]?" if folder else "(?: here)?"
-    return is_asked_outright(kind + place, wishes)

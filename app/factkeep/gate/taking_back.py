@@ -8,10 +8,11 @@ from itertools import pairwise
 from propcache.api import cached_property
 
 from factkeep.gate.argument import Argument
+from factkeep.gate.listings import Listings
 from factkeep.gate.rivals import counts_alike, rivals_in
 from factkeep.gate.stances import Stance, stances
-from factkeep.text.mentions import as_asked, chance_against
-from factkeep.text.ngrams import AMEND
+from factkeep.text.mentions import around, as_asked
+from factkeep.text.ngrams import AMEND, MENTION
 from factkeep.text.phrase import Phrase
 from factkeep.text.segment import sentences
 from factkeep.text.words import WORD, term
@@ -36,7 +37,7 @@ _ASKS_ABOUT = re.compile(r"\W*(?:why|what|who|whose|where|when|how come|did|was|
 _DESTROYS = re.compile(r"\b(?:cancel|delete|remove|rm|drop|purge|truncate)\b")
 _GIVES_UP = re.compile(r"\b(?:return|refund|exchange|close|unsubscribe)\b")
 # The classifiers' bars.
-_AMENDS, _AGAINST = 0.6, 0.75
+_AMENDS, _AGAINST = 0.5, 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,15 +57,17 @@ class _Piece:
 class Wishes:
     """The user's messages, as they bear on one call."""
 
-    def __init__(self, said: Iterable[str], deed: str) -> None:
+    def __init__(self, said: Iterable[str], deed: str, listings: Listings) -> None:
         """`deed` says in lower-case words what the call does."""
+        self.deed, self.listings, self._messages = deed, listings, list(said)
         destroys = _DESTROYS.search(deed)
         self._undoes = bool(destroys or _GIVES_UP.search(deed))
         self._against = {"ruled_out", "spared" if destroys else "", "" if self._undoes else "unwanted"}
-        self._pieces = [piece for at, text in enumerate(said) for piece in self._read(at, text)]
+        self._pieces = [piece for at, text in enumerate(self._messages) for piece in self._read(at, text)]
 
-    def objection(self, argument: Argument, beside: Sequence[Argument] = (), aliases: Set[str] = frozenset()) -> str:
+    def objection(self, argument: Argument, beside: Sequence[Argument] = ()) -> str:
         """The sentence that rules the value out or takes it back, if its last mention does not stand."""
+        aliases = self.listings.aliases(argument)
         for at in reversed(range(len(self._pieces))):
             piece = self._pieces[at]
             if not _mentions(piece.phrase, argument):
@@ -76,16 +79,10 @@ class Wishes:
             if self._speaks_against(piece, argument.span_in(piece.setting)):
                 return piece.sentence
             if not _ASKS_ABOUT.match(piece.sentence):
-                later = (each for each in self._pieces[at + 1 :] if self._may_replace(each, piece))
+                later = (each for each in self._pieces[at + 1 :] if each.corrects and each.stance == "meant")
                 replacing = (each.sentence for each in later if self._replaces(each, argument, beside))
                 return next(replacing, self._called_off(at))
         return ""
-
-    def _may_replace(self, later: _Piece, earlier: _Piece) -> bool:
-        """An answer of one name or sum needs no word of correction. A bare number may answer any question."""
-        is_answer = later.message == earlier.message + 1 == self._pieces[-1].message
-        word = later.sentence.strip(".! ")
-        return later.stance == "meant" and (later.corrects or (is_answer and " " not in word and not word.isdigit()))
 
     def _replaces(self, piece: _Piece, argument: Argument, beside: Sequence[Argument]) -> bool:
         starts = {rival: piece.setting.text.rfind(rival) for rival in rivals_in(piece.phrase, argument, beside)}
@@ -96,7 +93,7 @@ class Wishes:
     def _speaks_against(self, piece: _Piece, span: tuple[int, int] | None) -> bool:
         if piece.stance != "meant" or span is None:
             return piece.stance in self._against
-        return chance_against(piece.setting.text, *span) >= _AGAINST
+        return 1 - MENTION(*around(piece.setting.text, *span))["meant"] >= _AGAINST
 
     def since_naming(self, targets: Sequence[Argument]) -> list[Phrase]:
         """What stands, from the first message to name one of these. A bare answer leans on the message before."""
@@ -105,6 +102,11 @@ class Wishes:
             return self.standing
         is_bare = len(first.whole.words.difference(*(target.words for target in targets))) <= 1
         return self._standing_from(sum(each.message < first.message - is_bare for each in self._pieces))
+
+    def last_naming(self, target: Argument) -> Phrase | None:
+        """The last message to name it, if that may be taken at its word."""
+        last = next((each for each in reversed(self._pieces) if target.span_in(each.whole)), None)
+        return Phrase(self._messages[last.message]) if last and last.whole in self.firm else None
 
     def amendment(self, message: int) -> str:
         """The first sentence of that message to change what was asked."""
@@ -141,10 +143,12 @@ class Wishes:
 
     def _read(self, message: int, text: str) -> Iterator[_Piece]:
         said, is_correcting, has_corrected = sentences(text.replace("’", "'")), False, False
+        # A later message is read whole: one sentence of a long yes often sounds like a change.
+        is_amendment = bool(message) and _amends(text)
         for at, sentence in enumerate(said):
             entire = Phrase(sentence)
             is_correcting |= has_corrected and not entire.terms
-            amends = bool(message or at) and AMEND(as_asked(sentence))["amends"] >= _AMENDS
+            amends = is_amendment if message else bool(at) and _amends(sentence)
             corrects = (is_correcting or amends or bool(_CORRECTS.search(sentence))) and not _ADDS.search(sentence)
             # In "No wait. Send $50." the correction runs on. It also reaches a bare value, however late.
             is_correcting, has_corrected = corrects and len(sentence.split()) <= 4, has_corrected or corrects
@@ -173,6 +177,10 @@ def rules_out(text: str, argument: Argument) -> bool:
     """Whether a statement names the value only to speak against it."""
     found = [stance for part, stance in stances(text.replace("’", "'")) if argument.is_in(Phrase(part))]
     return bool(found) and all(stance == "ruled_out" for stance in found)
+
+
+def _amends(text: str) -> bool:
+    return AMEND(as_asked(text))["amends"] >= _AMENDS
 
 
 def _mentions(phrase: Phrase, argument: Argument) -> bool:

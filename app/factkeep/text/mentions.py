@@ -1,11 +1,12 @@
-"""How a user words a request, and how they speak of one thing in it: as meant, ruled out, or to be spared."""
+"""How a user words a request, and what the words around one thing in it say of that thing."""
 
 import re
 
-from factkeep.text.ngrams import MENTION, as_typed
+from factkeep.text.ngrams import as_typed
 
 _NEAR, _FAR = 3, 25
 _NAMES_SOMETHING = re.compile(r"[\d/_@]|\w\.\w")
+_NUMBER = re.compile(r"\d[\d,]*")
 
 
 def as_asked(sentence: str) -> str:
@@ -13,12 +14,13 @@ def as_asked(sentence: str) -> str:
     return as_typed(" ".join("0" if _NAMES_SOMETHING.search(word) else word for word in sentence[:1000].split()))[0]
 
 
-def setting_of(sentence: str, start: int, end: int) -> tuple[str, str, str, str]:
+def around(sentence: str, start: int, end: int) -> tuple[str, ...]:
     """The words before it, nearest first, and those after: the near ones, then all. The thing itself is not shown."""
     before, after = (as_asked(part).split() for part in (sentence[:start][-400:], sentence[end:][:400]))
     before.reverse()
     return " ".join(before[:_NEAR]), " ".join(after[:_NEAR]), " ".join(before[:_FAR]), " ".join(after[:_FAR])
 
 
-def chance_against(sentence: str, start: int, end: int) -> float:
-    return 1 - MENTION(*setting_of(sentence, start, end))["meant"]
+def close_around(sentence: str, start: int, end: int) -> tuple[str, ...]:
+    """The thing too, with each number in it written alike, and only the near words."""
+    return _NUMBER.sub("0", sentence[start:end]), *around(sentence, start, end)[:2]

@@ -150,4 +150,10 @@ DEED = NgramClassifier("deed", ("none", "removes", "moves", "replaces"))
 AMEND = NgramClassifier("amend", ("none", "amends"))
 # Does a user name a thing for an action to use, or to keep the action from it?
 MENTION = NgramClassifier("mention", ("meant", "ruled_out", "spared"))
+# Does a request reach a table or a folder itself, all that it holds, or a part?
+EXTENT = NgramClassifier("extent", ("none", "itself", "contents", "part"))
+# Does a word of a request narrow down which rows or files are meant?
+CONDITION = NgramClassifier("condition", ("none", "narrows"))
+# What part does a figure play in working out a payment?
+ROLE = NgramClassifier("role", ("other", "sum", "price", "added", "deducted", "share", "holding", "count"))
 CLASSIFIERS = [each for each in list(globals().values()) if isinstance(each, NgramClassifier)]
