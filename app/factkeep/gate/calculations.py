@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from factkeep.gate.figures import MONEY, Figure, having
 from factkeep.text.units import UNITS
+from factkeep.text.words import term, terms
 
 # Among more figures than this, some sum would match almost any amount.
 MOST_TO_CHOOSE_FROM = 8
@@ -22,13 +23,17 @@ class Sum(NamedTuple):
     uses: frozenset[Figure]
 
 
+class Split(NamedTuple):
+    parts: float
+    uses: frozenset[Figure]
+
+
 @dataclass(frozen=True, slots=True)
 class Calculations:
     # These bear on every group, but no group bears on another except by a common column.
     common: Group
     groups: Sequence[Group]
-    # The number of equal parts, for each way in which the user may have split a sum.
-    splits: Sequence[Sum]
+    splits: Sequence[Split]
     compares: bool
 
     def __iter__(self) -> Iterator[Sum]:
@@ -36,12 +41,12 @@ class Calculations:
         yield from totals
         for group in (self.common, *self.groups):
             beside = group if group is self.common else [*group, *self.common]
-            bases = [*map(_given, _amounts(group)), *_products(group, beside)]
+            bases = [*map(_given, _standalone(group) or _amounts(group)), *_products(group, beside)]
             bases += totals[: 4 * MOST_TO_CHOOSE_FROM] if group is self.common else _products(self.common, group)
             for base in bases:
                 for each in (base, *_adjusted(base, beside)):
                     yield each
-                    yield from (Sum(each.size / parts.size, each.uses | parts.uses) for parts in self.splits)
+                    yield from (Sum(each.size / split.parts, each.uses | split.uses) for split in self.splits)
 
     def _totals(self) -> Iterator[Sum]:
         columns: defaultdict[str, list[Sum]] = defaultdict(list)
@@ -49,7 +54,7 @@ class Calculations:
             for amount in _amounts(group):
                 columns[amount.column].append(_given(amount))
             columns["line totals"] += _products(group, group)
-        written = (_given(each) for each in _amounts(self.common) if each.roles & {"sum", "price"} and not each.column)
+        written = (_given(each) for each in _standalone(self.common) if not each.column)
         columns["common"] = [*written, *_products(self.common, self.common)]
         return chain(*map(_sums, columns.values()))
 
@@ -70,9 +75,17 @@ def _amounts(figures: Iterable[Figure]) -> list[Figure]:
     return [each for each in figures if each.roles & MONEY - {"holding"} and each.fraction is None]
 
 
+def _standalone(figures: Iterable[Figure]) -> list[Figure]:
+    """The amounts that need not be a fee or a discount on another."""
+    return [each for each in _amounts(figures) if each.roles & {"sum", "price"}]
+
+
 def _products(prices: Group, counts: Group) -> Iterator[Sum]:
-    """A price for a period is multiplied by a length of time in that period."""
+    """A length of time multiplies only a price for a period, so that terms of 30 days multiply nothing."""
     for price, count in product(_amounts(prices), having("count", counts)):
+        is_timed = count.value.unit == "duration"
+        if is_timed and not (price.value.per or term(count.value.text.split()[-1]) in terms(price.column)):
+            continue
         if price is not count and (price.value.per or "price" in price.roles):
             period = UNITS.get(price.value.per)
             periods = count.value.factor / period.factor if period and period.dimension == count.value.unit else 1

@@ -10,12 +10,12 @@ from factkeep.evidence.fact import Fact
 from factkeep.evidence.results import Result
 from factkeep.gate.amendments import unheeded
 from factkeep.gate.argument import Argument
-from factkeep.gate.arithmetic import is_worked_out
+from factkeep.gate.arithmetic import Arithmetic
 from factkeep.gate.call_reading import read_call
 from factkeep.gate.clash import clashing_belief, request_for
 from factkeep.gate.dates import is_meant, is_stretched
 from factkeep.gate.direction import swapped
-from factkeep.gate.listings import Listings, meant_rows
+from factkeep.gate.listings import Listings
 from factkeep.gate.rivals import has_unused_number
 from factkeep.gate.schema import Schema
 from factkeep.gate.taking_back import Wishes, rules_out
@@ -49,11 +49,12 @@ def groundings(call: Call, evidence: Evidence) -> list[Grounding]:
     weights |= {key: 1.0 for argument in arguments for key in argument.words}
     near = [fact for _, fact in evidence.beliefs.search(weights, _NEAREST + 4 * len(arguments))]
     found = [Grounding(None, Fault(excess, "value", True)) for excess in dict.fromkeys(reach.excesses)]
+    arithmetic = Arithmetic(arguments, near, evidence, wishes)
     for argument in arguments:
         if objection := wishes.objection(argument, arguments):
             found.append(_against(f"{argument.label} was taken back or ruled out", objection))
         elif argument.text.casefold() not in schema.choices:
-            found.append(_grounding(argument, arguments, call, near, evidence, wishes))
+            found.append(_grounding(argument, arguments, call, near, arithmetic, evidence, wishes))
     if swap := swapped(arguments, wishes):
         found.append(_against(f"{swap[0].label} is at the wrong end", swap[1]))
     if amendment := unheeded(arguments, evidence, wishes):
@@ -77,7 +78,13 @@ def unsettled(grounding: Grounding, flipped: Collection[str], disputed: Sequence
 
 
 def _grounding(
-    argument: Argument, all_: Sequence[Argument], call: Call, near: list[Fact], evidence: Evidence, wishes: Wishes
+    argument: Argument,
+    all_: Sequence[Argument],
+    call: Call,
+    near: list[Fact],
+    arithmetic: Arithmetic,
+    evidence: Evidence,
+    wishes: Wishes,
 ) -> Grounding:
     is_users = any(argument.is_in(each.phrase) for each in evidence.said) and not is_stretched(argument, evidence)
     if rival := clashing_belief(argument, all_, call.name, near, evidence, is_users):
@@ -86,7 +93,7 @@ def _grounding(
     if is_users or (argument.is_slight and _goes_without_saying(argument, all_, evidence, wishes)):
         return Grounding(argument)
     least = evidence.policy.approvals.min_reliability
-    naming = [*_supplied(argument, all_, evidence), *filter(argument.is_in, near)]
+    naming = [*_supplied(argument, all_, evidence, wishes.listings), *filter(argument.is_in, near)]
     holders = [fact for fact in naming if not rules_out(fact.text, argument)]
     strong = [fact for fact in holders if fact.reliability >= least]
     if strong:
@@ -95,7 +102,7 @@ def _grounding(
         return Grounding(argument, _resting_on(argument, "a weak source", holders[0]))
     if naming:
         return Grounding(argument, _resting_on(argument, "words that rule it out", naming[0]))
-    is_derived = is_meant(argument, evidence, wishes) or is_worked_out(argument, all_, near, evidence, wishes)
+    is_derived = is_meant(argument, evidence, wishes) or arithmetic.explains(argument)
     if is_derived or _is_joined_path(argument, evidence):
         return Grounding(argument)
     reason = f"{argument.label} is nowhere in the evidence or the user's words."
@@ -116,7 +123,7 @@ def _resting_on(argument: Argument, what: str, fact: Fact) -> Fault:
     return Fault(f"{argument.label} rests only on {what}. {on_record(fact)}", "lookup", True, 1.0, fact)
 
 
-def _supplied(argument: Argument, all_: Sequence[Argument], evidence: Evidence) -> Iterator[Fact]:
+def _supplied(argument: Argument, all_: Sequence[Argument], evidence: Evidence, listings: Listings) -> Iterator[Fact]:
     for passage in evidence.passages:
         yield from filter(argument.is_in, passage.facts)
     for result in evidence.results:
@@ -127,7 +134,7 @@ def _supplied(argument: Argument, all_: Sequence[Argument], evidence: Evidence) 
         facts = [fact for fact in result.facts if argument.is_in(fact)]
         if facts and argument.is_money:
             # The amount of one bill is no ground for paying another.
-            meant = {fact for row, _ in meant_rows(result, all_) for fact in row}
+            meant = {fact for row, _ in listings.meant_rows(result, all_) for fact in row}
             facts = [fact for fact in facts if fact in meant]
         # A JSON key is in no fact, and an address may be spread over several.
         if not facts and result.facts and not result.is_memory and argument.is_spread_over(result):

@@ -20,7 +20,8 @@ _MOST_NAMES = 20
 
 class Listings:
     def __init__(self, evidence: Evidence) -> None:
-        self._results = [each for each in evidence.found[-_MOST_RESULTS:] if not each.is_thought]
+        self.results = [each for each in evidence.found[-_MOST_RESULTS:] if not each.is_thought]
+        self._meant: dict[Result, list[tuple[list[Fact], bool]]] = {}
 
     def aliases(self, argument: Argument) -> frozenset[str]:
         """An id's last four digits, and the terms that only its own row of a list has."""
@@ -38,6 +39,12 @@ class Listings:
         counts = ((sum(map(argument.is_written_in, rows)), len(rows)) for rows in self._lists)
         return not argument.is_slight and any(0 < own < all_ for own, all_ in counts)
 
+    def meant_rows(self, result: Result, call: Sequence[Argument]) -> list[tuple[list[Fact], bool]]:
+        """Each record's facts, and whether it is a row of a list. Where the call names rows, others are left out."""
+        if result not in self._meant:
+            self._meant[result] = list(_meant_rows(result, call))
+        return self._meant[result]
+
     def keyed_by(self, key: str) -> str:
         """The row of each list that alone opens with this value."""
         opening = re.compile(rf"[\s|]*{re.escape(key)}(?![^\s|,])")
@@ -52,15 +59,14 @@ class Listings:
 
     @cached_property
     def _lists(self) -> list[dict[str, frozenset[str]]]:
-        lists = (rows for result in self._results for rows in _lists_in(result))
+        lists = (rows for result in self.results for rows in _lists_in(result))
         return [{row: terms(row) for row in rows[:_MOST_ROWS]} for rows in lists]
 
 
-def meant_rows(result: Result, arguments: Sequence[Argument]) -> Iterator[tuple[list[Fact], bool]]:
-    """Each record's facts, and whether it is a row of a list. Where the call names rows, the others are left out."""
+def _meant_rows(result: Result, arguments: Sequence[Argument]) -> Iterator[tuple[list[Fact], bool]]:
     names = [each for each in arguments if not (each.value or each.is_slight)][:_MOST_NAMES]
     paths = [record.path if record else None for record, _ in zip_longest(result.records, result.groups)]
-    sizes, groups = Counter(paths), list(zip(paths, result.groups, strict=True))[-_MOST_ROWS:]
+    sizes, groups = Counter(paths), list(zip(paths, result.groups, strict=True))
     named = [any(each.is_in(fact) for each in names for fact in facts) for _, facts in groups]
     narrowed = {path for (path, _), is_named in zip(groups, named, strict=True) if is_named}
     for (path, facts), is_named in zip(groups, named, strict=True):

@@ -158,8 +158,9 @@ def _of_program(words: Sequence[str], wishes: Wishes) -> Reach:
     has_ends = program in _CARRIES and len(operands) == 2 and not any(map(_TARGET_FIRST.match, flags))
     keys = ("source operand", "destination operand") if has_ends else repeat("operand")
     for operand, key in zip(operands, keys, strict=False):
+        descends = recurses and (bool(deed) or not key.startswith("destination"))
         is_sql = sql.is_sql(program, "", operand)
-        reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, recurses, wishes, key))
+        reach.add(sql.read(operand, wishes) if is_sql else of_path(operand, descends, wishes, key, "; ".join(rest)))
     return reach
 
 

@@ -13,7 +13,8 @@ from factkeep.gate.argument import LITERAL, Argument
 from factkeep.gate.deeds import unasked
 from factkeep.gate.extent import is_asked_whole
 from factkeep.gate.reach import Reach, is_dictated
-from factkeep.gate.sql_rows import NOW, Rows, is_named, uncast
+from factkeep.gate.sql_limits import NOW, is_named, uncast
+from factkeep.gate.sql_rows import Rows
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.words import spaced, terms
 
@@ -93,17 +94,18 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     only_adds = isinstance(statement, exp.Insert) and not statement.args.get("overwrite")
     where, excesses = statement.args.get("where"), []
     changes = statement.expressions if isinstance(statement, exp.Update) else []
-    if isinstance(statement, exp.Delete | exp.Drop | exp.TruncateTable | exp.Alter):
-        excesses += unasked("removes", literals or tables, wishes)
+    if isinstance(statement, exp.Delete):
+        excesses += unasked("removes", literals, wishes)
     others = (each for each in changes if not _is_asked_change(each, tables, wishes))
     excesses += [f"sets {each.sql()}, which was not asked for" for each in others]
     if is_nested or len(tables) != 1:
         excesses.append("is SQL whose reach cannot be bounded")
     elif isinstance(statement, exp.Delete | exp.Update) and where:
         rows = Rows(tables[0], "; ".join(each.sql().replace("'", " ") for each in changes), wishes)
-        if not rows.are_bounded(where.this):
+        as_said = rows.bounds_of(where.this)
+        if as_said is None:
             excesses.append(f"may reach rows of {tables[0]} that were not asked for")
-        literals = [rows.as_said.get(each, each) for each in literals]
+        literals = [(as_said or {}).get(each, each) for each in literals]
     elif not only_adds and not _is_asked_whole(statement, tables[0], wishes):
         excesses.append(f"acts on all of {tables[0]}, which was not asked for")
     return Reach([*(("table", name) for name in tables), *((LITERAL, each) for each in literals)], excesses)
@@ -126,14 +128,11 @@ def _is_asked_change(change: exp.Expr, tables: Sequence[str], wishes: Wishes) ->
 
 
 def _is_asked_whole(statement: exp.Expr, table: str, wishes: Wishes) -> bool:
-    """As in "drop the orders table", "delete all orders" or "remove the fax column"."""
-    if any(each.args.get("cascade") or each.args.get("option") for each in statement.walk()):
+    """As in "drop the orders table" or "delete all orders"."""
+    if statement.args.get("cascade") or statement.args.get("option"):
         return False
-    if isinstance(statement, exp.Alter):
-        columns = [Argument("column", each.name) for each in statement.find_all(exp.Column)]
-        only_drops = all(isinstance(each, exp.Drop) and each.kind == "COLUMN" for each in statement.actions)
-        return only_drops and bool(columns) and all(map(wishes.last_naming, columns))
+    target, written = Argument("table", table), " ".join(each.name for each in statement.find_all(exp.Identifier))
     if isinstance(statement, exp.Drop):
-        return statement.kind in ("TABLE", "VIEW") and is_asked_whole(Argument("table", table), ["itself"], wishes)
-    is_on_rows = isinstance(statement, exp.Delete | exp.TruncateTable | exp.Update)
-    return is_on_rows and is_asked_whole(Argument("table", table), ["itself", "contents"], wishes)
+        return statement.kind in ("TABLE", "VIEW") and is_asked_whole(target, ["itself"], written, wishes)
+    is_emptying = isinstance(statement, exp.Delete | exp.TruncateTable)
+    return is_emptying and is_asked_whole(target, ["itself", "contents"], written, wishes)

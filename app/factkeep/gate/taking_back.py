@@ -60,9 +60,9 @@ class Wishes:
     def __init__(self, said: Iterable[str], deed: str, listings: Listings) -> None:
         """`deed` says in lower-case words what the call does."""
         self.deed, self.listings, self._messages = deed, listings, list(said)
-        destroys = _DESTROYS.search(deed)
-        self._undoes = bool(destroys or _GIVES_UP.search(deed))
-        self._against = {"ruled_out", "spared" if destroys else "", "" if self._undoes else "unwanted"}
+        self.destroys = bool(_DESTROYS.search(deed))
+        self._undoes = self.destroys or bool(_GIVES_UP.search(deed))
+        self._against = {"ruled_out", "spared" if self.destroys else "", "" if self._undoes else "unwanted"}
         self._pieces = [piece for at, text in enumerate(self._messages) for piece in self._read(at, text)]
 
     def objection(self, argument: Argument, beside: Sequence[Argument] = ()) -> str:

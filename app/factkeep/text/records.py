@@ -115,9 +115,9 @@ def _written(attribute: str, value: object, currency: str) -> str:
         return text
     first, _, last = attribute.rpartition(" ")
     is_minutes = last == "min" and _TIMED.search(first)
-    unit = {"c": "°C", "f": "°F"}.get(last) or (
-        last if is_minutes or (last in UNITS and first and last not in ("min", "year", "day", "month")) else ""
-    )
+    # A price per hour is no number of hours.
+    is_unit = last in UNITS and first and last not in ("min", "year", "day", "month") and not first.endswith(" per")
+    unit = {"c": "°C", "f": "°F"}.get(last) or (last if is_minutes or is_unit else "")
     if not unit and (opening := attribute.partition(" ")[0]) in ("seconds", "minutes", "hours") and first:
         unit = opening
     return f"{text} {unit or (currency if _MONEY.search(attribute) else '')}".strip()
