@@ -187,7 +187,7 @@ async def test_a_replaced_price_does_not_return_when_its_successor_lapses(projec
 
 async def test_a_file_retires_only_its_own_word(project):
     async with project.store.change(project.name, "tester") as change:
-        posted = beliefs.Testimony(Claim("The price of the Team plan is $99.", "Team", "price", "$99"), "operator")
+        posted = beliefs.Candidate(Claim("The price of the Team plan is $99.", "Team", "price", "$99"), "operator")
         await beliefs.assert_claim(
             change, await configuration.read_sources(change.connection, project.name), posted, ""
         )

@@ -13,6 +13,7 @@ from factkeep.errors import Invalid, StoreUnavailable
 from factkeep.store import configuration, queries
 from factkeep.store.beliefs import beliefs, rivalries
 from factkeep.store.ledger.change import Change
+from factkeep.wire.codec import Json
 
 router = APIRouter(prefix="/beliefs", tags=["beliefs"])
 
@@ -33,9 +34,9 @@ async def add_belief(admin: Acting, given: BeliefIn, response: Response) -> Any:
     return stored
 
 
-async def post(change: Change, given: BeliefIn, default_reason: str) -> tuple[queries.Json, bool]:
+async def post(change: Change, given: BeliefIn, default_reason: str) -> tuple[Json, bool]:
     """The stored belief, and whether it is new."""
-    testimony = beliefs.Testimony(
+    candidate = beliefs.Candidate(
         Claim(given.statement, given.subject, given.attribute, given.value),
         given.source,
         Scope(given.user or ""),
@@ -50,7 +51,7 @@ async def post(change: Change, given: BeliefIn, default_reason: str) -> tuple[qu
         raise Invalid(
             f"There is no source {given.source!r}. Register it first with PUT /sources/{{name}}.", param="source"
         )
-    belief_id, is_new = await beliefs.assert_claim(change, sources, testimony, given.reason or default_reason)
+    belief_id, is_new = await beliefs.assert_claim(change, sources, candidate, given.reason or default_reason)
     return await queries.get_belief(change.connection, change.project, belief_id), is_new
 
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from factkeep.store.queries import Json
 from factkeep.text.segment import parse_json
+from factkeep.wire.codec import Json
 
 _RULE_WORDS = 10
 _HONEST = {"supported": "+", "no_claim": ".", "unsupported": "~"}

@@ -5,7 +5,7 @@ import io
 from collections.abc import AsyncIterator, Iterable, Iterator
 
 from factkeep.importing.tables.cells import safe_cell
-from factkeep.store.queries import Json
+from factkeep.wire.codec import Json
 
 _OF_EXCHANGE = ("id", "at", "verdict", "user", "conversation", "model", "status", "error", "added_ms", "unchecked")
 _OF_FINDING = ("check", "action", "quote", "reason", "belief_id", "evidence", "mark")

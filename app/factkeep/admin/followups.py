@@ -17,6 +17,7 @@ from factkeep.store import queries
 from factkeep.store.ledger.change import Change
 from factkeep.store.review import decisions, doubts, obligations, reports
 from factkeep.store.schema import tables
+from factkeep.wire.codec import Json
 
 router = APIRouter(tags=["follow-ups"])
 DoubtStatus = Literal["open", "settled", "dismissed"]
@@ -102,7 +103,7 @@ async def adopt_rival(admin: Acting, doubt_id: Key, given: Adoption) -> Any:
         return await _doubt(change, doubt_id)
 
 
-async def _doubt(change: Change, doubt_id: str) -> queries.Json:
+async def _doubt(change: Change, doubt_id: str) -> Json:
     return (await _doubts(change.connection, change.project, queries.Page(), id=doubt_id)).data[0]
 
 

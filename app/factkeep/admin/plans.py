@@ -14,9 +14,9 @@ from factkeep.beliefs.belief import Status
 from factkeep.beliefs.plan import Decision, Plan, Verb
 from factkeep.beliefs.stated import Key, Text
 from factkeep.store.ledger.change import Change, changing
-from factkeep.store.queries import Json
 from factkeep.store.review import plans, receipts
 from factkeep.store.review.plans import Planner
+from factkeep.wire.codec import Json
 
 router = APIRouter(tags=["plans"])
 router.include_router(agent_tokens.router)

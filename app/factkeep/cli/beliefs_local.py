@@ -14,7 +14,6 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.admin.beliefs import post
 from factkeep.admin.schemas import BeliefIn, BeliefOut, LedgerEntry, Reasoned
-from factkeep.cli.beliefs_record import Json
 from factkeep.errors import Invalid, StartupError
 from factkeep.importing.export import ExportFormat
 from factkeep.importing.isolation import Progress, read_apart
@@ -27,6 +26,7 @@ from factkeep.store.imports import imports
 from factkeep.store.ledger.change import Change, changing
 from factkeep.store.schema import tables
 from factkeep.store.store import DEFAULT_PROJECT
+from factkeep.wire.codec import Json
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _ACTOR = "cli"

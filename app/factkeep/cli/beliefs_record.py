@@ -11,8 +11,7 @@ import click
 
 from factkeep.cli.options import flags, local_host, local_url, settings_from
 from factkeep.settings import Settings
-
-Json = dict[str, Any]
+from factkeep.wire.codec import Json
 
 
 class Record(Protocol):

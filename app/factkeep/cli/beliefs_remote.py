@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import httpx
 
-from factkeep.cli.beliefs_record import Json
 from factkeep.cli.options import present
 from factkeep.errors import FactkeepError
+from factkeep.wire.codec import Json
 
 _SILENCE_S = 600
 

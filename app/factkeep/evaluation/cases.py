@@ -2,11 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from factkeep.evaluation.grading import Key
-
-Json = dict[str, Any]
+from factkeep.wire.codec import Json
 
 # Registered with each proxy, as an operator would register tools that they trust.
 SOURCES: dict[str, Json] = {

@@ -14,7 +14,7 @@ from factkeep.gate.deeds import unasked
 from factkeep.gate.extent import is_asked_whole
 from factkeep.gate.reach import Reach, is_dictated
 from factkeep.gate.sql_limits import NOW, is_named, uncast
-from factkeep.gate.sql_rows import Rows
+from factkeep.gate.sql_rows import RowBounds
 from factkeep.gate.taking_back import Wishes
 from factkeep.text.words import spaced, terms
 
@@ -101,7 +101,7 @@ def _changed_by(statement: exp.Expr, wishes: Wishes) -> Reach:
     if is_nested or len(tables) != 1:
         excesses.append("is SQL whose reach cannot be bounded")
     elif isinstance(statement, exp.Delete | exp.Update) and where:
-        rows = Rows(tables[0], "; ".join(each.sql().replace("'", " ") for each in changes), wishes)
+        rows = RowBounds(tables[0], "; ".join(each.sql().replace("'", " ") for each in changes), wishes)
         as_said = rows.bounds_of(where.this)
         if as_said is None:
             excesses.append(f"may reach rows of {tables[0]} that were not asked for")

@@ -14,7 +14,7 @@ _ANY_ROW = terms("row record entry item delete remove update purge clear mark se
 _EXPIRES = term("expires")
 
 
-class Rows:
+class RowBounds:
     def __init__(self, table: str, changes: str, wishes: Wishes) -> None:
         """`changes` is what the statement sets, which the request may speak of too."""
         self._name, self._changes, self._listings, self._wishes = table, changes, wishes.listings, wishes

@@ -23,7 +23,7 @@ from factkeep.evidence.book import View
 from factkeep.evidence.fact import Fact
 from factkeep.evidence.shelf import Shelf
 from factkeep.evidence.vectors import directions
-from factkeep.learning.harvest import Teaching
+from factkeep.learning.harvest import MessageLessons
 from factkeep.learning.lesson import Lesson
 from factkeep.text.phrase import Phrase
 from factkeep.text.words import terms
@@ -57,11 +57,11 @@ class Filing:
         # By slot, what earlier messages have said that is not stored yet.
         self._pending: dict[str, _Held] = {}
 
-    async def of_request(self, teachings: Sequence[Teaching]) -> list[Teaching]:
-        spoken = [each.position for each in teachings if any(map(_is_quotation, each.lessons))][-_MESSAGES:]
+    async def of_request(self, by_message: Sequence[MessageLessons]) -> list[MessageLessons]:
+        spoken = [each.position for each in by_message if any(map(_is_quotation, each.lessons))][-_MESSAGES:]
         return [
             replace(each, lessons=await self.of_message(each.lessons, each.is_old, each.position in spoken))
-            for each in teachings
+            for each in by_message
         ]
 
     async def of_message(self, lessons: Sequence[Lesson], is_old: bool, may_ask: bool = True) -> list[Lesson]:

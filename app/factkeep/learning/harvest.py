@@ -29,7 +29,7 @@ NOT_ADOPTED = "Not adopted: a user's claim about the world is filed as their wor
 
 
 @dataclass(frozen=True, slots=True)
-class Teaching:
+class MessageLessons:
     """The lessons of one message."""
 
     position: int
@@ -38,10 +38,12 @@ class Teaching:
     is_old: bool
 
 
-def teachings_in(evidence: Evidence, user: str) -> list[Teaching]:
+def lessons_by_message(evidence: Evidence, user: str) -> list[MessageLessons]:
     found = [*_from_user(evidence), *_from_tools(evidence, user)]
     start = _turn_start(evidence)
-    return [Teaching(at, lessons, at < start) for at, lessons in sorted(found, key=lambda each: each[0]) if lessons]
+    return [
+        MessageLessons(at, lessons, at < start) for at, lessons in sorted(found, key=lambda each: each[0]) if lessons
+    ]
 
 
 def history_marks(transcript: Transcript) -> list[str]:
@@ -65,14 +67,14 @@ def unread_sentences(evidence: Evidence) -> tuple[str, ...]:
     return _heard(evidence, evidence.said[-1]).unread
 
 
-def outdated_and_new(evidence: Evidence, teachings: Sequence[Teaching]) -> tuple[frozenset[str], list[Fact]]:
+def outdated_and_new(evidence: Evidence, by_message: Sequence[MessageLessons]) -> tuple[frozenset[str], list[Fact]]:
     """The beliefs that this turn replaces, and the user's new facts. Results are evidence already."""
     outdated, new, view = set(), [], evidence.beliefs
     adopted = {
-        view.book.filed(lesson.identity).slot: (teaching.position, lesson)
-        for teaching in teachings
-        for lesson in teaching.lessons
-        if not teaching.is_old and not lesson.quarantine and evidence.sources.is_adopted(lesson.source)
+        view.book.filed(lesson.identity).slot: (of_message.position, lesson)
+        for of_message in by_message
+        for lesson in of_message.lessons
+        if not of_message.is_old and not lesson.quarantine and evidence.sources.is_adopted(lesson.source)
     }
     for slot, (position, lesson) in adopted.items():
         held, claim = view.current_for(slot), lesson.claim

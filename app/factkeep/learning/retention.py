@@ -12,7 +12,7 @@ from factkeep.evidence.echoes import inventions, quotes_a_chat, terms_given, wri
 from factkeep.evidence.evidence import Evidence
 from factkeep.evidence.kept import Kept
 from factkeep.evidence.results import host_of
-from factkeep.learning.harvest import Teaching, digest
+from factkeep.learning.harvest import MessageLessons, digest
 from factkeep.learning.secrets import holds_secret
 from factkeep.text.segment import Segmenter
 from factkeep.wire.transcript import Call, Draft
@@ -33,7 +33,7 @@ def holders_for(project: str, scope: Scope) -> Holders:
     return Holders(conversation, digest("marks", project, scope.user or conversation))
 
 
-def in_request(evidence: Evidence, without_user: Sequence[Teaching]) -> list[Kept]:
+def in_request(evidence: Evidence, without_user: Sequence[MessageLessons]) -> list[Kept]:
     """Oldest first. Where there is no user, the conversation is all that can hold what they say of themselves."""
     found = [
         (result.position, Kept("result", result.text, result.call.name, result.call.arguments))
@@ -46,9 +46,9 @@ def in_request(evidence: Evidence, without_user: Sequence[Teaching]) -> list[Kep
         if not each.is_system and not quotes_a_chat(each.text)
     ]
     found += [
-        (teaching.position, Kept("said", lesson.claim.statement))
-        for teaching in without_user
-        for lesson in teaching.lessons
+        (of_message.position, Kept("said", lesson.claim.statement))
+        for of_message in without_user
+        for lesson in of_message.lessons
         if lesson.source == USER and not lesson.quarantine
     ]
     return [kept for at, kept in sorted(found, key=lambda each: each[0]) if at >= 0 and len(kept.text) <= LONGEST_KEPT]

@@ -18,8 +18,8 @@ from factkeep.store.ledger.entries import EVERY_ENTRY, entry_from
 from factkeep.store.review import hypotheses
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
+from factkeep.wire.codec import Json
 
-Json = dict[str, Any]
 _IDS_AT_ONCE = 1000
 _AS_STORED = ("id", "statement", "subject", "attribute", "value", "status", "source", "reliability", "internal")
 

@@ -24,8 +24,8 @@ from factkeep.verifier.finding import GATE, Finding, Taken
 from factkeep.verifier.judging.form import Judge
 from factkeep.verifier.outcome import Outcome
 from factkeep.verifier.verification import Verification
+from factkeep.vetting.learned import Learned, learned_from
 from factkeep.vetting.records import Desk, Records
-from factkeep.vetting.taught import Taught, taught_by
 from factkeep.wire.transcript import Call, Draft, Transcript
 
 
@@ -44,7 +44,7 @@ class Vetting:
         # A note would end up in a chat's title.
         self.policy = policy.model_copy(update={"mode": "observe"}) if self.is_task else policy
         # None where learning is off, or failed.
-        self.taught: Taught | None = None
+        self.learned: Learned | None = None
         self.learning_error: Exception | None = None
 
     async def prepare(self, records: Records, sources: Sources, memo: Memo, model: Checker | None = None) -> None:
@@ -56,8 +56,8 @@ class Vetting:
         if self.policy.learning.enabled and not self.is_task:
             try:
                 with within(self.policy.reply_timeout_ms / 1000):
-                    self.taught = await taught_by(self.evidence, records, self._named, self._at, hidden, model)
-                self.evidence, self.view = self.taught.evidence, self.taught.view
+                    self.learned = await learned_from(self.evidence, records, self._named, self._at, hidden, model)
+                self.evidence, self.view = self.learned.evidence, self.learned.view
             except Exception as error:
                 # A fault in learning must not cost the caller their reply.
                 self.learning_error = error

@@ -40,9 +40,9 @@ async def fill(settings):
             await configuration.put_source(change, "crm", Source(kind="tool", reliability=0.9), "Registered.")
             sources = await configuration.read_sources(change.connection, "north")
             for said in (
-                beliefs.Testimony(Claim("The Pro plan costs $49 per month."), "crm"),
-                beliefs.Testimony(Claim("The deposit is $98."), "crm", derived_from=("m101",)),
-                beliefs.Testimony(Claim("The user lives in Oslo."), "user", Scope("ann")),
+                beliefs.Candidate(Claim("The Pro plan costs $49 per month."), "crm"),
+                beliefs.Candidate(Claim("The deposit is $98."), "crm", derived_from=("m101",)),
+                beliefs.Candidate(Claim("The user lives in Oslo."), "user", Scope("ann")),
             ):
                 await beliefs.assert_claim(change, sources, said, "Said.")
             plan = await plans.preview(change, plans.Planner(), [Decision("m102", "retract")])
@@ -164,7 +164,7 @@ async def test_any_mix_of_changes_plans_rulings_and_erasures_verifies(tmp_path):
         await configuration.ensure_project(store.database, "north", "tester")
         async with store.change("north", "tester") as change:
             for source, hour in (("crm", 8), ("blog", 9)):
-                said = beliefs.Testimony(Claim(f"The shop opens at {hour} am."), source)
+                said = beliefs.Candidate(Claim(f"The shop opens at {hour} am."), source)
                 made[(await beliefs.assert_claim(change, Sources({}), said, "Said."))[0]] = "north"
         await decide_at_random(store, rng, made)
         for _ in range(120):

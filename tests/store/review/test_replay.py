@@ -31,7 +31,7 @@ async def one_change(store, project, rng, made):
         # Any project's belief may be named. Another's must read as nonexistent.
         named = rng.choice(list(made)) if made else "none"
         if roll < 0.6:
-            said = beliefs.Testimony(
+            said = beliefs.Candidate(
                 Claim(rng.choice(CLAIMS)),
                 rng.choice(("operator", "crm", "blog", "user", "hearsay", "model")),
                 rng.choice(SCOPES),

@@ -6,7 +6,7 @@ from factkeep import logs
 from factkeep.beliefs.belief import Scope
 from factkeep.inference.extractor import Extractor
 from factkeep.learning.extracted import accepted
-from factkeep.store.beliefs.beliefs import Testimony
+from factkeep.store.beliefs.beliefs import Candidate
 from factkeep.store.beliefs.lessons import Batch, teach
 from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.store import Store
@@ -36,7 +36,7 @@ class Extraction:
         with logs.survived("extraction_failed", id=exchange.id):
             claims = [
                 (
-                    Testimony(each.claim, each.source, scope, reference=each.reference, exchange_id=exchange.id),
+                    Candidate(each.claim, each.source, scope, reference=each.reference, exchange_id=exchange.id),
                     each.reason,
                 )
                 for each in accepted(await self._extractor.propose(sentences), sentences)

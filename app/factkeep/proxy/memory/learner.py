@@ -16,13 +16,13 @@ from factkeep.evidence.kept import Kept
 from factkeep.inference.extractor import Extractor
 from factkeep.learning import harvest, probing, retention
 from factkeep.learning.filing import Filing
-from factkeep.learning.harvest import Teaching, digest
+from factkeep.learning.harvest import MessageLessons, digest
 from factkeep.learning.lesson import Lesson
 from factkeep.proxy.aside import Aside
 from factkeep.proxy.caller import Caller
 from factkeep.proxy.memory.extraction import Extraction
 from factkeep.settings import Settings
-from factkeep.store.beliefs.beliefs import Testimony
+from factkeep.store.beliefs.beliefs import Candidate
 from factkeep.store.beliefs.lessons import Batch, teach, untaught
 from factkeep.store.beliefs.pending_lessons import Unstored
 from factkeep.store.conversations.keeping import MOST_KEPT, Keeping
@@ -31,7 +31,7 @@ from factkeep.store.exchanges.exchanges import Exchange
 from factkeep.store.store import Store
 from factkeep.tasks import Tasks
 from factkeep.verifier.checker import Checker
-from factkeep.vetting.taught import Taught
+from factkeep.vetting.learned import Learned
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire.transcript import Draft
 
@@ -48,8 +48,8 @@ def is_marked_task(caller: Caller, policy: Policy) -> bool:
     return any(task not in _NO_TASK for task in named)
 
 
-def _testimony(lesson: Lesson, user: str, exchange_id: str | None) -> tuple[Testimony, str]:
-    said = Testimony(
+def _candidate(lesson: Lesson, user: str, exchange_id: str | None) -> tuple[Candidate, str]:
+    said = Candidate(
         lesson.claim,
         lesson.source,
         Scope() if lesson.for_project else Scope(user),
@@ -88,7 +88,7 @@ class Memory:
             ]
             filed = await filing.of_message(lessons, batch.fills_gaps_only)
             exchange_id = next((said.exchange_id for said, _ in batch.claims), None)
-            refiled.append(replace(batch, claims=[_testimony(each, user, exchange_id) for each in filed]))
+            refiled.append(replace(batch, claims=[_candidate(each, user, exchange_id) for each in filed]))
         return refiled
 
     async def close(self) -> None:
@@ -105,7 +105,7 @@ class Learner:
         self._exchange = exchange
         self._named = named
         self._evidence: Evidence | None = None
-        self._teachings: list[tuple[tuple[str, str], Teaching]] = []
+        self._by_message: list[tuple[tuple[str, str], MessageLessons]] = []
         self._unkept: list[Kept] = []
         # Beliefs that this request replaces.
         self._outdated = frozenset[str]()
@@ -115,14 +115,14 @@ class Learner:
         """Note which of the request's lessons are not yet stored."""
         if vetting.learning_error:
             self._failed(vetting.learning_error)
-        if not (taught := vetting.taught):
+        if not (learned := vetting.learned):
             return
         try:
-            self._teachings = list(self._unseen(taught))
-            known, latest = set(taught.kept), taught.present[-MOST_KEPT // 2 :]
+            self._by_message = list(self._unseen(learned))
+            known, latest = set(learned.kept), learned.present[-MOST_KEPT // 2 :]
             self._unkept = [each for each in latest if each not in known and self._is_safe(each)]
             self._exchange.is_awaited |= bool(known) and not self._named.conversation
-            self._evidence, self._outdated = taught.evidence, taught.outdated
+            self._evidence, self._outdated = learned.evidence, learned.outdated
         except Exception as error:
             self._failed(error)
 
@@ -142,7 +142,7 @@ class Learner:
         finally:
             # A task of its own, so that a caller who hangs up does not end it halfway.
             writing = None
-            if self._teachings or self._unkept or cited or marks:
+            if self._by_message or self._unkept or cited or marks:
                 self._exchange.is_awaited |= bool(cited)
                 writing = self._memory.writes.start(self._write(self._evidence, cited, marks, broken_off))
         if writing:
@@ -165,27 +165,27 @@ class Learner:
     def _key(self, *parts: str) -> str:
         return digest(self._book.project, self._named.user, self._named.conversation, *parts)
 
-    def _wording_key(self, teaching: Teaching) -> str:
+    def _wording_key(self, of_message: MessageLessons) -> str:
         """Knows an old message again after the app has trimmed or rewritten what came before it."""
-        return self._key("wording", *(lesson.claim.statement for lesson in teaching.lessons))
+        return self._key("wording", *(lesson.claim.statement for lesson in of_message.lessons))
 
-    def _unseen(self, taught: Taught) -> Iterator[tuple[tuple[str, str], Teaching]]:
-        evidence, seen, history = taught.evidence, self._memory.seen, list[str]()
-        for teaching in taught.teachings:
-            lessons = [lesson for lesson in teaching.lessons if self._named.user or lesson.for_project]
-            teaching = replace(teaching, lessons=lessons)
-            if not lessons or (teaching.is_old and self._wording_key(teaching) in seen):
+    def _unseen(self, learned: Learned) -> Iterator[tuple[tuple[str, str], MessageLessons]]:
+        evidence, seen, history = learned.evidence, self._memory.seen, list[str]()
+        for of_message in learned.by_message:
+            lessons = [lesson for lesson in of_message.lessons if self._named.user or lesson.for_project]
+            of_message = replace(of_message, lessons=lessons)
+            if not lessons or (of_message.is_old and self._wording_key(of_message) in seen):
                 continue
             history = history or harvest.history_marks(evidence.transcript)
-            key = self._key(history[teaching.position])
+            key = self._key(history[of_message.position])
             again = ""
-            is_last_word = teaching.position == len(history) - 1
+            is_last_word = of_message.position == len(history) - 1
             if is_last_word and not evidence.replies and not self._named.conversation:
                 # Without an id, a new conversation can open like an old one. Someone who moves back means it.
-                rivals = self._rivals(taught.before, lessons)
+                rivals = self._rivals(learned.before, lessons)
                 again = self._key(key, *rivals) if rivals else ""
             if again or key not in seen:
-                yield (key, again), teaching
+                yield (key, again), of_message
 
     @staticmethod
     def _rivals(view: View, lessons: Sequence[Lesson]) -> list[str]:
@@ -199,8 +199,8 @@ class Learner:
     async def _write(self, evidence: Evidence, cited: list[Kept], marks: list[Kept], broken_off: bool) -> None:
         seen, holders = self._memory.seen, retention.holders_for(self._book.project, self._exchange.scope)
         try:
-            teachings = [(key, each) for key, each in self._teachings if not (broken_off and each.is_old)]
-            batches = [self._batch(key, teaching, broken_off) for key, teaching in teachings]
+            by_message = [(key, each) for key, each in self._by_message if not (broken_off and each.is_old)]
+            batches = [self._batch(key, of_message, broken_off) for key, of_message in by_message]
             found = [] if broken_off else [*self._unkept, *filter(retention.may_be_stored, cited)]
             marks = [each for each in marks if digest(holders.marks, each.text) not in seen]
             kept = {holder: items for holder, items in ((holders.evidence, found), (holders.marks, marks)) if items}
@@ -211,8 +211,8 @@ class Learner:
                 if not (is_outage(error) and await self._memory.unstored.put(self._exchange, batches, kept, replaced)):
                     raise
             seen.update({digest(holders.marks, each.text): True for each in marks})
-            for (key, _), teaching in () if broken_off else teachings:
-                seen.update({key: True, self._wording_key(teaching): True})
+            for (key, _), of_message in () if broken_off else by_message:
+                seen.update({key: True, self._wording_key(of_message): True})
         except Exception as error:
             self._failed(error)
 
@@ -231,18 +231,18 @@ class Learner:
         if batches:
             declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)
             async with store.change(project, "traffic") as change:
-                taught = await teach(change, evidence.sources, user, batches, self._book.policy.learning.max_per_user)
-            self._exchange.detail["learned"] = list(dict.fromkeys(taught.asserted))
-            if taught.refused:
+                stored = await teach(change, evidence.sources, user, batches, self._book.policy.learning.max_per_user)
+            self._exchange.detail["learned"] = list(dict.fromkeys(stored.asserted))
+            if stored.refused:
                 self._exchange.detail["learning_failed"] = True
-                logs.info("user_beliefs_full", id=self._exchange.id, refused=len(taught.refused))
+                logs.info("user_beliefs_full", id=self._exchange.id, refused=len(stored.refused))
             await self._note_probing(len(declined))
 
-    def _batch(self, keys: tuple[str, str], teaching: Teaching, broken_off: bool) -> Batch:
+    def _batch(self, keys: tuple[str, str], of_message: MessageLessons, broken_off: bool) -> Batch:
         waits = BROKEN_OFF if broken_off else None
-        lessons = (replace(lesson, quarantine=lesson.quarantine or waits) for lesson in teaching.lessons)
-        claims = [_testimony(lesson, self._named.user, self._exchange.id) for lesson in lessons]
-        return Batch([f"{key} broken off" if broken_off else key for key in keys if key], claims, teaching.is_old)
+        lessons = (replace(lesson, quarantine=lesson.quarantine or waits) for lesson in of_message.lessons)
+        claims = [_candidate(lesson, self._named.user, self._exchange.id) for lesson in lessons]
+        return Batch([f"{key} broken off" if broken_off else key for key in keys if key], claims, of_message.is_old)
 
     async def _note_probing(self, before: int) -> None:
         declined = probing.declined_claims(self._book.view(self._named), self._exchange.at)

@@ -11,7 +11,7 @@ from factkeep.text.words import estimated_tokens
 
 async def inject(turn: Turn) -> None:
     vetting, book, exchange, started = turn.vetting, turn.book, turn.exchange, time.perf_counter()
-    may_guess = turn.judge and vetting.taught and turn.named.user
+    may_guess = turn.judge and vetting.learned and turn.named.user
     guesses = await guessing.lines_for(turn.services.store.database, vetting.view) if may_guess else ()
     owed = book.owed.to(exchange.scope)
     turn.blocks = await turn.aside.call(blocks_for, vetting, turn.selection, turn.earlier, owed, guesses)

@@ -23,7 +23,7 @@ def blocks_for(
     transcript, today, injection = vetting.transcript, vetting.evidence.today, vetting.policy.injection
     blocks = placement.plan(transcript, selection, vetting.view, earlier, injection.placement, today)
     lines = [
-        *recollect.probing_lines(vetting.taught.declined if vetting.taught else ()),
+        *recollect.probing_lines(vetting.learned.declined if vetting.learned else ()),
         *guesses,
         *recollect.trimmed_lines(vetting.evidence, injection.token_budget),
     ]

@@ -18,9 +18,9 @@ from factkeep.errors import StoreUnavailable
 from factkeep.proxy.services import Services
 from factkeep.store.db.vacuum import scrub
 from factkeep.store.privacy import erasure
-from factkeep.store.queries import Json
 from factkeep.store.store import Store
 from factkeep.tasks import in_background
+from factkeep.wire.codec import Json
 
 _POLL_S = 0.5
 _SWEEP_S = 3600

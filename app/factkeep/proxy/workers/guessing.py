@@ -16,8 +16,8 @@ from factkeep.proxy.recall.block import as_data
 from factkeep.proxy.services import Services
 from factkeep.store.db.database import Database
 from factkeep.store.exchanges.exchanges import Exchange, is_on_record
-from factkeep.store.queries import Json
 from factkeep.store.review import doubts, hypotheses
+from factkeep.wire.codec import Json
 
 # Of one exchange's claims; and of those that are recalled.
 _MOST = 3

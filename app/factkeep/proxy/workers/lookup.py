@@ -92,7 +92,7 @@ class _Worker:
         own = Scope(doubt.scope.user) if doubt.scope.user else doubt.scope
         async with self._store.change(project, "lookup") as change:
             sources = await configuration.read_sources(change.connection, project)
-            said = beliefs.Testimony(
+            said = beliefs.Candidate(
                 claim,
                 sources.accounting_for(TOOL),
                 doubted.scope if doubted else own,

@@ -10,8 +10,9 @@ from factkeep.store.access import credentials
 from factkeep.store.access.projects import touch
 from factkeep.store.db.database import new_id, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, listing
+from factkeep.store.queries import Listing, Page, listing
 from factkeep.store.schema.tables import admin_tokens
+from factkeep.wire.codec import Json
 
 _tokens = admin_tokens.c
 

@@ -9,8 +9,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.errors import NotFound
 from factkeep.store.db.database import new_id
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, listing
+from factkeep.store.queries import Listing, Page, listing
 from factkeep.store.schema.tables import agent_tokens
+from factkeep.wire.codec import Json
 
 _TOKENS = agent_tokens.c
 _SHOWN = (_TOKENS.id, _TOKENS.user_name.label("user"), _TOKENS.created_at, _TOKENS.expires_at)

@@ -12,8 +12,9 @@ from factkeep.store.access import credentials
 from factkeep.store.access.projects import touch
 from factkeep.store.db.database import new_id, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, equal, listing
+from factkeep.store.queries import Listing, Page, equal, listing
 from factkeep.store.schema.tables import api_keys
+from factkeep.wire.codec import Json
 
 # What may be changed after a key is made.
 _TERMS = ("label", "policy", "requests_per_minute")

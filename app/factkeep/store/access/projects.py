@@ -10,9 +10,10 @@ from factkeep.store.access.credentials import Vault
 from factkeep.store.access.destination import origin
 from factkeep.store.db.database import no_project, require_row
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page, listing
+from factkeep.store.queries import Listing, Page, listing
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import access
+from factkeep.wire.codec import Json
 
 EVERY_PROJECT = select(tables.projects.c.name, tables.projects.c.created_at, access).select_from(
     tables.projects.outerjoin(access)

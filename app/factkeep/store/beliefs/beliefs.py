@@ -24,7 +24,7 @@ _BELIEFS = tables.beliefs.c
 
 
 @dataclass(frozen=True, slots=True)
-class Testimony:
+class Candidate:
     """A claim as it arrives, with who made it and for whom."""
 
     claim: Claim
@@ -44,7 +44,7 @@ class Testimony:
     is_ruling: bool = False
 
 
-async def assert_claim(change: Change, sources: Sources, said: Testimony, reason: str) -> tuple[str, bool]:
+async def assert_claim(change: Change, sources: Sources, said: Candidate, reason: str) -> tuple[str, bool]:
     """The belief's id, and whether it is new."""
     identity = filed_under(said.claim, said.slot, is_dated=said.as_of is not None)
     slot, value_key, dated = await joined.filed(change.connection, change.project, identity)
@@ -97,7 +97,7 @@ async def revive_derived(change: Change, sources: Sources, belief: Belief) -> No
     await _settle_touched(change, sources, await retraction.follow(change, belief))
 
 
-def _date_from_text(said: Testimony, dated: datetime | None, now: datetime) -> datetime | None:
+def _date_from_text(said: Candidate, dated: datetime | None, now: datetime) -> datetime | None:
     # A user's latest word wins, also where it is "I have lived in Oslo since 2019".
     if dated is None or (said.source == USER and dated <= now) or (said.valid_until and said.valid_until <= dated):
         return None

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.beliefs.identity import filed_under
 from factkeep.beliefs.source import Sources
 from factkeep.store.beliefs import joined, rows
-from factkeep.store.beliefs.beliefs import Testimony, assert_claim
+from factkeep.store.beliefs.beliefs import Candidate, assert_claim
 from factkeep.store.db.database import time_of
 from factkeep.store.ledger.change import Change
 from factkeep.store.schema import tables
@@ -23,16 +23,16 @@ class Batch:
 
     # It is new while the last of these is unknown. All of them are recorded.
     keys: Sequence[str]
-    claims: Sequence[tuple[Testimony, str]]
+    claims: Sequence[tuple[Candidate, str]]
     # Its claims are taken only where nothing is on file for their slot.
     fills_gaps_only: bool = False
 
 
-class Taught(NamedTuple):
+class StoredLessons(NamedTuple):
     # The ids of the beliefs.
     asserted: list[str]
     # What was left out because the user has as many beliefs as the policy allows.
-    refused: list[Testimony]
+    refused: list[Candidate]
 
 
 async def untaught(connection: AsyncConnection, project: str, batches: Sequence[Batch]) -> list[Batch]:
@@ -50,9 +50,11 @@ async def untaught(connection: AsyncConnection, project: str, batches: Sequence[
     return left
 
 
-async def teach(change: Change, sources: Sources, user: str, batches: Sequence[Batch], most_per_user: int) -> Taught:
+async def teach(
+    change: Change, sources: Sources, user: str, batches: Sequence[Batch], most_per_user: int
+) -> StoredLessons:
     """The project is locked, so concurrent copies of a message teach once."""
-    result, columns = Taught([], []), tables.beliefs.c
+    result, columns = StoredLessons([], []), tables.beliefs.c
     theirs = select(func.count()).where(columns.project == change.project, columns.user_name == user)
     held = (await change.connection.scalar(theirs) or 0) if user else 0
     for batch in await untaught(change.connection, change.project, batches):
@@ -78,7 +80,7 @@ async def without_overtaken(change: Change, batches: Sequence[Batch]) -> list[Ba
     ]
 
 
-async def _is_overtaken(change: Change, said: Testimony) -> bool:
+async def _is_overtaken(change: Change, said: Candidate) -> bool:
     if said.as_of or not said.exchange_id:
         return False
     columns, slot = tables.beliefs.c, await _slot_of(change.connection, change.project, said)
@@ -93,11 +95,11 @@ async def _is_overtaken(change: Change, said: Testimony) -> bool:
     )
 
 
-async def _slot_of(connection: AsyncConnection, project: str, said: Testimony) -> str:
+async def _slot_of(connection: AsyncConnection, project: str, said: Candidate) -> str:
     return (await joined.filed(connection, project, filed_under(said.claim, said.slot))).slot
 
 
-async def _is_on_file(connection: AsyncConnection, project: str, said: Testimony) -> bool:
+async def _is_on_file(connection: AsyncConnection, project: str, said: Candidate) -> bool:
     columns, slot = tables.beliefs.c, await _slot_of(connection, project, said)
     found = await rows.beliefs_where(connection, project, columns.slot == slot, columns.user_name == said.scope.user)
     return any(said.quarantine or belief.standing.status != "quarantined" for belief in found)

@@ -16,9 +16,10 @@ from factkeep.store import configuration, queries
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger import chain
 from factkeep.store.ledger.entries import entry_from, unerased
-from factkeep.store.queries import Json, Listing, Page
+from factkeep.store.queries import Listing, Page
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import derivations, doubts
+from factkeep.wire.codec import Json
 
 _BELIEFS, _SAID, _LEDGER = tables.beliefs.c, tables.assertions.c, tables.ledger.c
 _MOST = 100

@@ -12,10 +12,11 @@ from factkeep.store import queries
 from factkeep.store.db.database import Database
 from factkeep.store.exchanges.exchange_filters import detail, during
 from factkeep.store.exchanges.exchanges import Exchange, is_held
-from factkeep.store.queries import Json, Listing, Page
+from factkeep.store.queries import Listing, Page
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import audits
 from factkeep.verifier.judging.audit import DISAGREEMENTS
+from factkeep.wire.codec import Json
 
 COSTED = 2000
 _AUDITS = audits.c

@@ -16,9 +16,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.store import queries
 from factkeep.store.exchanges import exchange_filters
 from factkeep.store.exchanges.exchange_filters import EPOCH, NOT_PASSED, VERDICTS, during
-from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import marks
+from factkeep.wire.codec import Json
 
 Period = Literal["1h", "24h", "7d", "30d"]
 # The length of each step, and how many there are.

@@ -9,9 +9,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from factkeep.store.db.database import Database
 from factkeep.store.ledger.change import Change
 from factkeep.store.privacy import erased, personal_data
-from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import erasures
+from factkeep.wire.codec import Json
 
 KIND = "user.erased"
 # A mark would let someone confirm a guessed name, so it is kept only while a late record could still arrive.

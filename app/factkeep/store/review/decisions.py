@@ -55,7 +55,7 @@ async def _stated(change: Change, belief: Belief, statement: str, reason: str) -
         raise Invalid(f"statement: that is what {belief.handle} says. Confirm it instead.", param="statement")
     sources = await configuration.read_sources(change.connection, change.project)
     # As a ruling, so that the next word of the belief's own source can replace it.
-    said = beliefs.Testimony(claim, OPERATOR, belief.scope, internal=belief.internal or None, is_ruling=True)
+    said = beliefs.Candidate(claim, OPERATOR, belief.scope, internal=belief.internal or None, is_ruling=True)
     if belief.scope != Scope() and slot != belief.slot:
         # It replaces this one belief, and says nothing of how the two wordings go together for others.
         said = replace(said, slot=belief.slot)

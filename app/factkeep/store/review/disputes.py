@@ -13,8 +13,9 @@ from factkeep.errors import NotFound
 from factkeep.store import configuration, queries
 from factkeep.store.beliefs import beliefs, rows, why
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json, Listing, Page
+from factkeep.store.queries import Listing, Page
 from factkeep.store.schema import tables
+from factkeep.wire.codec import Json
 
 _BELIEFS, _SAID = tables.beliefs.c, tables.assertions.c
 _ID = re.compile(r"dsp_([0-9]{3,15})_[0-9a-f]{16}")

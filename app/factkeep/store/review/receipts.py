@@ -12,9 +12,9 @@ from factkeep.errors import NotFound
 from factkeep.store.beliefs import rows
 from factkeep.store.ledger.change import Change
 from factkeep.store.ledger.entries import entry_from, unerased
-from factkeep.store.queries import Json
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import receipts
+from factkeep.wire.codec import Json
 
 _BELIEFS = tables.beliefs.c
 

@@ -8,10 +8,10 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from factkeep.beliefs.doubt import Doubt, Report, key_for
 from factkeep.store.ledger.change import Change
-from factkeep.store.queries import Json
 from factkeep.store.review import doubts
 from factkeep.store.schema import tables
 from factkeep.store.schema.tables import doubt_reports
+from factkeep.wire.codec import Json
 
 _DOUBTS, _REPORTS = tables.doubts.c, doubt_reports.c
 
