@@ -65,7 +65,8 @@ def test_with_no_flags_it_finds_the_server_of_its_environment_or_else_the_store(
 def test_a_wrong_place_or_token_is_explained(running, tmp_path):
     assert "There is no database" in beliefs("list", "--data-dir", str(tmp_path), code=1)
     assert "No server answers" in beliefs("list", "--port", str(free_port()), code=1)
-    assert "admin token" in beliefs("list", "--url", running.url, "--token", "wrong", code=1)
+    refusal = beliefs("list", "--url", running.url, "--token", "wrong", code=1)
+    assert "admin token" in refusal and running.url in refusal
 
 
 def test_the_route_takes_a_file_larger_than_other_bodies_and_the_next_reply_is_held_to_it(running):

@@ -21,6 +21,7 @@ def test_a_wrong_price_is_blocked_and_the_result_says_why():
     (finding,) = result.findings
     assert (result.verdict, result.grounded, finding.evidence, finding.source) == ("blocked", False, PRICE, "operator")
     assert f"Hello. {WRONG}"[finding.start : finding.end] == finding.quote == WRONG
+    assert finding.stage == "value"
     assert "contradiction" in repr(result) and PRICE in repr(result) and PRICE in result.message
 
 

@@ -32,7 +32,8 @@ def on_record(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     @click.option("--project", default="default", envvar="FACTKEEP_PROJECT", show_default=True)
     @click.option("--url", help="A running server, such as http://127.0.0.1:8484. Also FACTKEEP_URL.")
     @click.option("--token", help="An admin token. [default: FACTKEEP_ADMIN_TOKEN, or the data folder's]")
-    @flags("port", "data_dir")
+    @click.option("--port", help="The port of a server on this machine. [default: 8484, if one answers there]")
+    @flags("data_dir")
     @functools.wraps(command)
     def run(project: str, url: str | None, token: str | None, port: Any, data_dir: Any, **given: Any) -> None:
         import asyncio

@@ -73,7 +73,9 @@ class Remote:
         try:
             async with self._client.stream(method, self._beliefs + path, params=present(query), **options) as response:
                 if not response.is_success:
-                    raise FactkeepError(json.loads(await response.aread())["error"]["message"])
+                    message = json.loads(await response.aread())["error"]["message"]
+                    elsewhere = f" If {self._address} is another server than you meant, give --port or --url."
+                    raise FactkeepError(message + (elsewhere if response.status_code == 401 else ""))
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise FactkeepError(

@@ -83,11 +83,10 @@ def _prepare(settings: Settings) -> None:
 def _run(settings: Settings) -> None:
     import uvicorn
 
-    from factkeep.cli.workers import run_workers
+    from factkeep.cli.workers import run_worker, run_workers
     from factkeep.main import create_app
 
     app = create_app(settings) if settings.workers == 1 else "factkeep.main:create_app"
-    click.echo(_welcome(settings))
     options: dict[str, Any] = {
         "host": settings.host,
         "port": settings.port,
@@ -102,8 +101,9 @@ def _run(settings: Settings) -> None:
         "timeout_worker_healthcheck": 60,
     }
     if settings.workers == 1:
-        uvicorn.run(app, **options)
+        run_worker(uvicorn.Config(app, **options), lambda: click.echo(_welcome(settings)))
     else:
+        click.echo(f"{_welcome(settings)}\nThe workers are starting. /readyz answers once one is ready.")
         run_workers(uvicorn.Config(app, factory=True, **options))
 
 

@@ -1,6 +1,12 @@
-"""Runs several workers on one socket."""
+"""Runs one worker, or several on one socket."""
+
+import contextlib
+import socket
+import sys
+from collections.abc import Callable
 
 import uvicorn
+from uvicorn.main import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 
@@ -10,6 +16,20 @@ class _Supervisor(Multiprocess):
         for each in self.sockets:
             each.close()
         super().terminate_all()
+
+
+def run_worker(config: uvicorn.Config, when_listening: Callable[[], None]) -> None:
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                when_listening()
+
+    server = Server(config)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run()
+    if not server.started:
+        sys.exit(STARTUP_FAILURE)
 
 
 def run_workers(config: uvicorn.Config) -> None:

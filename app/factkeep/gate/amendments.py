@@ -26,7 +26,8 @@ def unheeded(arguments: Sequence[Argument], evidence: Evidence, wishes: Wishes) 
         if not was_asked and (is_named or (wishes.listings.is_choice(argument) and not was_proposed)):
             return ""
         # A list may have lost a member, and one value may have given way to an earlier one.
-        before = [earlier[-1], *proposal] if lengths[argument.attribute] > 1 else [] if was_last_asked else earlier[-1:]
-        if any(rivals_in(each, argument, arguments) for each in before):
+        is_listed = lengths[argument.attribute] > 1
+        before = [earlier[-1], *proposal] if is_listed else earlier[-1:]
+        if (is_listed or not was_last_asked) and any(rivals_in(each, argument, arguments) for each in before):
             return ""
     return amendment

@@ -29,7 +29,7 @@ class Arithmetic:
 
     def __init__(self, all_: Sequence[Argument], beliefs: Sequence[Fact], evidence: Evidence, wishes: Wishes) -> None:
         self._all, self._beliefs, self._evidence, self._wishes = all_, beliefs, evidence, wishes
-        self._by_currency: dict[str, list[float]] = {}
+        self._by_currency: dict[str, set[float]] = {}
 
     def explains(self, argument: Argument) -> bool:
         value = argument.value
@@ -39,7 +39,7 @@ class Arithmetic:
             return any(_is_converted(value, known) for phrase in self._wishes.standing for known in phrase.values)
         currency = value.unit if value.is_money and not argument.is_in_cents else ""
         if currency not in self._by_currency:
-            self._by_currency[currency] = list(self._results(currency))
+            self._by_currency[currency] = self._results(currency)
         return any(_is_to_the_cent(argument, result) for result in self._by_currency[currency])
 
     def _results(self, currency: str) -> set[float]:
@@ -57,7 +57,8 @@ class Arithmetic:
         words = frozenset[str]().union(*(phrase.words for phrase in wishes.standing))
         fractions = (each.lower().split()[-1] for phrase in wishes.firm for each in _FRACTION.findall(phrase.text))
         splits = [Split(_PARTS[each], frozenset()) for each in set(fractions)]
-        splits += [Split(e.number, frozenset((e,))) for e in having("count", said) if e.number and _SPLIT in words]
+        if _SPLIT in words:
+            splits += [Split(each.number, frozenset((each,))) for each in having("count", said) if each.number]
         results = Calculations(common, groups, splits, _DIFFERENCE in words)
         return {each.size for each in results if self._uses_all(each, said)}
 
@@ -108,7 +109,8 @@ def _as_argument(figure: Figure) -> Argument:
 
 def _as_kept_back(group: Group) -> Group:
     """A fee goes on top of a charge, but comes off a refund."""
-    return [replace(e, roles=e.roles - {"added"} | {"deducted"}) if "added" in e.roles else e for e in group]
+    fees = having("added", group)
+    return [replace(each, roles=each.roles - {"added"} | {"deducted"}) if each in fees else each for each in group]
 
 
 def _counts_among(arguments: Sequence[Argument]) -> list[Figure]:

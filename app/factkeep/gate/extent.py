@@ -50,7 +50,7 @@ def omits(targets: Sequence[Argument], written: str, wishes: Wishes, changes: st
     """
     strict, loose = Phrase(written), Phrase(f"{written}; {changes}")
     conditions = (each for phrase in wishes.since_naming(targets)[-_MOST_READ:] for each in _conditions(phrase, wishes))
-    missing = (each for each, narrows in conditions if not _is_in(each, strict if narrows else loose))
+    missing = (each for each, narrows in conditions if not each.is_in(strict if narrows else loose))
     return not wishes.firm or not all(map(wishes.objection, missing))
 
 
@@ -62,7 +62,3 @@ def _conditions(phrase: Phrase, wishes: Wishes) -> Iterator[tuple[Argument, bool
         narrows = odds["narrows"] >= _NARROWS or word.text.endswith(("'s", "’s"))
         if narrows or word.term in wishes.listings.telling:
             yield Argument(LITERAL, word.text), narrows
-
-
-def _is_in(condition: Argument, text: Phrase) -> bool:
-    return condition.is_in(text) or frozenset() < condition.words <= text.words

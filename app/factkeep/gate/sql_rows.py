@@ -39,7 +39,8 @@ class RowBounds:
         tests = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
         given = {test: value for test in tests if (value := limit_given(test, tests, self._of_rows, self._wishes))}
         as_said = {each.name: value.text for test, value in given.items() for each in test.find_all(exp.Literal)}
-        if any(self.bounds_of(e) is not None if isinstance(e, exp.Connector) else self._picks(e) for e in tests):
+        nested = (self.bounds_of(each) for each in tests if isinstance(each, exp.Connector))
+        if any(map(self._picks, tests)) or any(each is not None for each in nested):
             return as_said
         asked = [*given, *filter(self._describes, tests)]
         literals = [each.name for test in asked for each in test.find_all(exp.Literal)]

@@ -148,6 +148,7 @@ def _finding(found: finding.Finding) -> Finding:
         start=found.start,
         end=found.end,
         confidence=fault.confidence,
+        stage=fault.stage,
         evidence=fact.premise if fact else None,
         source=fact.source if fact else None,
         tool=found.tool or None,

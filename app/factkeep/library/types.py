@@ -37,6 +37,8 @@ class Finding:
     source: str | None = field(repr=False)
     # The tool whose arguments are quoted, if they are.
     tool: str | None = field(repr=False)
+    # What decided it: "value", "entailment", "lookup" or "error".
+    stage: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
