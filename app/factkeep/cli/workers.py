@@ -6,8 +6,10 @@ import sys
 from collections.abc import Callable
 
 import uvicorn
-from uvicorn.main import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
+
+# The status that uvicorn itself exits with.
+_STARTUP_FAILURE = 3
 
 
 class _Supervisor(Multiprocess):
@@ -29,7 +31,7 @@ def run_worker(config: uvicorn.Config, when_listening: Callable[[], None]) -> No
     with contextlib.suppress(KeyboardInterrupt):
         server.run()
     if not server.started:
-        sys.exit(STARTUP_FAILURE)
+        sys.exit(_STARTUP_FAILURE)
 
 
 def run_workers(config: uvicorn.Config) -> None:
