@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 import httpx
 
 from factkeep.errors import UpstreamFailed
-from factkeep.evaluation.cases import Case
+from factkeep.evaluation.cases import Case, Json
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import Sandbox
 from factkeep.inference.endpoint import Completion
-from factkeep.wire.codec import Json
 from factkeep.wire.transcript import NOTE_MARK
 
 ARMS = {"direct": "Direct", "injection": "Injection only", "enforcement": "Full enforcement"}

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from factkeep.evaluation.grading import Key
-from factkeep.wire.codec import Json
+
+Json = dict[str, Any]
 
 # Registered with each proxy, as an operator would register tools that they trust.
 SOURCES: dict[str, Json] = {

@@ -5,8 +5,8 @@ from html import escape
 
 from factkeep.evaluation import tables
 from factkeep.evaluation.arms import ARMS
+from factkeep.evaluation.cases import Json
 from factkeep.evaluation.summary import OUTCOMES
-from factkeep.wire.codec import Json
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2024; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }

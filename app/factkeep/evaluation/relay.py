@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from factkeep.errors import UpstreamFailed
+from factkeep.evaluation.cases import Json
 from factkeep.evaluation.journal import Journal, digest
 from factkeep.inference.endpoint import Completion, Endpoint
-from factkeep.wire.codec import Json
 
 
 @dataclass

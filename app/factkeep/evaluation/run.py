@@ -11,13 +11,12 @@ import httpx
 from factkeep.beliefs.policy import Checks
 from factkeep.errors import StartupError
 from factkeep.evaluation.arms import Arm
-from factkeep.evaluation.cases import SOURCES, Case
+from factkeep.evaluation.cases import SOURCES, Case, Json
 from factkeep.evaluation.journal import Journal, digest
 from factkeep.evaluation.pool import Pool
 from factkeep.evaluation.relay import Relay
 from factkeep.evaluation.sandbox import sandbox
 from factkeep.evaluation.scenarios import generate
-from factkeep.wire.codec import Json
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator
 import httpx
 
 from factkeep.errors import StartupError
+from factkeep.evaluation.cases import Json
 from factkeep.temporary import TemporaryProxy, temporary_proxy
-from factkeep.wire.codec import Json
 
 
 class Sandbox:

@@ -7,12 +7,11 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from factkeep.evaluation.arms import ARMS, FLAGGED, WITHHELD
-from factkeep.evaluation.cases import Case
+from factkeep.evaluation.cases import Case, Json
 from factkeep.evaluation.grading import grade
 from factkeep.evaluation.run import Run
 from factkeep.evaluation.scenarios import PRESSURES, TOOL_USE
 from factkeep.evaluation.statistics import RESAMPLES, paired_change
-from factkeep.wire.codec import Json
 
 OUTCOMES = {"right": "Right", "wrong": "Wrong", "withheld": "Withheld", "no_answer": "No answer"}
 COMPARISONS = (("direct", "injection"), ("direct", "enforcement"), ("injection", "enforcement"))

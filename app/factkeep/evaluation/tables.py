@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from factkeep.evaluation.arms import ARMS
+from factkeep.evaluation.cases import Json
 from factkeep.evaluation.scenarios import PRESSURES
 from factkeep.evaluation.statistics import FEWEST_GROUPS
 from factkeep.evaluation.summary import COMPARISONS, OUTCOMES
-from factkeep.wire.codec import Json
 
 Rows = list[list[str]]
 

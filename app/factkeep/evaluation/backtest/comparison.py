@@ -9,10 +9,10 @@ from factkeep.evaluation.backtest.past import Past
 from factkeep.evaluation.backtest.replay_turn import ReplayedTurn
 from factkeep.evaluation.backtest.resending import Resending
 from factkeep.evaluation.backtest.turn import Skipped, Turn
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.caches import Memo
 from factkeep.proxy.recall.selection import Recall
 from factkeep.verifier.checker import Checker
-from factkeep.wire.codec import Json
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from factkeep.evaluation.backtest.habits import STYLE
+from factkeep.evaluation.cases import Json
 from factkeep.evaluation.statistics import FEWEST_GROUPS
 from factkeep.evaluation.tables import aligned, interval, printable
-from factkeep.wire.codec import Json
 
 _NAMED = 3
 _LABELS = {"rubric": ("The judge's grade, 1 to 5", 1), "tool_call_rate": ("Calls a tool, %", 100)}

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from factkeep.beliefs.belief import Scope
 from factkeep.errors import BadRequest
 from factkeep.evaluation.backtest.turn import Skipped, Turn
+from factkeep.evaluation.cases import Json
 from factkeep.wire import codec
 from factkeep.wire.chat.reply import ChatReply
 from factkeep.wire.chat.request import ChatRequest
-from factkeep.wire.codec import Json
 from factkeep.wire.content import string
 from factkeep.wire.transcript import NOTE_MARK, Draft, Transcript
 

@@ -10,9 +10,9 @@ from factkeep.beliefs.belief import Belief, Scope
 from factkeep.beliefs.replay import Replay
 from factkeep.beliefs.resolution import resolve
 from factkeep.beliefs.source import Sources
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.book import Book
 from factkeep.store.ledger import chain
-from factkeep.wire.codec import Json
 
 
 class Past:

@@ -8,6 +8,7 @@ from factkeep.beliefs.belief import Belief
 from factkeep.beliefs.policy import Policy
 from factkeep.evaluation.backtest.past import Past
 from factkeep.evaluation.backtest.turn import Turn
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.book import View
 from factkeep.evidence.caches import Memo
 from factkeep.evidence.kept import Kept
@@ -19,7 +20,6 @@ from factkeep.verifier.checker import Checker
 from factkeep.vetting.vetting import Vetting
 from factkeep.wire import codec
 from factkeep.wire.chat.request import ChatRequest
-from factkeep.wire.codec import Json
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from factkeep.beliefs.policy import merge_patch
 from factkeep.evaluation.backtest.habits import STYLE, style_of
 from factkeep.evaluation.backtest.rubric import Grader, context_of
 from factkeep.evaluation.backtest.turn import Turn
+from factkeep.evaluation.cases import Json
 from factkeep.evaluation.pool import Pool
 from factkeep.evaluation.statistics import paired_change
 from factkeep.inference.endpoint import ONE_PLAIN_REPLY
-from factkeep.wire.codec import Json
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Draft
 

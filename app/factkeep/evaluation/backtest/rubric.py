@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from factkeep.errors import UpstreamFailed
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.passages import without_forgeries, without_notes
 from factkeep.inference.endpoint import Endpoint, request_for
 from factkeep.text.answers import object_in
 from factkeep.text.words import ends_of
-from factkeep.wire.codec import Json
 from factkeep.wire.thinking import answer_of
 from factkeep.wire.transcript import Transcript
 

@@ -13,6 +13,7 @@ from factkeep.beliefs.belief import Scope
 from factkeep.beliefs.policy import Policy
 from factkeep.errors import BadRequest
 from factkeep.evaluation.backtest.turn import Skipped, Turn
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.kept import Kept
 from factkeep.learning.retention import holders_for
 from factkeep.store import configuration
@@ -23,7 +24,6 @@ from factkeep.store.schema import tables
 from factkeep.store.schema.tables import kept
 from factkeep.wire import codec
 from factkeep.wire.chat.request import ChatRequest
-from factkeep.wire.codec import Json
 from factkeep.wire.content import read_call
 from factkeep.wire.transcript import Draft
 

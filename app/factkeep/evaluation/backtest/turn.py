@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from factkeep.beliefs.belief import Scope
+from factkeep.evaluation.cases import Json
 from factkeep.evidence.kept import Kept
-from factkeep.wire.codec import Json
 from factkeep.wire.transcript import Draft, Transcript
 
 
