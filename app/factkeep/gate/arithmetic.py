@@ -54,12 +54,11 @@ class Arithmetic:
                 groups += [group[:_MOST_IN_COMMON]] if group else []
             else:
                 common += group
-        words = frozenset[str]().union(*(phrase.words for phrase in wishes.standing))
         fractions = (each.lower().split()[-1] for phrase in wishes.firm for each in _FRACTION.findall(phrase.text))
         splits = [Split(_PARTS[each], frozenset()) for each in set(fractions)]
-        if _SPLIT in words:
+        if _SPLIT in wishes.words:
             splits += [Split(each.number, frozenset((each,))) for each in having("count", said) if each.number]
-        results = Calculations(common, groups, splits, _DIFFERENCE in words)
+        results = Calculations(common, groups, splits, _DIFFERENCE in wishes.words)
         return {each.size for each in results if self._uses_all(each, said)}
 
     def _uses_all(self, result: Sum, said: Group) -> bool:

@@ -50,8 +50,8 @@ _DEEDS = {
     "moves": re.compile(r"mv |.* --remove-(?:source-)?files "),
 }
 _REMOVES = frozenset("rm del delete remove".split())
-_ON_FILES = frozenset("rm rmdir unlink shred mv cp rsync scp".split())
 _CARRIES = frozenset("mv cp rsync scp".split())
+_ON_FILES = _CARRIES | frozenset("rm rmdir unlink shred".split())
 _TARGET_FIRST = re.compile(r"-t$|--target")
 _SETS_ON_FILES = frozenset("chmod chown chgrp".split())
 # They take a pattern for a name.

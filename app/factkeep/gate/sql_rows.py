@@ -20,7 +20,7 @@ class RowBounds:
         self._name, self._changes, self._listings, self._wishes = table, changes, wishes.listings, wishes
         self._table = terms(spaced(table))
         self._of_rows = self._table | _ANY_ROW
-        self._words = frozenset[str]().union(*(phrase.words for phrase in wishes.standing))
+        self._words = wishes.words
         # The numbers and codes that they gave, each with the word before it, as in "order 55120".
         self._named = [
             (terms(_word_before(value, phrase)), value.text)

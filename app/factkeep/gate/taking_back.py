@@ -118,6 +118,11 @@ class Wishes:
         return self._standing_from(0)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        """The terms of all that stands."""
+        return frozenset[str]().union(*(phrase.words for phrase in self.standing))
+
+    @cached_property
     def firm(self) -> list[Phrase]:
         """What may be taken at its word where it says "all": nothing has been corrected since, or lately spared."""
         pieces = self._pieces
