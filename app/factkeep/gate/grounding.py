@@ -25,7 +25,7 @@ from factkeep.verifier.base import Fault, on_record, shortened
 from factkeep.wire.transcript import Call
 
 _NEAREST = 24
-_PLACE = re.compile(r"\b(?:table|database|db|host|cwd|operand)$")
+_PLACE = re.compile(r"\b(?:table|database|db|host|cwd)$")
 _VERB = re.compile(r"\b(?:rm|delete|drop|truncate)(?=[ \"])")
 
 
@@ -143,7 +143,7 @@ def _supplied(argument: Argument, all_: Sequence[Argument], evidence: Evidence, 
 
 
 def _is_shown_to_exist(argument: Argument, result: Result) -> bool:
-    """A table, a folder or a host is there if an earlier call has read from it."""
+    """A table, a working folder or a host is there if an earlier call has read from it."""
     is_place = argument.value is None and _PLACE.search(argument.attribute)
     return bool(is_place) and result.outcome == "found" and argument.is_written_in(result.call.arguments)
 

@@ -79,10 +79,16 @@ class Wishes:
             if self._speaks_against(piece, argument.span_in(piece.setting)):
                 return piece.sentence
             if not _ASKS_ABOUT.match(piece.sentence):
-                later = (each for each in self._pieces[at + 1 :] if each.corrects and each.stance == "meant")
+                later = (each for each in self._pieces[at + 1 :] if self._may_replace(each, piece))
                 replacing = (each.sentence for each in later if self._replaces(each, argument, beside))
                 return next(replacing, self._called_off(at))
         return ""
+
+    def _may_replace(self, later: _Piece, earlier: _Piece) -> bool:
+        """An answer of one name or sum needs no word of correction. A bare number may answer any question."""
+        is_answer = later.message == earlier.message + 1 == self._pieces[-1].message
+        word = later.sentence.strip(".! ")
+        return later.stance == "meant" and (later.corrects or (is_answer and " " not in word and not word.isdigit()))
 
     def _replaces(self, piece: _Piece, argument: Argument, beside: Sequence[Argument]) -> bool:
         starts = {rival: piece.setting.text.rfind(rival) for rival in rivals_in(piece.phrase, argument, beside)}
